@@ -1,0 +1,38 @@
+"""Guided summarization: a fairseq plugin, the `gsum` command and a small Python API."""
+
+import importlib
+import os
+import sys
+from typing import TYPE_CHECKING, Any
+
+from guided_fairseq.errors import InputError
+
+if TYPE_CHECKING:
+    from guided_fairseq.summarizer import Summarizer
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "Summarizer"]
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that `gsum --help` and `gsum score` start without torch.
+    if name == "Summarizer":
+        return importlib.import_module("guided_fairseq.summarizer").Summarizer
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+class _PluginPath(list[str]):
+    """Makes `--user-dir` work after this package has been imported.
+
+    fairseq then imports nothing. It only asks whether the flag's folder is in our `__path__`,
+    letter for letter, so that question is our one chance to register.
+    """
+
+    def __contains__(self, folder: object) -> bool:
+        found = isinstance(folder, str) and os.path.realpath(folder) in map(os.path.realpath, self)
+        if found and "fairseq" in sys.modules:
+            importlib.import_module("guided_fairseq.models")
+        return found
+
+
+__path__ = _PluginPath(__path__)

@@ -1,0 +1,1 @@
+"""The `gsum` command: one file a subcommand. Only this room prints or exits."""

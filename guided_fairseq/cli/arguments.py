@@ -1,0 +1,45 @@
+"""Flags that several commands share."""
+
+import argparse
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+from typing import TypeVar
+
+from tqdm import tqdm
+
+from guided_fairseq.text.rows import RowFile
+
+Item = TypeVar("Item")
+
+
+def positive_int(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
+    return int(text)
+
+
+def add_row_arguments(parser: argparse.ArgumentParser, roles: Iterable[str]) -> None:
+    group = parser.add_argument_group("reading the input")
+    group.add_argument("--lines", action="store_true", help="a text file has one document a line")
+    for role in roles:
+        group.add_argument(f"--{role}-field", metavar="NAME", help=f"the field with the {role}")
+
+
+def open_rows(
+    path: str | Path,
+    args: argparse.Namespace,
+    need: Collection[str] = ("source",),
+    parallel: Mapping[str, str | Path | None] | None = None,
+) -> RowFile:
+    """Opens `path` as the flags of `add_row_arguments` say."""
+    names = {
+        flag.removesuffix("_field"): name
+        for flag, name in vars(args).items()
+        if flag.endswith("_field")
+    }
+    return RowFile(path, lines=args.lines, need=need, names=names, parallel=parallel)
+
+
+def progress(items: Iterable[Item], total: int, label: str, done: int = 0) -> Iterable[Item]:
+    """A bar on standard error, for more than one row."""
+    return tqdm(items, label, total, initial=done, unit="row", disable=total < 2, mininterval=1)

@@ -1,0 +1,77 @@
+"""Parses the command line, runs a subcommand, and turns mistakes into one message."""
+
+import argparse
+import importlib
+import logging
+import os
+import sys
+from collections.abc import Callable, Sequence
+
+from guided_fairseq import __version__
+from guided_fairseq.errors import InputError
+
+# Each is a module here with `add_arguments(parser)`, `run(args)` and an `EXAMPLE`.
+COMMANDS = {
+    "summarize": "summarize documents, steered by what you say matters",
+    "guide": "add guidance to rows",
+    "convert": "turn a BART into a guided checkpoint",
+    "prepare": "binarize rows for fairseq-train",
+    "score": "score summaries with ROUGE, BLEU and METEOR",
+    "analyze": "compare systems in an HTML report",
+}
+
+
+def build_parser(command: str | None) -> argparse.ArgumentParser:
+    """Only `command`'s module is imported, so that no command pays for another's libraries."""
+    parser = argparse.ArgumentParser(
+        prog="gsum",
+        description="Guided summarization.",
+        epilog='example: gsum summarize article.txt --keywords "budget, flooding"',
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        subparser = subparsers.add_parser(
+            name,
+            help=summary,
+            description=f"{summary[0].upper()}{summary[1:]}.",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        if name == command:
+            module = importlib.import_module(f"guided_fairseq.cli.{name}")
+            module.add_arguments(subparser)
+            subparser.epilog = f"example:\n  {module.EXAMPLE}"
+            subparser.set_defaults(run=module.run)
+    return parser
+
+
+def run_for_user(program: str, action: Callable[[], None]) -> int:
+    """Runs `action` with messages on standard error, and returns the exit status."""
+    logger = logging.getLogger("guided_fairseq")
+    handler = logging.StreamHandler(sys.stderr)
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+    try:
+        action()
+    except BrokenPipeError:
+        # The reader, such as `head`, has all it wants. Keep Python's last flush quiet too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (InputError, OSError) as error:
+        print(f"{program}: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print(f"{program}: interrupted.", file=sys.stderr)
+        return 130
+    finally:
+        logger.removeHandler(handler)
+        logger.propagate = True
+    return 0
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    args = build_parser(argv[0] if argv else None).parse_args(argv)
+    return run_for_user("gsum", lambda: args.run(args))

@@ -1,0 +1,1 @@
+"""Rows, sentences, words and subwords. Imports no other room and no heavy library."""

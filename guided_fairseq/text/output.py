@@ -1,0 +1,157 @@
+"""Writes results so that a file is either complete or absent."""
+
+import csv
+import glob
+import gzip
+import hashlib
+import io
+import json
+import logging
+import secrets
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from types import TracebackType
+from typing import IO, Any, Self
+
+from guided_fairseq.errors import InputError
+from guided_fairseq.text.records import STANDARD_INPUT, file_format
+from guided_fairseq.text.rows import Row
+
+logger = logging.getLogger(__name__)
+
+
+@contextmanager
+def staged(path: str | Path) -> Iterator[Path]:
+    """Yields a name beside `path` for a file or folder, which replaces `path` on success."""
+    path = Path(path).resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as scratch:
+        draft = Path(scratch, "new", path.name)
+        draft.parent.mkdir()
+        yield draft
+        if draft.is_dir() and path.is_dir():
+            path.rename(Path(scratch, "old"))
+        draft.replace(path)
+
+
+def check_replaceable(folder: Path, ours: Iterable[str]) -> None:
+    """Refuses a folder that holds anything but files matching the patterns in `ours`."""
+    if folder.is_file():
+        raise InputError(f"{folder} is a file. Give --output a folder.")
+    known = {file for pattern in ours for file in folder.glob(pattern)}
+    if folder.is_dir() and (others := set(folder.iterdir()) - known):
+        raise InputError(
+            f"{folder} holds other files, such as {min(others).name}. Use a new folder."
+        )
+
+
+def job_key(settings: Mapping[str, Any], files: Iterable[str | Path]) -> str:
+    """Identifies a run by its settings and its input files, so that only the same run resumes."""
+    digest = hashlib.sha256(json.dumps(settings, sort_keys=True, default=str).encode())
+    for path in files:
+        if path == STANDARD_INPUT or not Path(path).is_file():
+            return secrets.token_hex(6)  # a pipe never repeats
+        with open(path, "rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:12]
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+class RowWriter:
+    """Writes one result a row: as a field of a `.jsonl` row, or else as one line.
+
+    Rows go to `OUTPUT.KEY.partial`, which becomes the output when the block ends without an error.
+    With `resume`, `done` tells how many rows an interrupted run of the same `key` left there.
+    """
+
+    def __init__(
+        self, path: str | Path | None, field: str, *, key: str = "new", resume: bool = False
+    ) -> None:
+        self.done = 0
+        self._field = field
+        self._format = file_format(path or "")
+        self._path = Path(path) if path and path != STANDARD_INPUT else None
+        self._partial: Path | None = None
+        self._file: IO[bytes] = sys.stdout.buffer
+        if self._path is None:
+            if resume:
+                raise InputError("--resume needs --output.")
+        elif self._path.is_dir():
+            raise InputError(f"{path} is a folder. Give --output a file name.")
+        elif self._format in (".parquet", ".json", ".xlsx"):
+            raise InputError(f"Cannot write {path}. Use .jsonl for whole rows, or .txt for lines.")
+        elif self._path.exists() and not self._path.is_file():
+            self._file = self._path.open("wb")  # a pipe or a device
+        else:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            self._partial = self._path.with_name(f"{self._path.name}.{key}.partial")
+            self._file = self._partial.open("a+b" if resume else "w+b")
+            if resume:
+                self._keep_whole_rows()
+
+    def _keep_whole_rows(self) -> None:
+        self._file.seek(0)
+        size = 0
+        for line in self._file:
+            if line.endswith(b"\n"):
+                size += len(line)
+                self.done += 1
+        self._file.truncate(size)
+        if self.done:
+            logger.info("Resuming after row %d.", self.done)
+        else:
+            logger.info("No interrupted run has this input and these settings; starting afresh.")
+
+    def write(self, row: Row, value: str) -> None:
+        self._file.write(self._line(row, value).encode(errors="backslashreplace") + b"\n")
+        self._file.flush()
+        self.done += 1
+
+    def _line(self, row: Row, value: str) -> str:
+        if self._format in (".jsonl", ".ndjson"):
+            kept = {key: item for key, item in row.fields.items() if key.casefold() != self._field}
+            line = json.dumps(kept | {self._field: value}, ensure_ascii=False, default=str)
+            # Other programs take these three for line ends.
+            return line.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)})
+        line = one_line(value)
+        if self._format in (".csv", ".tsv"):
+            cell = io.StringIO()
+            is_formula = line.startswith(("=", "+", "-", "@"))
+            csv.writer(cell, quoting=csv.QUOTE_ALL).writerow(["'" + line if is_formula else line])
+            return cell.getvalue().rstrip()
+        return line
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        if self._path is None:
+            return
+        self._file.close()
+        if self._partial is None:
+            return
+        if error is not None:
+            if not self.done:
+                self._partial.unlink()
+            return
+        if self._path.suffix.lower() == ".gz":
+            with (
+                staged(self._path) as draft,
+                self._partial.open("rb") as plain,
+                gzip.open(draft, "wb") as packed,
+            ):
+                shutil.copyfileobj(plain, packed)
+        else:
+            self._partial.replace(self._path)
+        for stale in self._path.parent.glob(f"{glob.escape(self._path.name)}.{'?' * 12}.partial"):
+            stale.unlink()
+        self._partial.unlink(missing_ok=True)

@@ -1,0 +1,21 @@
+"""Words of any script, in a form that can be compared."""
+
+import unicodedata
+
+import regex
+
+# Marks belong to their word: without them Bangla falls apart at every vowel sign.
+_WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*")
+# Joiners and soft hyphens change how a word is drawn, not which word it is.
+_INVISIBLE = regex.compile("[\u00ad\u200c\u200d\u2060\ufeff]")
+
+
+def normalize(text: str) -> str:
+    """One spelling for canonically equal text."""
+    # Khanda ta has an older three-character spelling that NFC leaves alone.
+    return unicodedata.normalize("NFC", _INVISIBLE.sub("", text.replace("ত্\u200d", "ৎ")))
+
+
+def words(text: str) -> list[str]:
+    """The runs of letters and digits, normalized and in lower case."""
+    return _WORD.findall(normalize(text).lower())
