@@ -1,0 +1,73 @@
+"""Reads predictions with their references, and checks that they belong together."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from guided_fairseq.errors import InputError
+from guided_fairseq.text.rows import Row, RowFile, has_fields
+
+logger = logging.getLogger(__name__)
+
+Names = Mapping[str, str | None]
+
+
+def read_rows(path: str | Path, need: Sequence[str], names: Names) -> list[Row]:
+    """Rows with every role in `need`. Each line of a plain file fills the first."""
+    rows = list(RowFile(path, lines=True, need=need, names={r: names.get(r) for r in need}))
+    if not rows:
+        raise InputError(f"{path} has no rows.")
+    return rows
+
+
+def check_aligned(path: str | Path, rows: list[Row], other: str | Path, others: list[Row]) -> None:
+    """Refuses files of different lengths, and rows whose ids show that the order differs."""
+    if len(rows) != len(others):
+        raise InputError(
+            f"{path} has {len(rows)} rows but {other} has {len(others)}. "
+            "They must match row for row."
+        )
+    for row, theirs in zip(rows, others, strict=True):
+        if row.id and theirs.id and row.id != theirs.id:
+            raise InputError(
+                f"{row.place} has the id {row.id!r}, but {theirs.place} has {theirs.id!r}. "
+                "Put both files in the same order."
+            )
+
+
+def check_same_references(rows: list[Row], others: list[Row]) -> None:
+    """Refuses to compare systems whose own references differ."""
+    for row, theirs in zip(rows, others, strict=True):
+        if (
+            None not in (row.target, theirs.target)
+            and str(row.target).split() != str(theirs.target).split()
+        ):
+            raise InputError(
+                f"{row.place} and {theirs.place} have different references. "
+                "Compare systems on the same documents, in the same order."
+            )
+
+
+def read_pairs(predictions: str | Path, references: str | Path | None, names: Names) -> list[Row]:
+    """Rows with a prediction and a target, from one file or from two."""
+    if references is not None:
+        rows = read_rows(predictions, ["prediction"], names)
+        targets = read_rows(references, ["target"], names)
+        check_aligned(predictions, rows, references, targets)
+        rows = [replace(row, target=t.target) for row, t in zip(rows, targets, strict=True)]
+    elif has_fields(predictions):
+        rows = read_rows(predictions, ["prediction", "target"], names)
+    else:
+        raise InputError(f"{predictions} holds no references. Give their file after it.")
+    warn_of_empty(rows)
+    return rows
+
+
+def warn_of_empty(rows: list[Row]) -> None:
+    for role, label in (("prediction", "prediction"), ("target", "reference")):
+        if empty := [row for row in rows if getattr(row, role) == ""]:
+            logger.warning(
+                "%d of %d rows have an empty %s and score 0 (the first: %s).",
+                *(len(empty), len(rows), label, empty[0].place),
+            )

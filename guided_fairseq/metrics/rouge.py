@@ -1,0 +1,46 @@
+"""ROUGE-1, ROUGE-2 and summary-level ROUGE-L (Lin 2004), equal to ROUGE-1.5.5's."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from rouge_score_rs.rouge_scorer import RougeScorer
+
+from guided_fairseq.metrics.measure import Measure
+from guided_fairseq.metrics.stemmer import stem
+from guided_fairseq.metrics.tokens import rouge_sentences
+
+_LIBRARY_NAMES = {"rouge1": "rouge1", "rouge2": "rouge2", "rougeL": "rougeLsum"}
+
+
+class _Numbering(dict[str, str]):
+    """Numbers each word by its stem. The library's own tokenizer leaves numbers alone."""
+
+    def __init__(self, lang: str, preset: str) -> None:
+        self._stemmed = lang == "en"
+        self._irregular = preset == "pyrouge"
+        self._numbers: dict[str, str] = {}
+
+    def __missing__(self, word: str) -> str:
+        root = stem(word, irregular=self._irregular) if self._stemmed else word
+        self[word] = self._numbers.setdefault(root, str(len(self._numbers)))
+        return self[word]
+
+
+def rouge(
+    predictions: Sequence[str], references: Sequence[str], lang: str, preset: str, split: bool
+) -> dict[str, Measure]:
+    scorer = RougeScorer(list(_LIBRARY_NAMES.values()))
+    number = _Numbering(lang, preset).__getitem__
+
+    def numbered(text: str) -> str:
+        sentences = rouge_sentences(text, lang, preset, split)
+        return "\n".join(" ".join(map(number, sentence)) for sentence in sentences)
+
+    table = np.empty((len(predictions), len(_LIBRARY_NAMES), 3))
+    for row, (prediction, reference) in enumerate(zip(predictions, references, strict=True)):
+        scores = scorer.score(numbered(reference), numbered(prediction))
+        table[row] = [tuple(scores[name]) for name in _LIBRARY_NAMES.values()]
+    return {
+        name: Measure.mean_of(p=p, r=r, f=f)
+        for name, (p, r, f) in zip(_LIBRARY_NAMES, 100 * table.transpose(1, 2, 0), strict=True)
+    }
