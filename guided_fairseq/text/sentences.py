@@ -1,16 +1,112 @@
-"""Splits a document into the sentences that `--highlight` counts."""
+"""Splits English or Bangla into the sentences that `--highlight` counts, in linear time."""
+
+from collections.abc import Iterator
 
 import regex
-import sentencex
+
+from guided_fairseq.text.words import normalize
+
+
+def _listed(text: str) -> frozenset[str]:
+    return frozenset(normalize(text).split())
+
+
+# Something always follows these.
+_PREFIXES = _listed("""
+    adm amb atty brig capt cf cmdr col cpl det dr e.g fr ft gen gov hon i.e insp lt maj messrs mr
+    mrs ms msgr mt pfc pres prof pvt rep reps rev sen sens sgt spc supt viz vs
+    অ্যাড ইঞ্জি ডা মিজ মুহা মোছা মোসা মোহা ব্রিগে রেজি
+    আই আর ইউ এইচ এক্স এন এফ এম এল এস ওয়াই কিউ জেড ডব্লিউ
+""")
+# These end a sentence only before one of the openers below.
+_ABBREVIATIONS = _listed("""
+    al ala approx ariz assn ave blvd bros calif co colo conn corp dept esq etc fla ga inc jr kan ky
+    lb lbs ltd md mich minn neb nev okla oz ph rd sq sr st tbsp tenn tsp univ va vt wis wyo
+""")
+_BEFORE_NUMBERS = _listed("""
+    art ch eq fig figs no nos pp ref sec tk rs vol jan feb mar apr jun jul aug sep sept oct nov dec
+""")
+_OPENERS = _listed("""
+    A After Also Although An And As At But For He Her His How However I If In It Its Meanwhile My
+    Now On Our She So Some That The Their Then There These They This Those We What When While Why
+    Yet You
+""")
 
 # A line that stops mid-sentence, before one that starts in lower case, was only wrapped.
-_WRAPPED = regex.compile(r"(?<=[\p{L}\p{N},;])[ \t]*\n[ \t]*(?=\p{Ll})")
+_WRAPPED = regex.compile(r"(?<=[\p{L}\p{N},;])[ \t]*+\n[ \t]*+(?=\p{Ll})")
+_WRAPPED_AT_COMMA = regex.compile(r"(?<=,)[ \t]*+\n[ \t]*+(?=\p{Ll})")
 _CAPITAL = regex.compile(r"\p{Lu}")
+# The third is a currency sign that looks like a danda, and is often typed for one.
+_DANDA = regex.compile("[।॥৷]")
+_END = regex.compile(r"""(?P<stop>[.?!…।॥৷]++)(?P<closers>["'”’»)\]]*+)(?:\[\d{1,3}\])*+""")
+_LAST_WORD = regex.compile(r"(?r)[\p{L}\p{N}][\p{L}\p{N}\p{M}.'’]*")
+_NEXT_WORD = regex.compile(r"""[ "'“‘«(\[]{0,6}([\p{L}\p{N}]{1,20}\.?)""")
+_INITIALS = regex.compile(r"(?:\p{L}{1,2}\p{M}*\.)*\p{L}\p{M}*")
+_LIST_NUMBER = regex.compile(r" ?\d{1,3}")
+_BANGLA = regex.compile(r"\p{Bengali}")
+_LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}]")
+_LONGEST_ABBREVIATION = 24
 
 
 def split_sentences(text: str) -> list[str]:
     """The sentences in order. A line break ends one, unless the line was only wrapped."""
-    if _CAPITAL.search(text):
-        text = _WRAPPED.sub(" ", text)
-    pieces = (piece for line in text.split("\n") for piece in sentencex.segment("en", line))
-    return [" ".join(piece.split()) for piece in pieces if piece.strip()]
+    cased, has_danda = bool(_CAPITAL.search(text)), bool(_DANDA.search(text))
+    text = (_WRAPPED if cased else _WRAPPED_AT_COMMA).sub(" ", text)
+    sentences: list[list[str]] = [[]]
+    has_words = False
+    for line in text.split("\n"):
+        for piece in _pieces(" ".join(line.split()), cased, has_danda):
+            # A stray quotation mark or a row of stars is no sentence: it joins its neighbour.
+            if _LETTER_OR_DIGIT.search(piece):
+                if has_words:
+                    sentences.append([])
+                has_words = True
+            if piece:
+                sentences[-1].append(piece)
+    return [" ".join(pieces) for pieces in sentences if pieces]
+
+
+def _pieces(line: str, cased: bool, has_danda: bool) -> Iterator[str]:
+    start = 0
+    for end in _END.finditer(line):
+        if end.end() < len(line) and _ends_sentence(line, start, end, cased, has_danda):
+            yield line[start : end.end()].strip()
+            start = end.end()
+    yield line[start:].strip()
+
+
+def _ends_sentence(line: str, start: int, end: regex.Match, cased: bool, has_danda: bool) -> bool:
+    stop, after = end["stop"], line[end.end() : end.end() + 2]
+    if after.lstrip()[0] in ",;:.)]":
+        return False
+    if _DANDA.search(stop) or (stop in "?!" and not end["closers"] and _BANGLA.match(after)):
+        return True  # Bangla sites often leave out the space
+    if after[0] != " ":
+        return False
+    following = match[1] if (match := _NEXT_WORD.match(line, end.end())) else ""
+    if stop[-1] in "?!":
+        # As in: "Why?" he asked.
+        continues = following[:1].islower() or (end["closers"] and _BANGLA.match(following))
+        return not (continues and (cased or end["closers"]))
+    last = _LAST_WORD.match(line, max(start, end.start() - _LONGEST_ABBREVIATION), end.start())
+    word = last[0] if last else ""
+    if stop != ".":
+        return bool(word) and following in _OPENERS
+    if end["closers"]:
+        return not (cased and following[:1].islower())
+    if _LIST_NUMBER.fullmatch(line, start, end.start()) or (has_danda and _BANGLA.match(word)):
+        return False
+    return _is_full_stop(word, following)
+
+
+def _is_full_stop(word: str, following: str) -> bool:
+    """Whether the dot between two words ends a sentence, rather than an abbreviation."""
+    folded = (word if word.isascii() else normalize(word)).lower()
+    # "MS." and "REP." are acronyms, not titles.
+    if not _PREFIXES.isdisjoint((folded, folded.rpartition(".")[2])) and not word.isupper():
+        return False
+    if folded in _BEFORE_NUMBERS and following[:1].isdigit():
+        return False
+    if folded in _ABBREVIATIONS or _INITIALS.fullmatch(folded):
+        return following in _OPENERS
+    return not (word[:1].isupper() and following[:1].islower() and following.islower())

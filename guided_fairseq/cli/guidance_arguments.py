@@ -1,0 +1,78 @@
+"""The flags of guidance, shared by `guide`, `prepare` and `summarize`."""
+
+import argparse
+import os
+from dataclasses import fields
+
+from guided_fairseq.cli.arguments import positive_int
+from guided_fairseq.guidance.options import TAGGERS, GuideOptions
+
+# Each worker may load its own spaCy, so more than this many must be asked for.
+_MOST_DEFAULT_WORKERS = 8
+
+
+def _top(text: str) -> int | dict[str, int]:
+    if "=" not in text:
+        return positive_int(text)
+    pairs = (item.partition("=") for item in text.split(","))
+    return {kind.strip(): positive_int(count.strip()) for kind, _, count in pairs}
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def add_guidance_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("finding guidance")
+    group.add_argument(
+        "--top",
+        type=_top,
+        metavar="N",
+        help="items at most, or by kind as in keywords=5,sentences=2 "
+        "(default: 3 sentences, 10 keywords, 5 relations, 5 retrieved)",
+    )
+    group.add_argument(
+        "--fill",
+        action="store_true",
+        help="the oracle goes on to N sentences or relations, even once ROUGE stops rising",
+    )
+    group.add_argument(
+        "--tagger",
+        choices=TAGGERS,
+        default="auto",
+        help="parts of speech for English keywords (default: auto, spaCy if it is installed)",
+    )
+    group.add_argument("--corpus", metavar="TRAIN", help="the rows to retrieve summaries from")
+    group.add_argument(
+        "--backend",
+        metavar="B",
+        help="for retrieved: bm25 (default) or elasticsearch, which also serves OpenSearch; "
+        "for relations: spacy (default) or corenlp; join two with a comma",
+    )
+    group.add_argument("--url", help="the server of --backend")
+    group.add_argument(
+        "--corenlp-url", metavar="URL", help="CoreNLP's server, when --url is Elasticsearch's"
+    )
+    group.add_argument(
+        "--index",
+        metavar="WHERE",
+        help="the folder for saved BM25 indexes, or the index's name on the server",
+    )
+    group.add_argument(
+        "--workers",
+        type=positive_int,
+        default=min(_cores(), _MOST_DEFAULT_WORKERS),
+        metavar="N",
+        help=f"processes (default: one a core, up to {_MOST_DEFAULT_WORKERS})",
+    )
+
+
+def guidance_options(args: argparse.Namespace) -> GuideOptions:
+    """Options from the flags. --source-field and --target-field hold for the corpus too."""
+    return GuideOptions(
+        **{
+            field.name: getattr(args, field.name)
+            for field in fields(GuideOptions)
+            if hasattr(args, field.name)
+        }
+    )

@@ -1,0 +1,177 @@
+"""Streams rows through the chosen signals, in order, on one core or several."""
+
+import importlib
+import logging
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import ExitStack
+from dataclasses import asdict, replace
+from itertools import chain, islice
+from typing import Any
+
+from guided_fairseq.errors import InputError
+from guided_fairseq.guidance.options import TAGGERS, GuideOptions
+from guided_fairseq.guidance.signals import Signal
+from guided_fairseq.text.rows import Row
+
+logger = logging.getLogger(__name__)
+
+# Each is a module of this package, with a `Signal` of the same name, capitalized.
+KINDS = ("sentences", "keywords", "relations", "retrieved")
+
+_BATCH_ROWS = 64
+_BATCH_CHARACTERS = 100_000
+_BATCHES_WORTH_A_POOL = 4
+_DEFAULTS = GuideOptions()
+
+
+class Guide:
+    """Fills in the guidance of rows.
+
+    Args:
+        kinds: one of `KINDS`, or several joined with commas. Their guidance comes in that order.
+        oracle: choose guidance with each row's reference, as for training.
+    """
+
+    def __init__(
+        self, kinds: str, *, oracle: bool = False, options: GuideOptions = _DEFAULTS
+    ) -> None:
+        self.kinds = list(dict.fromkeys(kind.strip().lower() for kind in kinds.split(",")))
+        self.oracle = oracle
+        self.options = options
+        classes = [_signal_class(kind) for kind in self.kinds]
+        _check(options, [name for kind in classes for name in kind.backends])
+        self._signals = [kind(options) for kind in classes]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """All that decides the guidance of a row, besides the row: for `job_key`."""
+        return asdict(replace(self.options, workers=1)) | {
+            "kinds": self.kinds,
+            "oracle": self.oracle,
+            "methods": [each.method for each in self._signals],
+        }
+
+    def annotate(self, rows: Iterable[Row]) -> Generator[Row, None, None]:
+        """The same rows in the same order, with `guidance` filled. Holds a few batches at most."""
+        for each in self._signals:
+            if each.method:
+                logger.info("%s", each.method)
+        return self._annotated(rows)
+
+    def _annotated(self, rows: Iterable[Row]) -> Generator[Row, None, None]:
+        count = empty = 0
+        with ExitStack() as stack:
+            for each in self._signals:
+                stack.enter_context(each.prepared(self.oracle))
+            for batch, texts in self._results(_batches(rows), stack):
+                for row, text in zip(batch, texts, strict=True):
+                    count += 1
+                    empty += not text
+                    yield replace(row, guidance=text)
+        if empty:
+            logger.info("%d of %d rows got empty guidance.", empty, count)
+
+    def _results(
+        self, batches: Iterator[list[Row]], stack: ExitStack
+    ) -> Iterator[tuple[list[Row], list[str]]]:
+        workers = self.options.workers
+        first = list(islice(batches, _BATCHES_WORTH_A_POOL)) if workers > 1 else []
+        if len(first) < _BATCHES_WORTH_A_POOL:
+            for batch in chain(first, batches):
+                yield batch, _guidance(self._signals, *self._texts(batch))
+            return
+        # Spawned, because a fork of a process that has run torch can deadlock.
+        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
+        stack.callback(pool.shutdown, cancel_futures=True)
+        waiting: deque[tuple[list[Row], Future[list[str]]]] = deque()
+        for batch in chain(first, batches):
+            waiting.append((batch, pool.submit(_guidance, self._signals, *self._texts(batch))))
+            if len(waiting) > 2 * workers:
+                done, future = waiting.popleft()
+                yield done, future.result()
+        for done, future in waiting:
+            yield done, future.result()
+
+    def _texts(self, batch: list[Row]) -> tuple[list[str], list[str] | None]:
+        """All that a signal sees of a batch. In automatic mode the references stop here."""
+        sources = [row.source for row in batch]
+        if not self.oracle:
+            return sources, None
+        for row in batch:
+            if row.target is None:
+                raise InputError(
+                    f"{row.place or 'A row'}: oracle guidance needs a reference. "
+                    "Add a target, or use automatic guidance."
+                )
+        return sources, [row.target or "" for row in batch]
+
+
+def _signal_class(kind: str) -> type[Signal]:
+    if kind not in KINDS:
+        raise InputError(
+            f"Unknown kind of guidance {kind!r}. "
+            f"Use {', '.join(KINDS)}, or several joined with commas."
+        )
+    return getattr(importlib.import_module(f"{__package__}.{kind}"), kind.capitalize())
+
+
+def _check(options: GuideOptions, backends: list[str]) -> None:
+    counts = options.top if isinstance(options.top, Mapping) else {KINDS[0]: options.top}
+    if unknown := [kind for kind in counts if kind not in KINDS]:
+        raise InputError(f"--top names {unknown[0]!r}. The kinds are {', '.join(KINDS)}.")
+    if any(count is not None and count < 1 for count in (*counts.values(), options.workers)):
+        raise InputError("--top and --workers must be 1 or more.")
+    if options.tagger not in TAGGERS:
+        raise InputError(f"Unknown --tagger {options.tagger!r}. Use {', '.join(TAGGERS)}.")
+    if unknown := [name for name in options.backends if name not in backends]:
+        remedy = f"Use {', '.join(backends)}." if backends else "Leave it out."
+        raise InputError(f"--backend {unknown[0]!r} does not serve this guidance. {remedy}")
+    if options.url and not {"elasticsearch", "corenlp"} & set(options.backends):
+        raise InputError("--url needs --backend elasticsearch or --backend corenlp.")
+    if options.corenlp_url and "corenlp" not in options.backends:
+        raise InputError("--corenlp-url needs --backend corenlp.")
+
+
+def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    batch, size = [], 0
+    for row in rows:
+        batch.append(row)
+        size += len(row.source)
+        if len(batch) == _BATCH_ROWS or size > _BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _guidance(signals: list[Signal], sources: list[str], references: list[str] | None) -> list[str]:
+    places = [place for place, source in enumerate(sources) if source.strip()]
+    parts: list[list[str]] = [[] for _ in sources]
+    documents = [sources[place] for place in places]
+    for each in signals if places else []:
+        if references is None:
+            texts = each.automatic(documents)
+        else:
+            texts = each.oracle(documents, [references[place] for place in places])
+        for place, text in zip(places, texts, strict=True):
+            parts[place].append(text)
+    return ["\n".join(filter(None, texts)) for texts in parts]
+
+
+def _start_worker() -> None:
+    os.environ["OMP_NUM_THREADS"] = "1"
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process answers Ctrl-C
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A pool's workers would otherwise wait for ever once their parent is killed."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

@@ -1,0 +1,32 @@
+"""The settings of every kind of guidance."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+TAGGERS = ("auto", "spacy", "none")
+
+
+@dataclass(frozen=True)
+class GuideOptions:
+    """Each field is the flag of the same name; docs/guidance.md describes them."""
+
+    top: int | Mapping[str, int] | None = None  # one count for all kinds, or a count by kind
+    fill: bool = False
+    tagger: str = "auto"
+    corpus: str | Path | None = None
+    source_field: str | None = None  # of the corpus
+    target_field: str | None = None
+    index: str | None = None
+    backend: str | None = None  # several may be joined with commas
+    url: str | None = None
+    corenlp_url: str | None = None
+    workers: int = 1
+
+    @property
+    def backends(self) -> list[str]:
+        return [name.strip() for name in self.backend.split(",")] if self.backend else []
+
+    def count(self, kind: str, default: int) -> int:
+        """How many items of `kind` to give at most."""
+        return (self.top.get(kind) if isinstance(self.top, Mapping) else self.top) or default

@@ -1,0 +1,62 @@
+"""What a kind of guidance has to provide."""
+
+import importlib.util
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from guided_fairseq.errors import InputError
+from guided_fairseq.guidance.options import GuideOptions
+
+
+class Signal(ABC):
+    """One kind of guidance. Its methods take a batch of documents, none of them empty.
+
+    The constructor only checks options, quickly. Workers get a copy of the object, so it keeps
+    plain values, and loads anything large through a cached function.
+    """
+
+    backends: tuple[str, ...] = ()  # the values of --backend that it takes; the first is default
+    method = ""  # said on standard error, when what is installed or chosen changes the result
+
+    def __init__(self, options: GuideOptions) -> None:
+        self.options = options
+        chosen = [name for name in self.backends if name in options.backends]
+        if len(chosen) > 1:
+            raise InputError(f"--backend takes {' or '.join(chosen)}, not both.")
+        self.backend = next(iter(chosen or self.backends), None)
+
+    @contextmanager
+    def prepared(self, oracle: bool) -> Iterator[None]:
+        """Runs once around all batches, in the main process: builds an index, starts a server."""
+        yield
+
+    @abstractmethod
+    def automatic(self, sources: list[str]) -> list[str]:
+        """The guidance of each document, from the document alone."""
+
+    @abstractmethod
+    def oracle(self, sources: list[str], references: list[str]) -> list[str]:
+        """The guidance of each document that best leads to its reference."""
+
+
+def is_installed(module: str) -> bool:
+    return importlib.util.find_spec(module) is not None
+
+
+def require(module: str, purpose: str, command: str) -> None:
+    """Checks for an optional component, without importing it."""
+    if not is_installed(module):
+        raise InputError(f"{purpose} needs {module}. Install it with: {command}")
+
+
+def as_prose(statements: list[str]) -> str:
+    """One statement a line, each ending in a stop, so that they stay apart on a single line too."""
+    return "\n".join(_with_stop(statement) for statement in statements)
+
+
+def _with_stop(statement: str) -> str:
+    if statement.rstrip("\"'”’)").endswith((".", "?", "!", "…", "।", "৷", ":")):
+        return statement
+    is_bangla = any("\u0980" <= letter <= "\u09ff" for letter in statement)
+    return statement + ("।" if is_bangla else ".")
