@@ -9,7 +9,7 @@ from tabulate import tabulate
 
 from guided_fairseq.errors import InputError
 from guided_fairseq.metrics import LANGUAGES, METRICS, PRESETS, Scores, compare, score
-from guided_fairseq.metrics.pairs import check_aligned, check_same_references, read_pairs, read_rows
+from guided_fairseq.metrics.pairs import check_aligned, check_same, read_pairs, read_rows
 from guided_fairseq.text.output import RowWriter
 from guided_fairseq.text.records import file_format
 from guided_fairseq.text.rows import Row
@@ -151,7 +151,7 @@ def run(args: argparse.Namespace) -> None:
     if baseline_rows:
         check_aligned(args.predictions, rows, args.against, baseline_rows)
         if args.references is None and not args.target_field:
-            check_same_references(rows, baseline_rows)
+            check_same("target", rows, baseline_rows)
 
     def scored(system: list[Row], lang: str) -> Scores:
         return score(

@@ -8,7 +8,7 @@ import numpy as np
 
 from guided_fairseq.errors import InputError
 from guided_fairseq.metrics.measure import Measure
-from guided_fairseq.metrics.tokens import plain_words, summary_lines
+from guided_fairseq.metrics.tokens import summary_words
 
 
 def meteor_stages(*, exact: bool) -> dict[str, Any]:
@@ -38,11 +38,10 @@ def meteor(
 ) -> Measure:
     from nltk.translate.meteor_score import single_meteor_score
 
-    def tokens(text: str) -> list[str]:
-        return plain_words(" ".join(summary_lines(text)), "any")
-
     rows = [
-        single_meteor_score(tokens(reference), tokens(prediction), **stages)
+        single_meteor_score(
+            summary_words(reference, "any"), summary_words(prediction, "any"), **stages
+        )
         for prediction, reference in zip(predictions, references, strict=True)
     ]
     return Measure.mean_of(score=100 * np.array(rows))

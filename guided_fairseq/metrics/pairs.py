@@ -36,30 +36,30 @@ def check_aligned(path: str | Path, rows: list[Row], other: str | Path, others: 
             )
 
 
-def check_same_references(rows: list[Row], others: list[Row]) -> None:
-    """Refuses to compare systems whose own references differ."""
+def check_same(role: str, rows: list[Row], others: list[Row]) -> None:
+    """Refuses to compare systems whose rows hold different sources, or different targets."""
     for row, theirs in zip(rows, others, strict=True):
-        if (
-            None not in (row.target, theirs.target)
-            and str(row.target).split() != str(theirs.target).split()
-        ):
+        first, second = getattr(row, role), getattr(theirs, role)
+        if first and second and first != second and first.split() != second.split():
             raise InputError(
-                f"{row.place} and {theirs.place} have different references. "
-                "Compare systems on the same documents, in the same order."
+                f"{row.place} and {theirs.place} have different {role}s. Compare systems on the "
+                "same documents in the same order, or give the right ones as a file of their own."
             )
 
 
-def read_pairs(predictions: str | Path, references: str | Path | None, names: Names) -> list[Row]:
-    """Rows with a prediction and a target, from one file or from two."""
+def read_pairs(
+    path: str | Path, references: str | Path | None, names: Names, role: str = "prediction"
+) -> list[Row]:
+    """Rows with a `role` and a target, from one file or from two."""
     if references is not None:
-        rows = read_rows(predictions, ["prediction"], names)
+        rows = read_rows(path, [role], names)
         targets = read_rows(references, ["target"], names)
-        check_aligned(predictions, rows, references, targets)
+        check_aligned(path, rows, references, targets)
         rows = [replace(row, target=t.target) for row, t in zip(rows, targets, strict=True)]
-    elif has_fields(predictions):
-        rows = read_rows(predictions, ["prediction", "target"], names)
+    elif has_fields(path):
+        rows = read_rows(path, [role, "target"], names)
     else:
-        raise InputError(f"{predictions} holds no references. Give their file after it.")
+        raise InputError(f"{path} holds no references. Give them as a file of their own.")
     warn_of_empty(rows)
     return rows
 

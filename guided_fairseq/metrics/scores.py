@@ -1,6 +1,6 @@
 """Scores a system, and compares two."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from typing import Any
@@ -17,6 +17,7 @@ from guided_fairseq.metrics.tokens import LANGUAGES, PRESETS, scoring_language
 METRICS = ("rouge", "bleu", "bleu-headline", "meteor", "meteor-exact")
 # ROUGE-L's time and memory grow with the product of the two lengths.
 MAX_CHARACTERS = 50_000
+SAMPLES = 1000
 MAX_SAMPLES = 100_000
 
 
@@ -86,7 +87,14 @@ def _check_settings(lang: str, preset: str, metrics: list[str], samples: int) ->
         raise InputError(f"--samples must be from 0 to {MAX_SAMPLES:,}.")
 
 
-def _signature(lang: str, preset: str, split: bool, metrics: list[str], samples: int) -> str:
+def signature(
+    lang: str,
+    preset: str,
+    split: bool = True,
+    metrics: Collection[str] = ("rouge",),
+    samples: int = SAMPLES,
+) -> str:
+    """Every setting that changes a score."""
     parts = {"gsum": __version__, "lang": lang}
     if "rouge" in metrics:
         parts["rouge"] = preset if lang == "en" else "unstemmed"
@@ -109,7 +117,7 @@ def score(
     preset: str = "pyrouge",
     metrics: Iterable[str] = ("rouge",),
     split: bool = True,
-    samples: int = 1000,
+    samples: int = SAMPLES,
 ) -> Scores:
     """Scores each prediction against its reference. An empty one scores 0 and still counts.
 
@@ -138,7 +146,7 @@ def score(
         if name.startswith("meteor")
     }
 
-    measures = {}
+    measures: dict[str, Measure] = {}
     for name in metrics:
         if name == "rouge":
             measures |= rouge(predictions, references, lang, preset, split)
@@ -148,7 +156,7 @@ def score(
             from guided_fairseq.metrics.bleu import bleu  # sacreBLEU is slow to import
 
             measures[name] = bleu(predictions, references, lang, weighted=name == "bleu-headline")
-    return Scores(_signature(lang, preset, split, metrics, samples), lang, samples, measures)
+    return Scores(signature(lang, preset, split, metrics, samples), lang, samples, measures)
 
 
 def compare(system: Scores, baseline: Scores) -> dict[str, dict[str, Any]]:

@@ -88,7 +88,7 @@ def _irregular_forms() -> dict[str, str]:
     # The last entry wins, which matters to "better" and "best": "good" here, "well" as adverbs.
     for part_of_speech in ("adv", "adj", "noun", "verb"):
         path = package.locate_file(f"{_WORDNET_LISTS}/{part_of_speech}.exc")
-        for line in path.read_text(encoding="ascii").splitlines():
+        for line in path.read_text().splitlines():
             form, base, *_ = line.split()
             forms[form] = base
     return forms

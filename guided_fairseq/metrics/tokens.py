@@ -75,6 +75,11 @@ def plain_words(text: str, lang: str) -> list[str]:
     return _WORD_OR_CHARACTER.findall(" ".join(words(text)))
 
 
+def summary_words(text: str, lang: str) -> list[str]:
+    """`plain_words`, without the sentence markers."""
+    return plain_words(_BREAK.sub(" ", text), lang)
+
+
 def rouge_sentences(text: str, lang: str, preset: str, split: bool) -> list[list[str]]:
     """The unstemmed words of each sentence. Without `split`, each line is one sentence."""
     sentences = summary_lines(text)

@@ -1,0 +1,85 @@
+"""Runs a natural language inference model through transformers."""
+
+import logging
+from collections.abc import Callable, Iterable
+
+import torch
+
+from guided_fairseq.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+_BATCH_SIZE = 16
+_MAX_TOKENS = 512
+
+
+def _fastest_precision(device: torch.device) -> torch.dtype:
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if native else torch.float32
+
+
+class Entailment:
+    """Any sequence classifier with a label named "entailment", from the hub or a folder."""
+
+    def __init__(self, name: str) -> None:
+        try:
+            import transformers
+        except ImportError:
+            raise InputError(
+                "--faithfulness needs transformers: pip install 'guided-fairseq[faithfulness]'"
+            ) from None
+        try:
+            config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+        except (OSError, ValueError) as error:
+            reason = str(error).strip().splitlines()[0]
+            raise InputError(f"Cannot load the entailment model {name}: {reason}") from None
+        labels = {label.lower(): number for number, label in config.id2label.items()}
+        if "entailment" not in labels:
+            raise InputError(
+                f"{name} has no label named entailment. Choose a model trained on NLI."
+            )
+        self._label = labels["entailment"]
+        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        # A document's own "</s>" is text.
+        self._tokenizer = transformers.AutoTokenizer.from_pretrained(
+            name, split_special_tokens=True, trust_remote_code=False
+        )
+        self._model = transformers.AutoModelForSequenceClassification.from_pretrained(
+            name, dtype=_fastest_precision(self._device), trust_remote_code=False
+        ).to(self._device)
+
+    @torch.inference_mode()
+    def probabilities(
+        self,
+        pairs: list[tuple[str, str]],
+        progress: Callable[[list[int]], Iterable[int]] = iter,
+    ) -> list[float]:
+        """The probability that each premise entails its claim. `progress` wraps the pairs."""
+        result, cut = [0.0] * len(pairs), 0
+        # Pairs of like length go together, so that little of a batch is padding.
+        order = sorted(range(len(pairs)), key=lambda position: -sum(map(len, pairs[position])))
+        for done, _ in enumerate(progress(order)):
+            if done % _BATCH_SIZE:
+                continue
+            batch = order[done : done + _BATCH_SIZE]
+            premises, claims = zip(*(pairs[position] for position in batch), strict=True)
+            inputs = self._tokenizer(
+                list(premises),
+                list(claims),
+                padding=True,
+                truncation=True,
+                max_length=_MAX_TOKENS,
+                return_tensors="pt",
+            )
+            cut += int((inputs["attention_mask"].sum(dim=1) == _MAX_TOKENS).sum())
+            logits = self._model(**inputs.to(self._device)).logits.float()
+            for position, value in zip(
+                batch, logits.softmax(-1)[:, self._label].tolist(), strict=True
+            ):
+                result[position] = value
+        if cut:
+            logger.warning("%d of %d pairs were cut to %d tokens.", cut, len(pairs), _MAX_TOKENS)
+        return result

@@ -1,0 +1,220 @@
+"""`gsum analyze`: compares systems in tables and in one HTML report."""
+
+import argparse
+import json
+import logging
+from importlib.util import find_spec
+from pathlib import Path
+
+from tabulate import tabulate
+from tqdm import tqdm
+
+from guided_fairseq.analysis import probes
+from guided_fairseq.analysis.complementarity import complementarity
+from guided_fairseq.analysis.control import guidance_following, guidance_quality
+from guided_fairseq.analysis.faithfulness import Judge, faithfulness
+from guided_fairseq.analysis.novelty import novelty
+from guided_fairseq.analysis.overview import overview
+from guided_fairseq.analysis.section import RESERVED_NAMES, Section, cell_text
+from guided_fairseq.analysis.study import Study, read_study
+from guided_fairseq.cli.arguments import positive_int
+from guided_fairseq.cli.score import add_scoring_arguments
+from guided_fairseq.errors import InputError
+from guided_fairseq.metrics.pairs import Names, read_pairs, read_rows
+from guided_fairseq.metrics.scores import signature
+from guided_fairseq.metrics.tokens import scoring_language
+from guided_fairseq.text.output import RowWriter, staged
+from guided_fairseq.text.records import file_format
+
+logger = logging.getLogger(__name__)
+
+EXAMPLE = """gsum analyze plain.jsonl keywords.jsonl sentences.jsonl --output report.html
+
+the split-reference test:
+  gsum analyze test.jsonl --make halves --output halves.jsonl
+  gsum guide sentences halves.jsonl --oracle --output guided.jsonl
+  gsum summarize guided.jsonl --output sentences.jsonl
+  gsum analyze --split-reference sentences.jsonl --output report.html"""
+
+ENTAILMENT_MODEL = "facebook/bart-large-mnli"
+_ROLES = ("prediction", "source", "target")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    named = "[NAME=]FILE"
+    parser.add_argument(
+        "systems",
+        nargs="*",
+        metavar=named,
+        help="each system's summaries; the first is the baseline",
+    )
+    parser.add_argument("--output", metavar="FILE", help="write the HTML report here")
+    add_scoring_arguments(parser)
+
+    group = parser.add_argument_group("what the systems' files lack")
+    group.add_argument("--sources", metavar="FILE", help="the documents, in lines or rows")
+    group.add_argument("--references", metavar="FILE", help="the references, in lines or rows")
+    group.add_argument(
+        "--guidance", action="append", default=[], metavar="NAME=FILE", help="one system's guidance"
+    )
+    for role in _ROLES:
+        group.add_argument(f"--{role}-field", metavar="NAME", help=f"the field with the {role}")
+
+    group = parser.add_argument_group("tests of control")
+    group.add_argument(
+        "--make",
+        choices=("halves", "random-guidance"),
+        help="instead of a report, write rows to summarize: each document once for each half of "
+        "its reference, or with random sentences as guidance",
+    )
+    group.add_argument("--seed", type=int, default=1, help="for random guidance (default: 1)")
+    group.add_argument(
+        "--split-reference",
+        action="append",
+        default=[],
+        metavar=named,
+        help="summaries of the halves; may be repeated",
+    )
+
+    group = parser.add_argument_group("faithfulness")
+    group.add_argument("--faithfulness", action="store_true", help="run an entailment model (slow)")
+    group.add_argument(
+        "--faithfulness-rows",
+        type=positive_int,
+        default=100,
+        metavar="N",
+        help="documents to sample for it (default: 100)",
+    )
+    group.add_argument(
+        "--entailment-model",
+        default=ENTAILMENT_MODEL,
+        metavar="NAME|PATH",
+        help=f"default: {ENTAILMENT_MODEL}",
+    )
+
+
+def _by_name(arguments: list[str]) -> dict[str, str]:
+    """A file is named by its stem, or by its path where stems collide, unless `NAME=` precedes."""
+    stems = [Path(argument.removesuffix(".gz")).stem for argument in arguments]
+    systems = {}
+    for argument, stem in zip(arguments, stems, strict=True):
+        name, _, path = argument.partition("=")
+        if not (name and path) or Path(argument).exists():
+            clashes = stems.count(stem) > 1 or stem in RESERVED_NAMES
+            name, path = argument if clashes else stem, argument
+        if name in systems or name in RESERVED_NAMES:
+            raise InputError(f"The name {name!r} is taken. Give {path} another, as NAME=FILE.")
+        systems[name] = path
+    return systems
+
+
+def _make_rows(args: argparse.Namespace, names: Names) -> None:
+    if len(args.systems) != 1 or file_format(args.output or "") != ".jsonl":
+        raise InputError("--make needs one file of documents, and --output FILE.jsonl.")
+    (path,) = args.systems
+    if args.references:
+        rows = read_pairs(path, args.references, names, role="source")
+    elif args.make == "halves" or names["target"]:
+        rows = read_pairs(path, None, names, role="source")
+    else:
+        rows = read_rows(path, ["source"], names)
+    if args.make == "halves":
+        field, made = "target", probes.with_half_references(rows)
+    else:
+        field, made = "guidance", probes.with_random_guidance(rows, args.seed)
+    with RowWriter(args.output, field) as writer:
+        for row, value in made:
+            writer.write(row, value)
+    logger.info("Wrote %d rows to %s.", writer.done, args.output)
+
+
+def _check_report_flags(args: argparse.Namespace) -> None:
+    if not args.systems and (args.faithfulness or not args.split_reference):
+        raise InputError("Give at least one file of summaries.")
+    if args.output is None:
+        return
+    if Path(args.output).suffix.lower() not in (".html", ".htm") or Path(args.output).is_dir():
+        raise InputError(
+            f"The report is a web page, so --output {args.output} must be an .html file."
+        )
+    if find_spec("matplotlib") is None:
+        raise InputError("The report needs matplotlib: pip install 'guided-fairseq[plots]'")
+
+
+def _load_judge(study: Study, model: str) -> Judge:
+    if study.sources is None:
+        raise InputError("--faithfulness needs the documents: a source field, or --sources.")
+    if study.lang != "en" and model == ENTAILMENT_MODEL:
+        raise InputError(f"{model} reads only English. Name another with --entailment-model.")
+    from guided_fairseq.analysis.entailment import Entailment
+
+    entailment = Entailment(model)
+    return lambda pairs: entailment.probabilities(
+        pairs, lambda order: tqdm(order, "entailment", unit="sentence", mininterval=1)
+    )
+
+
+def _as_text(sections: list[Section]) -> str:
+    blocks = []
+    for section in sections:
+        for table in section.tables:
+            cells = [list(map(cell_text, row)) for row in table.rows]
+            align = ["left"] + ["right"] * (len(table.columns) - 1)
+            body = tabulate(cells, table.columns, disable_numparse=True, colalign=align)
+            blocks.append(f"{table.caption}\n{body}")
+    return "\n\n".join(blocks)
+
+
+def _as_json(sections: list[Section], signature: str) -> str:
+    tables = {
+        table.key: {"caption": table.caption, "columns": table.columns, "rows": table.rows}
+        for section in sections
+        for table in section.tables
+    }
+    return json.dumps(tables | {"signature": signature}, ensure_ascii=False, allow_nan=False)
+
+
+def run(args: argparse.Namespace) -> None:
+    names = {role: getattr(args, f"{role}_field") for role in _ROLES}
+    if args.make:
+        return _make_rows(args, names)
+    _check_report_flags(args)
+    halves = {
+        name: read_pairs(path, None, {}) for name, path in _by_name(args.split_reference).items()
+    }
+    for rows in halves.values():
+        probes.check_halves(rows)
+
+    if args.systems:
+        study = read_study(
+            _by_name(args.systems),
+            sources=args.sources,
+            references=args.references,
+            guidance=_by_name(args.guidance),
+            names=names,
+            lang=args.lang,
+            preset=args.preset,
+        )
+        lang = study.lang
+        judge = _load_judge(study, args.entailment_model) if args.faithfulness else None
+        analyses = overview, novelty, complementarity, guidance_quality, guidance_following
+        sections = [analysis(study) for analysis in analyses]
+        sections.append(probes.split_reference(halves, lang, args.preset))
+        sections.append(faithfulness(study, judge, args.entailment_model, args.faithfulness_rows))
+    else:
+        lang = scoring_language(
+            args.lang, [row.target or "" for own in halves.values() for row in own]
+        )
+        sections = [probes.split_reference(halves, lang, args.preset)]
+
+    settings = signature(lang, args.preset)
+    print(_as_json(sections, settings) if args.json else f"{_as_text(sections)}\n\n{settings}")
+    for section in sections:
+        if not section.tables:
+            logger.info("Not run: %s. %s", section.title, section.text)
+    if args.output:
+        from guided_fairseq.analysis.report import html_report
+
+        with staged(args.output) as draft:
+            draft.write_text(html_report(sections, settings), encoding="utf-8")
+        logger.info("Wrote %s.", args.output)
