@@ -17,6 +17,7 @@ from typing import Any
 from guided_fairseq.errors import InputError
 from guided_fairseq.guidance.options import TAGGERS, GuideOptions
 from guided_fairseq.guidance.signals import Signal
+from guided_fairseq.text.output import job_key
 from guided_fairseq.text.rows import Row
 
 logger = logging.getLogger(__name__)
@@ -55,6 +56,7 @@ class Guide:
             "kinds": self.kinds,
             "oracle": self.oracle,
             "methods": [each.method for each in self._signals],
+            "files": [job_key({}, each.files) for each in self._signals],
         }
 
     def annotate(self, rows: Iterable[Row]) -> Generator[Row, None, None]:

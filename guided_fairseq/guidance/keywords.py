@@ -9,13 +9,14 @@ from guided_fairseq.guidance.options import GuideOptions
 from guided_fairseq.guidance.sentences import DEFAULT_COUNT as DEFAULT_SENTENCES
 from guided_fairseq.guidance.sentences import oracle_sentences
 from guided_fairseq.guidance.signals import Signal
-from guided_fairseq.guidance.terms import STOP_WORDS
+from guided_fairseq.guidance.terms import STOP_WORDS, without_credits
 from guided_fairseq.guidance.textrank import textrank
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.text.words import normalize
 
 _DEFAULT_COUNT = 10
-_POSITION_DECAY = 1.0
+# A word this far into the content words counts half as much as the first. Tuned on CNN articles.
+_HALF_WEIGHT_PLACE = 30
 _CONTENT_TAGS = {"NOUN", "PROPN", "VERB", "ADJ", "NUM"}
 # Unlike `words`, this keeps "U.S.", "26,000" and "O'Brien" whole, and each word as it is spelled.
 _WORD = regex.compile(
@@ -25,8 +26,6 @@ _WORD = regex.compile(
     regex.VERBOSE,
 )
 _CLITIC = regex.compile(r"(?i)['’](?:s|d|m|ll|re|ve|র)$")
-# A web address, or the credit that opens a wire story, as in "London (CNN)".
-_NOT_PROSE = regex.compile(r"https?://\S+|\((?:CNN|AP|AFP|Reuters)\)")
 
 
 class _Word(NamedTuple):
@@ -49,7 +48,7 @@ class Keywords(Signal):
     def automatic(self, sources: list[str]) -> list[str]:
         results = []
         for document in self._candidates(list(map(split_sentences, sources))):
-            bias = [(1 + place) ** -_POSITION_DECAY for place in range(len(document))]
+            bias = [1 / (_HALF_WEIGHT_PLACE + place) for place in range(len(document))]
             results.append(self._best(textrank([word.key for word in document], bias), document))
         return results
 
@@ -91,7 +90,7 @@ class Keywords(Signal):
 
 def _words(text: str) -> list[_Word]:
     found = []
-    for match in _WORD.finditer(_NOT_PROSE.sub(lambda skipped: " " * len(skipped[0]), text)):
+    for match in _WORD.finditer(without_credits(text)):
         spelling = match[0]
         if "'" in spelling or "’" in spelling:
             spelling = _CLITIC.sub("", spelling)

@@ -4,6 +4,8 @@ import importlib.util
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
 
 from guided_fairseq.errors import InputError
 from guided_fairseq.guidance.options import GuideOptions
@@ -21,6 +23,7 @@ class Signal(ABC):
 
     def __init__(self, options: GuideOptions) -> None:
         self.options = options
+        self.files: list[Path] = []  # that the result depends on, besides the rows
         chosen = [name for name in self.backends if name in options.backends]
         if len(chosen) > 1:
             raise InputError(f"--backend takes {' or '.join(chosen)}, not both.")
@@ -50,9 +53,22 @@ def require(module: str, purpose: str, command: str) -> None:
         raise InputError(f"{purpose} needs {module}. Install it with: {command}")
 
 
-def as_prose(statements: list[str]) -> str:
-    """One statement a line, each ending in a stop, so that they stay apart on a single line too."""
-    return "\n".join(_with_stop(statement) for statement in statements)
+def server_url(url: str, flag: str, example: str) -> str:
+    """A server's address, checked, without a final slash."""
+    if "@" in url:  # not repeated in the message, since it may hold a password
+        raise InputError(f"{flag} must not hold credentials. See docs/guidance.md for their place.")
+    try:
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return url.rstrip("/")
+    except ValueError:
+        pass
+    raise InputError(f"{flag} {url!r} is not a server's address, such as {example}.")
+
+
+def as_prose(statements: list[str], separator: str = "\n") -> str:
+    """Ends each statement with a stop, so that they stay apart when white space is collapsed."""
+    return separator.join(_with_stop(statement) for statement in statements)
 
 
 def _with_stop(statement: str) -> str:

@@ -66,7 +66,7 @@ def test_no_character_is_lost_or_moved(text):
 def test_finds_the_published_sentences_of_pubmed_abstracts(data):
     with gzip.open(data / "pubmed/sample.jsonl.gz") as file:
         abstracts = [json.loads(line)["target"].split("\n") for line in islice(file, 40)]
-    published = [line.strip() for lines in abstracts for line in lines]
+    published = [" ".join(line.split()) for lines in abstracts for line in lines]
     whole = [line for line in published if line.endswith(" .") and " . " not in line]
     found = [one for lines in abstracts for one in split_sentences(" ".join(lines))]
     assert sum(any(one.endswith(line) for one in found) for line in whole) > 0.97 * len(whole) > 100
