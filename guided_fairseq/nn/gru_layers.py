@@ -35,13 +35,14 @@ class DropoutGRU(nn.Module):
         self.dropout = dropout
         self.recurrent_dropout = recurrent_dropout
         self.exact_masks = exact_masks
-        for gate in self.gru.weight_hh_l0.detach().chunk(3):
+        input_weight, recurrent_weight, *_ = self.gru.parameters()
+        for gate in recurrent_weight.detach().chunk(3):
             nn.init.orthogonal_(gate)
-        nn.init.xavier_uniform_(self.gru.weight_ih_l0)
+        nn.init.xavier_uniform_(input_weight)
 
     def forward(self, inputs: Tensor, hidden: Tensor | None = None) -> Tensor:
         """The states `[rows, length, units]` that follow `hidden` `[rows, units]`."""
-        weight = self.gru.weight_hh_l0
+        weight = self.gru.get_parameter("weight_hh_l0")
         inputs = drop_per_sequence(inputs, self.dropout, self.training).to(weight.dtype)
         if hidden is None:
             hidden = weight.new_zeros(len(inputs), self.gru.hidden_size)
@@ -55,9 +56,10 @@ class DropoutGRU(nn.Module):
         return functional_call(self.gru, {"weight_hh_l0": weight * mask}, (inputs, hidden[None]))[0]
 
     def _unrolled(self, inputs: Tensor, hidden: Tensor, mask: Tensor) -> Tensor:
-        gru, states = self.gru, []
-        for given in F.linear(inputs, gru.weight_ih_l0, gru.bias_ih_l0).unbind(1):
-            recalled = F.linear(hidden * mask, gru.weight_hh_l0, gru.bias_hh_l0)
+        input_weight, recurrent_weight, input_bias, recurrent_bias = self.gru.parameters()
+        states = []
+        for given in F.linear(inputs, input_weight, input_bias).unbind(1):
+            recalled = F.linear(hidden * mask, recurrent_weight, recurrent_bias)
             reset_given, update_given, new_given = given.chunk(3, -1)
             reset_recalled, update_recalled, new_recalled = recalled.chunk(3, -1)
             reset = torch.sigmoid(reset_given + reset_recalled)
