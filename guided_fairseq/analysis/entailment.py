@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import torch
 
@@ -21,6 +22,14 @@ def _fastest_precision(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
+def _load(loader: Any, name: str, **options: Any) -> Any:
+    try:
+        return loader.from_pretrained(name, trust_remote_code=False, **options)
+    except (OSError, ValueError) as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise InputError(f"Cannot load the entailment model {name}: {reason}") from None
+
+
 class Entailment:
     """Any sequence classifier with a label named "entailment", from the hub or a folder."""
 
@@ -31,25 +40,17 @@ class Entailment:
             raise InputError(
                 "--faithfulness needs transformers: pip install 'guided-fairseq[faithfulness]'"
             ) from None
-        try:
-            config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-        except (OSError, ValueError) as error:
-            reason = str(error).strip().splitlines()[0]
-            raise InputError(f"Cannot load the entailment model {name}: {reason}") from None
+        config = _load(transformers.AutoConfig, name)
         labels = {label.lower(): number for number, label in config.id2label.items()}
         if "entailment" not in labels:
-            raise InputError(
-                f"{name} has no label named entailment. Choose a model trained on NLI."
-            )
+            raise InputError(f"{name} has no label named entailment. Choose an NLI model.")
         self._label = labels["entailment"]
         self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        classifier = transformers.AutoModelForSequenceClassification
+        self._model = _load(classifier, name, dtype=_fastest_precision(self._device))
+        self._model.to(self._device)
         # A document's own "</s>" is text.
-        self._tokenizer = transformers.AutoTokenizer.from_pretrained(
-            name, split_special_tokens=True, trust_remote_code=False
-        )
-        self._model = transformers.AutoModelForSequenceClassification.from_pretrained(
-            name, dtype=_fastest_precision(self._device), trust_remote_code=False
-        ).to(self._device)
+        self._tokenizer = _load(transformers.AutoTokenizer, name, split_special_tokens=True)
 
     @torch.inference_mode()
     def probabilities(

@@ -112,6 +112,8 @@ def _make_rows(args: argparse.Namespace, names: Names) -> None:
     if len(args.systems) != 1 or file_format(args.output or "") != ".jsonl":
         raise InputError("--make needs one file of documents, and --output FILE.jsonl.")
     (path,) = args.systems
+    if Path(path).resolve() == Path(args.output).resolve():
+        raise InputError(f"--make would replace the rows of {path}. Give --output another name.")
     if args.references:
         rows = read_pairs(path, args.references, names, role="source")
     elif args.make == "halves" or names["target"]:

@@ -1,5 +1,7 @@
 """Scores a system, and compares two."""
 
+import hashlib
+import json
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from importlib.metadata import version
@@ -29,6 +31,7 @@ class Scores:
     lang: str
     samples: int
     _measures: dict[str, Measure] = field(repr=False)
+    _references: str = field(repr=False)  # a digest, so that only like is compared with like
 
     @property
     def names(self) -> list[str]:
@@ -156,7 +159,8 @@ def score(
             from guided_fairseq.metrics.bleu import bleu  # sacreBLEU is slow to import
 
             measures[name] = bleu(predictions, references, lang, weighted=name == "bleu-headline")
-    return Scores(signature(lang, preset, split, metrics, samples), lang, samples, measures)
+    digest = hashlib.sha256(json.dumps(references).encode()).hexdigest()
+    return Scores(signature(lang, preset, split, metrics, samples), lang, samples, measures, digest)
 
 
 def compare(system: Scores, baseline: Scores) -> dict[str, dict[str, Any]]:
@@ -165,12 +169,10 @@ def compare(system: Scores, baseline: Scores) -> dict[str, dict[str, Any]]:
     Each holds the `difference`, its 95% paired bootstrap `interval`, and the two-sided `p_value`
     of a paired approximate randomization test.
     """
-    if (system.signature, system.names, len(system)) != (
-        baseline.signature,
-        baseline.names,
-        len(baseline),
-    ):
-        raise InputError("Systems can be compared only on the same rows, with the same settings.")
+    if system._references != baseline._references:
+        raise InputError("Systems can be compared only on the same references, in the same order.")
+    if (system.signature, system.names) != (baseline.signature, baseline.names):
+        raise InputError("Systems can be compared only when scored with the same settings.")
     if not system.samples:
         raise InputError("A paired test needs resamples. Raise --samples above 0.")
     result = {}

@@ -46,7 +46,9 @@ def _is_short_syllable(stem: str) -> bool:
 
 
 def _longest_suffix(word: str, suffixes: Collection[str]) -> str:
-    return max(filter(word.endswith, suffixes), key=len, default="")
+    if not word.endswith(tuple(suffixes)):  # most words, and much quicker to find out
+        return ""
+    return max(filter(word.endswith, suffixes), key=len)
 
 
 def _without_inflection(word: str) -> str:

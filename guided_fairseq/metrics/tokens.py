@@ -18,8 +18,10 @@ PRESETS = ("pyrouge", "files2rouge")
 _BREAK = re.compile(r"\n|<[qn]>|</?t>")
 _LONE_END_MARK = re.compile(r"(?<=[^.] [.!?])(?: (?!\.)|$)")  # not part of ". . ."
 _ENDS_UNTOKENIZED = re.compile(r"[^\s.]{3}[.!?][\"'”’)]?$")
-_AFTER_END_MARK = re.compile(r"(?<= [.!?]) ")
-_FINAL_PERIOD = re.compile(r"(?<![. ])\.([\"'”’)\]]*)$")
+# CNN/DM's references look tokenized, but a sentence that ends in a quotation is left as it was.
+_AFTER_END_MARK = re.compile(r" (?:(?<= [.!?] )|(?<=[a-z][.!?][\"'”’] )(?=[A-Z]))")
+_QUOTED_PERIOD = re.compile(r"(?<=[a-z]{2})\.(?=[\"'”’] )")
+_BEFORE_FINAL_PERIOD = re.compile(r"(?<![. ])(?=\.[\"'”’)\]]*$)")
 
 # Of all that the Penn Treebank tokenizer does, only these change ROUGE's letters and digits.
 _PTB_SPLIT = re.compile(
@@ -27,11 +29,20 @@ _PTB_SPLIT = re.compile(
     r"|(?<=\b(?:gim|lem))(?=me\b)|(?<=\B['’]t)(?=(?:is|was)\b)",
     re.IGNORECASE,
 )
-_PTB_NAMES = str.maketrans(
-    {"(": " -LRB- ", ")": " -RRB- ", "[": " -LSB- ", "]": " -RSB- ", "{": " -LCB- ", "}": " -RCB- "}
-    | {"¢": " cents ", "¼": " 1/4 ", "½": " 1/2 ", "¾": " 3/4 ", "⅓": " 1/3 ", "⅔": " 2/3 "}
-    | {"\u00ad": ""}
+_PTB_SIGNS = str.maketrans(
+    {
+        "¢": " cents ",
+        "¼": " 1/4 ",
+        "½": " 1/2 ",
+        "¾": " 3/4 ",
+        "⅓": " 1/3 ",
+        "⅔": " 2/3 ",
+        "\xad": "",
+    }
 )
+_PTB_BRACKETS = {"(": "LRB", ")": "RRB", "[": "LSB", "]": "RSB", "{": "LCB", "}": "RCB"}
+# A bracket with a space on both sides has been through a tokenizer already.
+_ATTACHED_BRACKET = re.compile(r"[][(){}](?:(?<=\S.)|(?=\S))")
 
 # Every other byte becomes a space, so that one pass lower-cases and finds the words.
 _ASCII_ONLY = bytes(
@@ -64,8 +75,15 @@ def summary_sentences(text: str) -> list[str]:
 def _files2rouge_sentences(line: str) -> list[str]:
     """It splits only where tokenizing has left a period on its own, so never at ! or ?."""
     if not _is_tokenized(line):
-        line = " ".join(_FINAL_PERIOD.sub(r" . \1", part) for part in split_sentences(line))
-    return line.split(" . ")
+        line = " ".join(_BEFORE_FINAL_PERIOD.sub(" . ", part) for part in split_sentences(line))
+    return _QUOTED_PERIOD.sub(" . ", line).split(" . ")
+
+
+def _as_penn_treebank(line: str) -> str:
+    line = _ATTACHED_BRACKET.sub(lambda match: f" -{_PTB_BRACKETS[match[0]]}- ", line)
+    if not line.isascii():
+        line = line.translate(_PTB_SIGNS)
+    return _PTB_SPLIT.sub(" ", line.replace("&amp;", "&"))
 
 
 def plain_words(text: str, lang: str) -> list[str]:
@@ -86,10 +104,7 @@ def rouge_sentences(text: str, lang: str, preset: str, split: bool) -> list[list
     if lang == "en" and preset == "files2rouge":
         if split:
             sentences = [part for line in sentences for part in _files2rouge_sentences(line)]
-        sentences = [
-            _PTB_SPLIT.sub(" ", part.replace("&amp;", "&").translate(_PTB_NAMES))
-            for part in sentences
-        ]
+        sentences = list(map(_as_penn_treebank, sentences))
     elif split:
         sentences = summary_sentences(text)
     return [plain_words(sentence, lang) for sentence in sentences]
