@@ -1,0 +1,1 @@
+"""Beam search, n-gram blocking and the choice of precision."""

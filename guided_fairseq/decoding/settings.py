@@ -1,0 +1,33 @@
+"""The settings of a beam search."""
+
+import math
+from dataclasses import dataclass
+
+from guided_fairseq.errors import InputError
+
+MAX_BEAM = 64
+
+
+@dataclass(frozen=True)
+class SearchSettings:
+    """Lengths count tokens as fairseq does: a forced `<s>` counts, the final `</s>` does not."""
+
+    beam: int = 4
+    min_len: int = 1
+    max_len: int = 140
+    lenpen: float = 1.0
+    no_repeat_ngram_size: int = 3
+    unkpen: float = 0.0
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.beam <= MAX_BEAM:
+            raise InputError(f"--beam must be from 1 to {MAX_BEAM}, not {self.beam}.")
+        if self.max_len < 1 or not 0 <= self.min_len <= self.max_len:
+            raise InputError(
+                f"No summary can have from {self.min_len} to {self.max_len} tokens. "
+                "Change --min-len or --max-len."
+            )
+        if not (math.isfinite(self.lenpen) and abs(self.lenpen) <= 10):
+            raise InputError(f"--lenpen must be from -10 to 10, not {self.lenpen}.")
+        if self.no_repeat_ngram_size < 0:
+            raise InputError("--no-repeat-ngram-size must be 0 (off) or more.")

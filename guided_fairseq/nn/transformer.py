@@ -1,0 +1,252 @@
+"""The guided Transformer of GSum §3.1, with the authors' parameter names."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from guided_fairseq.nn.attention import Attention, Memory, Packing
+from guided_fairseq.nn.cache import DecoderCache
+from guided_fairseq.nn.network import PAD, Network
+
+ACTIVATIONS = {"gelu": nn.GELU, "relu": nn.ReLU}
+# BART's position table starts after the padding id.
+POSITION_OFFSET = PAD + 1
+# Encoding this many tokens at a time keeps a CPU's activations in its cache.
+_CPU_CHUNK = 2048
+
+
+@dataclass(frozen=True)
+class TransformerConfig:
+    vocabulary: int = 50264
+    width: int = 1024
+    encoder_layers: int = 12  # that one stream passes through; one more is stored
+    decoder_layers: int = 12
+    encoder_heads: int = 16
+    decoder_heads: int = 16
+    encoder_ffn_width: int = 4096
+    decoder_ffn_width: int = 4096
+    max_positions: int = 1024
+    activation: str = "gelu"
+    scale_embedding: bool = False
+    dropout: float = 0.1
+    attention_dropout: float = 0.0
+    activation_dropout: float = 0.0
+    # Guidance attention is scaled by the strength. When the two attentions are blended, source
+    # attention is scaled by the rest. The defaults are the paper's network.
+    strength: float = 1.0
+    blended: bool = False
+
+    @property
+    def source_vocabulary(self) -> int:
+        return self.vocabulary
+
+    @property
+    def target_vocabulary(self) -> int:
+        return self.vocabulary
+
+
+PRESETS = {
+    "guided_bart_large": TransformerConfig(50264, 1024, 12, 12, 16, 16, 4096, 4096),
+    "guided_bart_base": TransformerConfig(50264, 768, 6, 6, 12, 12, 3072, 3072),
+    "guided_bart_tiny": TransformerConfig(50264, 64, 2, 2, 4, 4, 128, 128, dropout=0.0),
+}
+
+
+class Layer(nn.Module):
+    """The self-attention and feed-forward blocks, which encoder and decoder layers both have."""
+
+    def __init__(self, config: TransformerConfig, heads: int, ffn_width: int) -> None:
+        super().__init__()
+        self.self_attn = Attention(config.width, heads, config.attention_dropout)
+        self.self_attn_layer_norm = nn.LayerNorm(config.width)
+        self.fc1 = nn.Linear(config.width, ffn_width)
+        self.fc2 = nn.Linear(ffn_width, config.width)
+        self.final_layer_norm = nn.LayerNorm(config.width)
+        self.activation = ACTIVATIONS[config.activation]()
+        self.dropout = nn.Dropout(config.dropout)
+        self.activation_dropout = nn.Dropout(config.activation_dropout)
+
+    def feed_forward(self, states: Tensor) -> Tensor:
+        hidden = self.activation_dropout(self.activation(self.fc1(states)))
+        return self.final_layer_norm(states + self.dropout(self.fc2(hidden)))
+
+
+class EncoderLayer(Layer):
+    def __init__(self, config: TransformerConfig) -> None:
+        super().__init__(config, config.encoder_heads, config.encoder_ffn_width)
+
+    def forward(self, states: Tensor, packing: Packing) -> Tensor:
+        read = self.self_attn.within_rows(states, packing)
+        return self.feed_forward(self.self_attn_layer_norm(states + self.dropout(read)))
+
+
+class DecoderLayer(Layer):
+    """§3.1.2: attends to itself, then the guidance (`z`), then the source."""
+
+    def __init__(self, config: TransformerConfig) -> None:
+        super().__init__(config, config.decoder_heads, config.decoder_ffn_width)
+        self.blended = config.blended
+        self.z_encoder_attn = Attention(
+            config.width, config.decoder_heads, config.attention_dropout
+        )
+        self.z_encoder_attn_layer_norm = nn.LayerNorm(config.width)
+        self.encoder_attn = Attention(config.width, config.decoder_heads, config.attention_dropout)
+        self.encoder_attn_layer_norm = nn.LayerNorm(config.width)
+
+    def forward(
+        self,
+        states: Tensor,
+        past: Memory | None,
+        source: Memory,
+        guidance: Memory | None,
+        strength: Tensor,
+    ) -> Tensor:
+        """`states` are whole targets when `past` is None, and else one token a beam."""
+        read = self.self_attn(states, past or self.self_attn.remember(states), causal=past is None)
+        states = self.self_attn_layer_norm(states + self.dropout(read))
+        share = strength.to(states.dtype)[:, None, None]
+        if guidance:
+            states = states + share * self.dropout(self.z_encoder_attn(states, guidance))
+        states = self.z_encoder_attn_layer_norm(states)
+        read = self.dropout(self.encoder_attn(states, source))
+        if guidance and self.blended:
+            read = (1 - share) * read
+        return self.feed_forward(self.encoder_attn_layer_norm(states + read))
+
+
+class Stack(nn.Module):
+    """The embedding block, which the encoder and the decoder both start with."""
+
+    def __init__(self, config: TransformerConfig, embed_tokens: nn.Embedding) -> None:
+        super().__init__()
+        self.embed_tokens = embed_tokens
+        self.embed_positions = nn.Embedding(config.max_positions + POSITION_OFFSET, config.width)
+        self.layernorm_embedding = nn.LayerNorm(config.width)
+        self.dropout = nn.Dropout(config.dropout)
+        self.scale = config.width**0.5 if config.scale_embedding else 1.0
+
+    def embed(self, tokens: Tensor, positions: Tensor) -> Tensor:
+        states = self.embed_tokens(tokens) * self.scale
+        states = states + self.embed_positions(positions + POSITION_OFFSET)
+        return self.dropout(self.layernorm_embedding(states))
+
+
+class Encoder(Stack):
+    """§3.1.1: both encoders. The last two layers are the source's top and the guidance's top."""
+
+    SOURCE_TOP, GUIDANCE_TOP = -2, -1
+
+    def __init__(self, config: TransformerConfig, embed_tokens: nn.Embedding) -> None:
+        super().__init__(config, embed_tokens)
+        self.layers = nn.ModuleList(EncoderLayer(config) for _ in range(config.encoder_layers + 1))
+
+    def forward(self, tokens: Tensor, top: int) -> Tensor:
+        """The states `[tokens, width]` of all but the padding."""
+        in_chunks = tokens.is_cpu and not torch.is_grad_enabled()
+        rows = max(1, _CPU_CHUNK // tokens.size(1)) if in_chunks else len(tokens)
+        return torch.cat([self._encode(chunk, top) for chunk in tokens.split(rows)])
+
+    def _encode(self, tokens: Tensor, top: int) -> Tensor:
+        packing = Packing(tokens != PAD)
+        states = self.embed(tokens[packing.rows, packing.positions], packing.positions)
+        for layer in (*list(self.layers)[: self.SOURCE_TOP], self.layers[top]):
+            states = layer(states, packing)
+        return states
+
+
+class TiedProjection(nn.Module):
+    """Projects onto the token embeddings, and adds no key to the state dict."""
+
+    bias = None
+
+    def __init__(self, embedding: nn.Embedding) -> None:
+        super().__init__()
+        self._unregistered = (embedding,)
+
+    @property
+    def weight(self) -> Tensor:
+        return self._unregistered[0].weight
+
+    def forward(self, states: Tensor) -> Tensor:
+        return nn.functional.linear(states, self.weight)
+
+
+class Decoder(Stack):
+    def __init__(self, config: TransformerConfig, embed_tokens: nn.Embedding) -> None:
+        super().__init__(config, embed_tokens)
+        self.layers = nn.ModuleList(DecoderLayer(config) for _ in range(config.decoder_layers))
+        self.output_projection = TiedProjection(embed_tokens)
+
+    def __iter__(self) -> Iterator[DecoderLayer]:
+        return (layer for layer in self.layers if isinstance(layer, DecoderLayer))
+
+
+class GuidedTransformer(Network):
+    config: TransformerConfig
+
+    def __init__(self, config: TransformerConfig) -> None:
+        super().__init__()
+        self.config = config
+        embed_tokens = nn.Embedding(config.vocabulary, config.width, padding_idx=PAD)
+        self.encoder = Encoder(config, embed_tokens)
+        self.decoder = Decoder(config, embed_tokens)
+        # BART's 0.02 at bart-large's width. Narrow networks learn little from so faint a start.
+        spread = 0.64 * config.width**-0.5
+        for module in self.modules():
+            if isinstance(module, nn.Linear | nn.Embedding):
+                nn.init.normal_(module.weight, std=spread)
+            if isinstance(module, nn.Linear):
+                nn.init.zeros_(module.bias)
+
+    def _memories(self, tokens: Tensor, top: int) -> list[Memory]:
+        """Each decoder layer's keys and values for one stream."""
+        states, packing = self.encoder(tokens, top), Packing(tokens != PAD)
+        attentions = (
+            layer.encoder_attn if top == Encoder.SOURCE_TOP else layer.z_encoder_attn
+            for layer in self.decoder
+        )
+        return [attention.remember_packed(states, packing) for attention in attentions]
+
+    def _distinct_memories(self, tokens: Tensor, top: int) -> list[Memory]:
+        """The same, but a document that comes under several guidances is encoded once."""
+        distinct, copies = tokens.unique(dim=0, return_inverse=True)
+        if len(distinct) == len(tokens):
+            return self._memories(tokens, top)
+        visible = (tokens != PAD)[:, None, None, :]
+        memories = self._memories(distinct, top)
+        return [Memory(memory.keys[copies], memory.values[copies], visible) for memory in memories]
+
+    def forward(
+        self, source: Tensor, guidance: Tensor | None, strength: Tensor, previous: Tensor
+    ) -> Tensor:
+        sources = self._memories(source, Encoder.SOURCE_TOP)
+        guidances = None if guidance is None else self._memories(guidance, Encoder.GUIDANCE_TOP)
+        states = self.decoder.embed(previous, torch.arange(previous.size(1), device=source.device))
+        for index, layer in enumerate(self.decoder):
+            states = layer(states, None, sources[index], guidances and guidances[index], strength)
+        return self.decoder.output_projection(states)
+
+    def start(
+        self, source: Tensor, guidance: Tensor | None, strength: Tensor, beams: int, steps: int
+    ) -> DecoderCache:
+        sources = self._distinct_memories(source, Encoder.SOURCE_TOP)
+        guidances = None
+        if guidance is not None and strength.any():
+            guidances = self._distinct_memories(guidance, Encoder.GUIDANCE_TOP)
+        return DecoderCache(sources, guidances, strength, beams, steps)
+
+    def step(self, tokens: Tensor, state: DecoderCache) -> Tensor:
+        states = self.decoder.embed(tokens, tokens.new_full((1,), state.position))
+        for index, layer in enumerate(self.decoder):
+            past = state.extend(index, layer.self_attn.remember(states))
+            guidance = state.guidance and state.guidance[index]
+            states = layer(states, past, state.source[index], guidance, state.strength)
+        state.position += 1
+        return self.decoder.output_projection(states)
+
+    def guidance_parameters(self) -> Iterator[nn.Parameter]:
+        yield from self.encoder.layers[Encoder.GUIDANCE_TOP].parameters()
+        for layer in self.decoder:
+            yield from layer.z_encoder_attn.parameters()
