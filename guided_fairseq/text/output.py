@@ -77,6 +77,7 @@ class RowWriter:
         self.done = 0
         self._field = field
         self._format = file_format(path or "")
+        self.keeps_fields = self._format in (".jsonl", ".ndjson")
         self._path = Path(path) if path and path != STANDARD_INPUT else None
         self._partial: Path | None = None
         self._file: IO[bytes] = sys.stdout.buffer
@@ -115,7 +116,7 @@ class RowWriter:
         self.done += 1
 
     def _line(self, row: Row, value: str) -> str:
-        if self._format in (".jsonl", ".ndjson"):
+        if self.keeps_fields:
             kept = {key: item for key, item in row.fields.items() if key.casefold() != self._field}
             line = json.dumps(kept | {self._field: value}, ensure_ascii=False, default=str)
             # Other programs take these three for line ends.

@@ -1,0 +1,1 @@
+"""Saving and loading models, and importing those of other toolkits."""

@@ -1,0 +1,99 @@
+"""Reads and writes fairseq's checkpoint files, without fairseq."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from guided_fairseq.checkpoints.checkpoint import CARD_KEY, Card, Checkpoint, Weights
+from guided_fairseq.checkpoints.starts import add_guidance
+from guided_fairseq.checkpoints.unpickling import read_torch_file
+from guided_fairseq.errors import InputError
+from guided_fairseq.nn.transformer import ACTIVATIONS, POSITION_OFFSET, TransformerConfig
+from guided_fairseq.text.tokenizer import Frames
+
+# fairseq's CNN/DM settings. Its checkpoints do not store any.
+_BART_SEARCH = {"beam": 4, "lenpen": 2.0, "min_len": 55, "max_len": 140}
+
+
+def write_fairseq_file(checkpoint: Checkpoint, path: Path) -> None:
+    """A file that every fairseq command opens, as though training had stopped at update 0."""
+    args = Namespace(
+        arch=checkpoint.card.family, task="guided_summarization", data="", criterion="cross_entropy"
+    )
+    history = {
+        "criterion_name": "CrossEntropyCriterion",
+        "optimizer_name": "FairseqAdam",
+        "lr_scheduler_state": {"best": None},
+        "num_updates": 0,
+    }
+    content = {
+        "args": args,
+        "model": checkpoint.weights,
+        "task_state": {CARD_KEY: checkpoint.card.to_dict()},
+        "optimizer_history": [history],
+        "extra_state": {"train_iterator": {"epoch": 1, "iterations_in_epoch": 0}},
+    }
+    with path.open("wb") as file:
+        torch.save(content, file)
+
+
+def read_fairseq_file(path: Path, start: str) -> Checkpoint:
+    """One of ours as it is, or a plain BART with guidance weights added by `start`."""
+    content = read_torch_file(path)
+    try:
+        if stored := (content.get("task_state") or {}).get(CARD_KEY):
+            return Checkpoint(str(path), Card.from_dict(stored, str(path)), content["model"])
+        weights = plain_bart_weights(content["model"])
+        config = _bart_config(weights, content.get("args") or content["cfg"]["model"], path)
+    except (KeyError, TypeError, AttributeError) as error:
+        raise InputError(
+            f"{path} is not a fairseq BART or a guided-fairseq checkpoint ({error!r})."
+        ) from None
+    frames = Frames.uniform(config.max_positions, input_bos=True, target_bos=True)
+    card = Card("guided_bart", config, frames, None, False, _BART_SEARCH)
+    return add_guidance(str(path), card, weights, start)
+
+
+def plain_bart_weights(weights: Weights) -> Weights:
+    unused = ("encoder.version", "decoder.version", "classification_heads.")
+    kept = {key: tensor for key, tensor in weights.items() if not key.startswith(unused)}
+    projection = kept.get("decoder.output_projection.weight")
+    if projection is not None and projection.equal(kept["decoder.embed_tokens.weight"]):
+        del kept["decoder.output_projection.weight"]
+    # Before version 0.9, fairseq kept the three projections of an attention in one tensor.
+    for key in [key for key in kept if ".in_proj_" in key]:
+        for letter, part in zip("qkv", kept.pop(key).chunk(3), strict=True):
+            kept[key.replace("in_proj_", f"{letter}_proj.")] = part
+    return kept
+
+
+def _bart_config(weights: Weights, flags: Any, path: Path) -> TransformerConfig:
+    flags = flags if isinstance(flags, dict) else vars(flags)
+    activation = flags.get("activation_fn", "gelu")
+    if (
+        activation not in ACTIVATIONS
+        or flags.get("encoder_normalize_before")
+        or flags.get("decoder_normalize_before")
+        or not weights["encoder.embed_tokens.weight"].equal(weights["decoder.embed_tokens.weight"])
+    ):
+        raise InputError(f"{path} is a Transformer, but not BART's kind (post-norm, tied, GELU).")
+
+    def depth(stack: str) -> int:
+        return sum(key.startswith(stack) and key.endswith(".fc1.weight") for key in weights)
+
+    vocabulary, width = weights["encoder.embed_tokens.weight"].shape
+    return TransformerConfig(
+        vocabulary=vocabulary,
+        width=width,
+        encoder_layers=depth("encoder"),
+        decoder_layers=depth("decoder"),
+        encoder_heads=flags["encoder_attention_heads"],
+        decoder_heads=flags["decoder_attention_heads"],
+        encoder_ffn_width=len(weights["encoder.layers.0.fc1.bias"]),
+        decoder_ffn_width=len(weights["decoder.layers.0.fc1.bias"]),
+        max_positions=len(weights["encoder.embed_positions.weight"]) - POSITION_OFFSET,
+        activation=activation,
+        scale_embedding=not flags.get("no_scale_embedding", True),
+    )

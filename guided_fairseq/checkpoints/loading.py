@@ -1,0 +1,76 @@
+"""Opens whatever a user names as a model or a tokenizer."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from guided_fairseq.checkpoints import hub
+from guided_fairseq.checkpoints.checkpoint import Checkpoint
+from guided_fairseq.checkpoints.fairseq_file import read_fairseq_file
+from guided_fairseq.checkpoints.transformers_bart import import_transformers_bart
+from guided_fairseq.errors import InputError
+from guided_fairseq.text import data_folder
+from guided_fairseq.text.tokenizer import Tokenizer
+from guided_fairseq.text.vocabularies import SentencePieces
+
+CONVERTED_FILE = "model.pt"
+BART_VOCABULARY = 50264
+
+
+def bart_tokenizer() -> Tokenizer:
+    """Every English BART has this vocabulary, with or without a last <mask>."""
+    return hub.read_tokenizer("facebook/bart-base")
+
+
+def _fairseq_file(name: str) -> Path | None:
+    path = Path(name)
+    in_folder = (
+        path / file for file in (CONVERTED_FILE, "checkpoint_best.pt", "checkpoint_last.pt")
+    )
+    found = next((file for file in (path, *in_folder) if file.is_file()), None)
+    if found is None and path.suffix == ".pt":
+        raise InputError(f"The checkpoint {name} does not exist.")
+    return found
+
+
+def load_checkpoint(
+    name: str | Path, start: str = "steering", tokenizer: Tokenizer | None = None
+) -> Checkpoint:
+    """A checkpoint file, a folder or a hub name. `start` applies only to a plain BART."""
+    path = _fairseq_file(str(name))
+    if path is None:
+        checkpoint = import_transformers_bart(str(name), start, tokenizer)
+    else:
+        checkpoint = read_fairseq_file(path, start)
+    card = checkpoint.card
+    tokenizer = tokenizer or card.tokenizer
+    if tokenizer is None:
+        if card.config.source_vocabulary not in (BART_VOCABULARY, BART_VOCABULARY + 1):
+            raise InputError(
+                f"{name} does not have BART's vocabulary, and names no other. "
+                "Give it one with `gsum convert --tokenizer`."
+            )
+        tokenizer = bart_tokenizer()
+    if len(tokenizer.source.symbols) > card.config.source_vocabulary:
+        raise InputError(
+            f"{name} has {card.config.source_vocabulary} embeddings, but the tokenizer has "
+            f"{len(tokenizer.source.symbols)} symbols."
+        )
+    return replace(checkpoint, card=replace(card, tokenizer=tokenizer))
+
+
+def load_tokenizer(name: str) -> Tokenizer:
+    """A SentencePiece `.model` file, or the tokenizer of any model or prepared folder."""
+    if tokenizer := data_folder.read_tokenizer(Path(name)):
+        return tokenizer
+    if name.endswith(".model"):
+        try:
+            pieces = SentencePieces.from_model(Path(name).read_bytes())
+        except RuntimeError:
+            raise InputError(f"{name} is not a SentencePiece model.") from None
+        return Tokenizer(pieces, pieces)
+    if _fairseq_file(name) is None:
+        hub.find_file(name, "config.json")  # tells an unknown model from a missing tokenizer
+        return hub.read_tokenizer(name)
+    tokenizer = load_checkpoint(name).card.tokenizer
+    assert tokenizer is not None
+    return tokenizer

@@ -1,0 +1,37 @@
+"""Reads torch files without running their code."""
+
+import argparse
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from guided_fairseq.errors import InputError
+
+
+class _Meter:
+    """Stands in for the training meters that fairseq 0.9 pickled. Nothing reads them."""
+
+
+def allow_fairseq_objects() -> None:
+    """Lets `torch.load` open fairseq's checkpoints, with `weights_only` still on."""
+    meters = ("AverageMeter", "TimeMeter", "StopwatchMeter")
+    torch.serialization.add_safe_globals(
+        [argparse.Namespace, *((_Meter, f"fairseq.meters.{meter}") for meter in meters)]
+    )
+
+
+def read_torch_file(path: Path) -> dict[str, Any]:
+    allow_fairseq_objects()
+    try:
+        content = torch.load(path, "cpu", weights_only=True, mmap=zipfile.is_zipfile(path))
+    except Exception as error:  # a damaged pickle can raise nearly anything
+        if "Unsupported global" in str(error):
+            raise InputError(
+                f"{path} was not opened: it holds Python objects, which could run code."
+            ) from None
+        raise InputError(f"{path} is not a checkpoint, or is damaged or cut short.") from None
+    if not isinstance(content, dict):
+        raise InputError(f"{path} is a torch file, but not a checkpoint.")
+    return content

@@ -1,0 +1,122 @@
+"""`gsum summarize`"""
+
+import argparse
+import sys
+from collections.abc import Iterable, Iterator
+from itertools import islice, tee
+
+from tqdm import tqdm
+
+from guided_fairseq.cli.arguments import add_row_arguments, open_rows, positive_int
+from guided_fairseq.cli.guidance_arguments import add_guidance_arguments, guidance_options
+from guided_fairseq.decoding.settings import SearchSettings
+from guided_fairseq.errors import InputError
+from guided_fairseq.guidance import Guide
+from guided_fairseq.steering import check_strength, compose_guidance
+from guided_fairseq.text.output import RowWriter, job_key
+from guided_fairseq.text.records import STANDARD_INPUT
+from guided_fairseq.text.rows import Row
+from guided_fairseq.text.sentences import split_sentences
+
+EXAMPLE = 'gsum summarize article.txt --keywords "budget, flooding"'
+_SEARCH_FLAGS = ("beam", "min_len", "max_len", "lenpen", "no_repeat_ngram_size")
+
+
+def _sentence_numbers(text: str) -> list[int]:
+    numbers = [positive_int(number) for number in text.replace(",", " ").split()]
+    if not numbers:
+        raise argparse.ArgumentTypeError("give sentence numbers, such as 2,5")
+    return numbers
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "input", nargs="?", default=STANDARD_INPUT, help="a file (default: standard input)"
+    )
+    parser.add_argument(
+        "--model",
+        default="facebook/bart-large-cnn",
+        help="a BART on the hub or in a folder, or a checkpoint (default: %(default)s)",
+    )
+    parser.add_argument("--output", help=".jsonl for whole rows; else one line a document")
+    parser.add_argument("--resume", action="store_true", help="go on from an interrupted run")
+
+    steer = parser.add_argument_group("steering")
+    steer.add_argument("--keywords", help="words or phrases, separated by commas")
+    steer.add_argument("--highlight", type=_sentence_numbers, help="sentences, counted from 1")
+    given = steer.add_mutually_exclusive_group()
+    given.add_argument("--guidance", metavar="FILE", help="free text; one line a row for many rows")
+    given.add_argument("--auto", metavar="KIND", help="find guidance of these kinds automatically")
+    given.add_argument("--no-guidance", action="store_true", help="ignore the rows' guidance")
+    steer.add_argument("--strength", type=float, help="from 0 to 1 (a stock BART's default: 0.4)")
+
+    search = parser.add_argument_group("decoding (the defaults are the model's own)")
+    search.add_argument("--beam", type=positive_int)
+    search.add_argument("--min-len", type=int, help="in tokens")
+    search.add_argument("--max-len", type=positive_int, help="in tokens")
+    search.add_argument("--lenpen", type=float, help="higher favours longer summaries")
+    search.add_argument("--no-repeat-ngram-size", type=int, metavar="N", help="0 allows repeats")
+    search.add_argument("--precision", choices=["auto", "fp32", "bf16", "fp16"], default="auto")
+    search.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
+    search.add_argument("--batch-size", type=positive_int, help="documents decoded together")
+    add_row_arguments(parser, ["source", "guidance"])
+    add_guidance_arguments(parser)
+
+
+def _check_flags(args: argparse.Namespace, search: dict) -> None:
+    if args.no_guidance and (args.keywords or args.highlight):
+        raise InputError("--no-guidance contradicts --keywords and --highlight. Drop one.")
+    if args.input == STANDARD_INPUT and sys.stdin.isatty():
+        raise InputError("Name a file, or pipe a document in. See `gsum summarize --help`.")
+    check_strength(args.strength)
+    SearchSettings(**({"min_len": 0, "max_len": sys.maxsize} | search))
+
+
+def _pairs(rows: Iterable[Row], args: argparse.Namespace) -> Iterator[tuple[str, str]]:
+    for row in rows:
+        text = None if args.no_guidance else row.guidance
+        yield (
+            row.source,
+            compose_guidance(
+                row.source, row.place, text=text, keywords=args.keywords, highlight=args.highlight
+            ),
+        )
+
+
+def run(args: argparse.Namespace) -> None:
+    search = {flag: vars(args)[flag] for flag in _SEARCH_FLAGS if vars(args)[flag] is not None}
+    _check_flags(args, search)
+    guide = Guide(args.auto, options=guidance_options(args)) if args.auto else None
+    rows = open_rows(args.input, args, parallel={"guidance": args.guidance})
+    if args.highlight:
+        for _ in _pairs(rows, args):  # a highlight past the end should not wait for the model
+            pass
+
+    settings = {flag: value for flag, value in vars(args).items() if flag not in ("run", "resume")}
+    key = job_key(settings, rows.files)
+    with RowWriter(args.output, "prediction", key=key, resume=args.resume) as writer:
+        from guided_fairseq.summarizer import Summarizer
+
+        summarizer = Summarizer.from_pretrained(
+            args.model, precision=args.precision, device=args.device
+        )
+        remaining: Iterable[Row] = islice(rows, writer.done, None)
+        to_write, to_read = tee(guide.annotate(remaining) if guide else remaining)
+        with tqdm(
+            desc="summarize",
+            total=len(rows),
+            initial=writer.done,
+            unit="row",
+            disable=len(rows) < 2,
+        ) as bar:
+            summaries = summarizer.stream(
+                _pairs(to_read, args),
+                strength=args.strength,
+                batch_size=args.batch_size,
+                on_progress=bar.update,
+                **search,
+            )
+            for summary, row in zip(summaries, to_write, strict=True):
+                writer.write(
+                    row, "\n".join(split_sentences(summary)) if writer.keeps_fields else summary
+                )

@@ -1,0 +1,79 @@
+"""The one path from text to a model's ids, for training and for decoding."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import regex
+
+from guided_fairseq.text.cleaning import Cleaning
+from guided_fairseq.text.output import one_line
+from guided_fairseq.text.vocabularies import BOS, EOS, KINDS, Vocabulary
+
+_UNFINISHED_LINE = regex.compile(r"(?<=[\p{L}\p{N}\p{M}%)])[ \t]*$", regex.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    """Guidance uses the source's vocabulary."""
+
+    source: Vocabulary
+    target: Vocabulary
+    cleaning: Cleaning = field(default_factory=Cleaning)
+
+    def encode_source(self, text: str) -> list[int]:
+        return self.source.encode(self.cleaning.source(text))
+
+    def encode_guidance(self, text: str) -> list[int]:
+        # The GSum authors' files separate sentences with <q> and keywords with [SEP].
+        return self.encode_source(one_line(text.replace("<q>", " ").replace(" [SEP] ", ", ")))
+
+    def encode_target(self, text: str) -> list[int]:
+        text = self.cleaning.target(text)
+        # A model writes one line, so lines without a full stop would run together.
+        if "\n" in text:
+            text = _UNFINISHED_LINE.sub(".", text)
+        return self.target.encode(one_line(text))
+
+    def decode(self, ids: Sequence[int]) -> str:
+        return one_line(self.target.decode(ids))
+
+    def to_dict(self) -> dict[str, Any]:
+        vocabularies = [self.source] if self.source is self.target else [self.source, self.target]
+        return {
+            "vocabularies": [[each.kind, each.stored] for each in vocabularies],
+            "cleaning": self.cleaning.name,
+            "stop_words": sorted(self.cleaning.stop_words),
+        }
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        vocabularies = [KINDS[kind](content) for kind, content in stored["vocabularies"]]
+        cleaning = Cleaning(stored["cleaning"], frozenset(stored["stop_words"]))
+        return cls(vocabularies[0], vocabularies[-1], cleaning)
+
+
+@dataclass(frozen=True)
+class Frame:
+    """How one stream's ids are wrapped for a model: an optional BOS, a limit, and always EOS."""
+
+    limit: int
+    bos: bool
+
+    @property
+    def room(self) -> int:
+        return self.limit - self.bos - 1
+
+    def wrap(self, ids: Sequence[int]) -> list[int]:
+        return [*[BOS] * self.bos, *ids[: self.room], EOS]
+
+
+@dataclass(frozen=True)
+class Frames:
+    source: Frame
+    guidance: Frame
+    target: Frame
+
+    @classmethod
+    def uniform(cls, limit: int, input_bos: bool, target_bos: bool) -> Self:
+        return cls(Frame(limit, input_bos), Frame(limit, input_bos), Frame(limit, target_bos))
