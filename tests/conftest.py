@@ -1,19 +1,20 @@
 """Fixtures that every test file may use."""
 
+import importlib
 import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
+from toy_task import PLUGIN, ROOT, TINY, toy_rows, write_rows
 
 from guided_fairseq.cli.main import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
-
-ROOT = Path(__file__).parent.parent
 
 
 @pytest.fixture(scope="session")
@@ -66,3 +67,69 @@ def command():
         return result
 
     return run
+
+
+@pytest.fixture
+def fairseq(capsys, monkeypatch):
+    """Runs a stock fairseq command in this process, which saves importing fairseq each time."""
+
+    def run(name, data, *flags):
+        arguments = [name, data, *PLUGIN, "--num-workers", 0, *flags]
+        monkeypatch.chdir(ROOT)
+        monkeypatch.setattr(sys, "argv", [str(argument) for argument in arguments])
+        module = importlib.import_module(f"fairseq_cli.{name}")
+        vars(module.checkpoint_utils.save_checkpoint).pop("best", None)
+        module.cli_main()
+        return capsys.readouterr().out
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def toy(tmp_path_factory, command):
+    """`guided_bart_tiny`, trained by the real commands on a task that needs the guidance."""
+    folder = tmp_path_factory.mktemp("toy")
+    for seed, (split, count) in enumerate({"train": 4000, "valid": 50, "test": 200}.items()):
+        write_rows(folder / f"{split}.jsonl", toy_rows(count, seed))
+    splits = [f"--{split}={split}.jsonl" for split in ("train", "valid", "test")]
+    command("gsum", "prepare", *splits, "--tokenizer=sentencepiece", "--output=bin", cwd=folder)
+    command(
+        *("fairseq-train", folder / "bin", *PLUGIN, *TINY, "--save-dir", folder / "model"),
+        *("--max-update", 300, "--warmup-updates", 40, "--lr-scheduler", "polynomial_decay"),
+        *("--total-num-update", 300, "--no-epoch-checkpoints", "--num-workers", 0),
+    )
+    return SimpleNamespace(
+        bin=folder / "bin",
+        checkpoint=folder / "model/checkpoint_last.pt",
+        test=folder / "test.jsonl",
+    )
+
+
+@pytest.fixture(scope="session")
+def make_bart(tmp_path_factory):
+    """Has transformers save a small random BART, with the real vocabulary."""
+    import torch
+    import transformers
+
+    def make(generation=(), **sizes):
+        folder = tmp_path_factory.mktemp("bart")
+        small = dict(d_model=32, encoder_layers=2, decoder_layers=2, init_std=0.4)
+        small |= dict(encoder_attention_heads=4, encoder_ffn_dim=48, max_position_embeddings=64)
+        small |= dict(decoder_attention_heads=2, decoder_ffn_dim=40)
+        torch.manual_seed(0)
+        model = transformers.BartForConditionalGeneration(transformers.BartConfig(**small | sizes))
+        for name, parameter in model.named_parameters():
+            if "norm" in name or "bias" in name:
+                parameter.data += 0.2 * torch.randn_like(parameter)
+        settings = dict(num_beams=2, max_length=10, early_stopping=True, no_repeat_ngram_size=3)
+        model.generation_config.update(**settings | {"forced_bos_token_id": 0} | dict(generation))
+        model.save_pretrained(folder)
+        transformers.AutoTokenizer.from_pretrained("facebook/bart-base").save_pretrained(folder)
+        return folder
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def small_bart(make_bart):
+    return make_bart()

@@ -1,0 +1,110 @@
+"""`gsum prepare`"""
+
+import argparse
+import logging
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from guided_fairseq.cli.arguments import add_row_arguments, open_rows, positive_int, progress
+from guided_fairseq.cli.guidance_arguments import add_guidance_arguments, guidance_options
+from guided_fairseq.errors import InputError
+from guided_fairseq.guidance import Guide
+from guided_fairseq.preparation import binarize
+from guided_fairseq.text.data_folder import FILE_PATTERNS
+from guided_fairseq.text.output import check_replaceable, staged
+from guided_fairseq.text.rows import Row, RowFile
+from guided_fairseq.text.tokenizer import Tokenizer
+from guided_fairseq.text.vocabularies import SentencePieces, Words
+
+logger = logging.getLogger(__name__)
+
+EXAMPLE = "gsum prepare --train train.csv --valid valid.csv --guidance keywords --output data-bin"
+_LEARNED = {"sentencepiece": SentencePieces.train, "words": Words.train}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--train", required=True, help="rows, or X.source beside X.target")
+    parser.add_argument("--valid", required=True)
+    parser.add_argument("--test", help="needs no targets")
+    parser.add_argument("--output", type=Path, required=True, help="a folder for fairseq-train")
+    parser.add_argument(
+        "--guidance",
+        metavar="KIND|none",
+        help="by an oracle for train and valid, automatic for test "
+        "(default: the rows' own guidance if they have it, and else sentences)",
+    )
+    parser.add_argument(
+        "--tokenizer",
+        default="facebook/bart-base",
+        help="a model, a SentencePiece .model file, or `sentencepiece` or `words` to learn one "
+        "from the training rows (default: BART's)",
+    )
+    parser.add_argument(
+        "--vocab-size", type=positive_int, default=8000, help="of a learned tokenizer (%(default)s)"
+    )
+    add_row_arguments(parser, ["source", "target", "guidance"])
+    add_guidance_arguments(parser)
+
+
+def _open_split(split: str, path: str, args: argparse.Namespace) -> RowFile:
+    parallel = {}
+    if path.endswith(".source"):
+        beside = {
+            "target": Path(path).with_suffix(".target"),
+            "guidance": Path(path).with_suffix(".z"),
+        }
+        parallel = {role: file for role, file in beside.items() if file.exists()}
+    rows = open_rows(path, args, ("source",) if split == "test" else ("source", "target"), parallel)
+    if not rows:
+        raise InputError(f"{path} has no rows.")
+    return rows
+
+
+def _guides(files: dict[str, RowFile], args: argparse.Namespace) -> dict[str, Guide]:
+    if args.guidance == "none":
+        return {}
+    if args.guidance is None and "guidance" in files["train"].roles:
+        for rows in files.values():
+            if "guidance" not in rows.roles:
+                raise InputError(
+                    f"{args.train} has guidance but {rows.path} has none. "
+                    "Add it with `gsum guide`, or pass --guidance KIND."
+                )
+        return {}
+    options = guidance_options(args)
+    options = replace(options, corpus=options.corpus or args.train)
+    kinds = args.guidance or "sentences"
+    return {split: Guide(kinds, oracle=split != "test", options=options) for split in files}
+
+
+def _tokenizer(train: RowFile, args: argparse.Namespace) -> Tokenizer:
+    if args.tokenizer not in _LEARNED:
+        from guided_fairseq.checkpoints.loading import load_tokenizer
+
+        return load_tokenizer(args.tokenizer)
+    texts = (text for row in train for text in (row.source, row.target, row.guidance) if text)
+    vocabulary = _LEARNED[args.tokenizer](texts, args.vocab_size)
+    return Tokenizer(vocabulary, vocabulary)
+
+
+def run(args: argparse.Namespace) -> None:
+    check_replaceable(args.output, FILE_PATTERNS)
+    paths = {"train": args.train, "valid": args.valid, "test": args.test}
+    files = {split: _open_split(split, path, args) for split, path in paths.items() if path}
+    guides = _guides(files, args)
+    tokenizer = _tokenizer(files["train"], args)
+
+    def rows_of(split: str) -> Iterable[Row]:
+        rows = guides[split].annotate(files[split]) if guides else files[split]
+        yield from progress(rows, len(files[split]), split)
+
+    def streams_of(split: str) -> list[str]:
+        guidance = [] if args.guidance == "none" else ["guidance"]
+        return ["source", *guidance, *({"target"} & files[split].roles)]
+
+    with staged(args.output) as folder:
+        folder.mkdir()
+        binarize({split: (rows_of(split), streams_of(split)) for split in files}, tokenizer, folder)
+    counts = ", ".join(f"{len(rows)} {split}" for split, rows in files.items())
+    logger.info("Wrote %s: %s rows.", args.output, counts)

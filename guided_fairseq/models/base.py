@@ -1,0 +1,72 @@
+"""Any of our networks as a fairseq model."""
+
+from argparse import Namespace
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import torch
+from fairseq.models import BaseFairseqModel
+from torch import Tensor
+
+from guided_fairseq.checkpoints.checkpoint import Card, Checkpoint
+from guided_fairseq.errors import InputError
+from guided_fairseq.nn.batches import row_strengths
+from guided_fairseq.nn.network import Network
+from guided_fairseq.tasks.origin import DataVocabulary, starting_checkpoint
+
+
+def given_flags(args: Namespace, names: Iterable[str]) -> dict[str, Any]:
+    """Architectures set no defaults in `args`, so that a starting checkpoint can supply them."""
+    return {name: value for name in names if (value := getattr(args, name, None)) is not None}
+
+
+class GuidedModel(BaseFairseqModel):
+    family: str
+    network: Network
+
+    def __init__(self, card: Card, args: Namespace) -> None:
+        super().__init__()
+        self.card = card
+        # Adopting the network's children, not the network, keeps its parameters' names.
+        self.__dict__["network"] = card.new_network()
+        for name, child in self.network.named_children():
+            self.add_module(name, child)
+
+    @classmethod
+    def new_card(
+        cls, args: Namespace, vocabulary: DataVocabulary, guided: bool, origin: Checkpoint | None
+    ) -> Card:
+        """The model that the flags describe, or `origin`'s where training goes on from one."""
+        raise NotImplementedError
+
+    @classmethod
+    def training_card(cls, args: Namespace, vocabulary: DataVocabulary, guided: bool) -> Card:
+        # Only the identity start leaves a model that never sees guidance exactly as it was.
+        args.guidance_start = getattr(args, "guidance_start", "steering") if guided else "identity"
+        origin = starting_checkpoint(args, args.guidance_start)
+        if origin:
+            if origin.card.family != cls.family:
+                raise InputError(f"{origin.name} is a {origin.card.family}, not a {args.arch}.")
+            origin = replace(origin, card=vocabulary.fit(origin.card, origin.name))
+        card = cls.new_card(args, vocabulary, guided, origin)
+        tokenizer = card.tokenizer or vocabulary.new_tokenizer()
+        return replace(card, tokenizer=tokenizer, takes_guidance=guided)
+
+    def choose_trained_parameters(self, guidance_only: bool) -> None:
+        # DDP waits for every parameter's gradient, so those that get none must be frozen.
+        self.requires_grad_(not guidance_only)
+        for parameter in self.network.guidance_parameters():
+            parameter.requires_grad_(self.card.takes_guidance)
+
+    def forward(
+        self, src_tokens: Tensor, z_tokens: Tensor | None, prev_output_tokens: Tensor, **_: Any
+    ) -> tuple[Tensor, None]:
+        strength = row_strengths(src_tokens, z_tokens, self.card.config.strength)
+        return self.network(src_tokens, z_tokens, strength, prev_output_tokens), None
+
+    def get_normalized_probs(
+        self, net_output: tuple, log_probs: bool, sample: Any = None
+    ) -> Tensor:
+        normalize = torch.log_softmax if log_probs else torch.softmax
+        return normalize(net_output[0], dim=-1, dtype=torch.float32)

@@ -1,0 +1,63 @@
+"""`--arch gru_attention`, the headline paper's model, and `gru_copy`, which copies."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+
+from fairseq.models import register_model, register_model_architecture
+
+from guided_fairseq.checkpoints.checkpoint import Card, Checkpoint
+from guided_fairseq.errors import InputError
+from guided_fairseq.models.base import GuidedModel, given_flags
+from guided_fairseq.nn.gru import PRESETS
+from guided_fairseq.tasks.origin import DataVocabulary
+from guided_fairseq.text.tokenizer import Frames
+
+_ARCHITECTURES = {"gru_attention": PRESETS["paper"], "gru_copy": PRESETS["copying"]}
+_SIZES = ("embedding_size", "encoder_layers", "encoder_units", "attention_size")
+_DROPOUTS = ("dropout", "recurrent_dropout")
+
+
+@register_model("gru_attention")
+class GRUAttentionModel(GuidedModel):
+    family = "gru_attention"
+
+    @staticmethod
+    def add_args(parser: ArgumentParser) -> None:
+        for flag in _SIZES:
+            parser.add_argument(f"--{flag.replace('_', '-')}", type=int, metavar="N")
+        for flag in _DROPOUTS:
+            parser.add_argument(f"--{flag.replace('_', '-')}", type=float, metavar="P")
+        parser.add_argument(
+            "--exact-masks",
+            action="store_true",
+            help="a recurrent dropout mask for each sequence, as in the paper (slower)",
+        )
+
+    @classmethod
+    def new_card(
+        cls, args: Namespace, vocabulary: DataVocabulary, guided: bool, origin: Checkpoint | None
+    ) -> Card:
+        dropouts = given_flags(args, [*_DROPOUTS, "exact_masks"])
+        if origin:
+            if guided and not origin.card.config.guided:
+                raise InputError(f"{origin.name} has no guidance attention. Pass --no-guidance.")
+            return replace(origin.card, config=replace(origin.card.config, **dropouts))
+        preset = _ARCHITECTURES[args.arch]
+        if preset.copying and vocabulary.source != vocabulary.target:
+            raise InputError(
+                f"{args.arch} needs one dictionary for both the source and the target."
+            )
+        config = replace(
+            preset,
+            source_vocabulary=len(vocabulary.source),
+            target_vocabulary=len(vocabulary.target),
+            guided=guided,
+            **given_flags(args, _SIZES),
+            **dropouts,
+        )
+        frames = Frames.uniform(config.max_positions, input_bos=False, target_bos=False)
+        return Card(cls.family, config, frames, None, guided)
+
+
+for _name in _ARCHITECTURES:
+    register_model_architecture("gru_attention", _name)(lambda args: None)

@@ -1,0 +1,89 @@
+"""`--arch guided_bart_large`, `guided_bart_base` and `guided_bart_tiny`."""
+
+import logging
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+from typing import Any
+
+from fairseq.models import register_model, register_model_architecture
+
+from guided_fairseq.checkpoints.checkpoint import Card, Checkpoint, Weights
+from guided_fairseq.checkpoints.fairseq_file import plain_bart_weights
+from guided_fairseq.checkpoints.starts import STARTS, add_guidance
+from guided_fairseq.errors import InputError
+from guided_fairseq.models.base import GuidedModel, given_flags
+from guided_fairseq.nn.transformer import PRESETS
+from guided_fairseq.tasks.origin import DataVocabulary
+from guided_fairseq.text.tokenizer import Frames
+
+logger = logging.getLogger(__name__)
+
+# fairseq's usual flags, and the fields of TransformerConfig that they set.
+_SIZES = {
+    "encoder_embed_dim": "width",
+    "encoder_layers": "encoder_layers",
+    "decoder_layers": "decoder_layers",
+    "encoder_attention_heads": "encoder_heads",
+    "decoder_attention_heads": "decoder_heads",
+    "encoder_ffn_embed_dim": "encoder_ffn_width",
+    "decoder_ffn_embed_dim": "decoder_ffn_width",
+}
+_DROPOUTS = ("dropout", "attention_dropout", "activation_dropout")
+_EMBEDDINGS = ("encoder.embed_tokens.weight", "decoder.embed_tokens.weight")
+
+
+@register_model("guided_bart")
+class GuidedBart(GuidedModel):
+    family = "guided_bart"
+
+    def __init__(self, card: Card, args: Namespace) -> None:
+        super().__init__(card, args)
+        self._start = getattr(args, "guidance_start", "steering")
+
+    @staticmethod
+    def add_args(parser: ArgumentParser) -> None:
+        for flag in _SIZES:
+            parser.add_argument(f"--{flag.replace('_', '-')}", type=int, metavar="N")
+        for flag in _DROPOUTS:
+            parser.add_argument(f"--{flag.replace('_', '-')}", type=float, metavar="P")
+        parser.add_argument(
+            "--guidance-start",
+            choices=STARTS,
+            help="how to add guidance when the starting checkpoint is a plain fairseq BART",
+        )
+
+    @classmethod
+    def new_card(
+        cls, args: Namespace, vocabulary: DataVocabulary, guided: bool, origin: Checkpoint | None
+    ) -> Card:
+        sizes = {_SIZES[flag]: size for flag, size in given_flags(args, _SIZES).items()}
+        dropouts = given_flags(args, _DROPOUTS)
+        preset = PRESETS.get(args.arch, PRESETS["guided_bart_large"])
+        config = replace(preset, vocabulary=len(vocabulary.source), **sizes, **dropouts)
+        if origin:
+            theirs = {field: getattr(origin.card.config, field) for field in _SIZES.values()}
+            if replace(config, **theirs) != config:
+                logger.warning("%s sets the sizes, not the flags: %s", origin.name, theirs)
+            return replace(origin.card, config=replace(origin.card.config, **dropouts))
+        if vocabulary.source != vocabulary.target:
+            raise InputError(
+                f"{args.arch} needs one dictionary for both the source and the target."
+            )
+        if config.width % config.encoder_heads or config.width % config.decoder_heads:
+            raise InputError("--encoder-embed-dim must be a multiple of the attention heads.")
+        frames = Frames.uniform(config.max_positions, input_bos=True, target_bos=True)
+        return Card(cls.family, config, frames, None, guided)
+
+    def load_state_dict(self, weights: Weights, strict: bool = True, **options: Any) -> Any:
+        if not any("z_encoder_attn" in key for key in weights):
+            plain = plain_bart_weights(weights)
+            config = replace(self.card.config, vocabulary=len(plain[_EMBEDDINGS[0]]))
+            card = replace(self.card, config=config)
+            weights = add_guidance("The checkpoint", card, plain, self._start).weights
+        # A pretrained BART has a last embedding, for <mask>, that the dictionary lacks.
+        trimmed = {key: weights[key][: self.card.config.vocabulary] for key in _EMBEDDINGS}
+        return super().load_state_dict(weights | trimmed, strict, **options)
+
+
+for _name in PRESETS:
+    register_model_architecture("guided_bart", _name)(lambda args: None)

@@ -1,0 +1,132 @@
+"""Our beam search behind fairseq's interface, and our networks behind fairseq's generator."""
+
+from dataclasses import replace
+from typing import Any
+
+import torch
+from fairseq.models import FairseqEncoder, FairseqEncoderDecoderModel, FairseqIncrementalDecoder
+from torch import Tensor, nn
+
+from guided_fairseq.decoding.beam_search import beam_search, force
+from guided_fairseq.decoding.blocking import block_repeats
+from guided_fairseq.decoding.settings import SearchSettings
+from guided_fairseq.nn.batches import row_strengths
+from guided_fairseq.nn.network import BOS, EOS
+
+# The generation flags that our search lacks, with their values when off.
+_FAIRSEQ_ONLY = {
+    "sampling": False,
+    "diverse_beam_groups": -1,
+    "diversity_rate": -1.0,
+    "match_source_len": False,
+    "constraints": None,
+    "prefix_size": 0,
+    "temperature": 1.0,
+    "lm_path": None,
+    "max_len_a": 0,
+}
+
+
+def is_plain_beam_search(args: Any) -> bool:
+    return all(getattr(args, flag, off) == off for flag, off in _FAIRSEQ_ONLY.items())
+
+
+def search_settings(args: Any) -> SearchSettings:
+    settings = SearchSettings(
+        args.beam, args.min_len, args.max_len_b, args.lenpen, args.no_repeat_ngram_size, args.unkpen
+    )
+    return replace(settings, lenpen=0.0) if args.unnormalized else settings
+
+
+class BeamGenerator:
+    eos = EOS
+
+    def __init__(self, settings: SearchSettings) -> None:
+        self.settings = settings
+
+    def generate(self, models: list[Any], sample: dict[str, Any], **_: Any) -> list[list[dict]]:
+        (model,) = models
+        source, guidance = sample["net_input"]["src_tokens"], sample["net_input"]["z_tokens"]
+        found = beam_search(
+            model.network,
+            source,
+            guidance,
+            row_strengths(source, guidance, model.card.config.strength),
+            self.settings,
+            force_bos=model.card.frames.target.bos,
+            score_forced_end=True,
+        )
+        return [
+            [
+                {
+                    "tokens": hypothesis.tokens.clone(),
+                    "score": torch.tensor(hypothesis.score),
+                    "positional_scores": hypothesis.token_scores.clone(),
+                    "attention": None,
+                    "alignment": torch.empty(0),
+                }
+                for hypothesis in hypotheses
+            ]
+            for hypotheses in found
+        ]
+
+
+class _Inputs(FairseqEncoder):
+    """Only carries the tokens. The decoder's first step encodes them, once a document."""
+
+    def forward(self, src_tokens: Tensor, z_tokens: Tensor | None, **_: Any) -> list[Tensor | None]:
+        return [src_tokens, z_tokens]
+
+    def reorder_encoder_out(
+        self, streams: list[Tensor | None], order: Tensor
+    ) -> list[Tensor | None]:
+        return [None if tokens is None else tokens[order] for tokens in streams]
+
+
+class _Steps(FairseqIncrementalDecoder):
+    """Treats each of fairseq's hypotheses as a document with one beam."""
+
+    def __init__(self, model: Any, steps: int) -> None:
+        super().__init__(None)
+        self.network = model.network
+        self.card = model.card
+        self.steps = min(steps, model.card.config.max_positions)
+
+    def max_positions(self) -> int:
+        return self.steps
+
+    def forward(self, tokens: Tensor, encoder_out: list[Any], incremental_state: dict) -> tuple:
+        if not incremental_state:
+            source, guidance = encoder_out
+            strength = row_strengths(source, guidance, self.card.config.strength)
+            incremental_state["state"] = self.network.start(
+                source, guidance, strength, 1, self.steps
+            )
+        logits = self.network.step(tokens[:, -1:], incremental_state["state"]).float()
+        if tokens.size(1) == 1 and self.card.frames.target.bos:
+            force(logits, BOS)
+        return logits, None
+
+    def reorder_incremental_state_scripting(self, incremental_state: dict, order: Tensor) -> None:
+        incremental_state["state"].select(order)
+
+
+def for_fairseq_generator(model: Any, args: Any) -> FairseqEncoderDecoderModel:
+    longest_source = model.card.frames.source.limit
+    steps = args.max_len_b + int(args.max_len_a * longest_source)
+    steps = max(steps, longest_source) if args.match_source_len else steps
+    return FairseqEncoderDecoderModel(_Inputs(None), _Steps(model, steps + 1))
+
+
+class RepeatBlocker(nn.Module):
+    """Replaces fairseq's blocker, which does nothing without its CUDA extension."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.size = size
+
+    def forward(
+        self, tokens: Tensor, log_probs: Tensor, _batch: int, _beam: int, step: int
+    ) -> Tensor:
+        block_repeats(log_probs, tokens[:, 1 : step + 1], self.size)
+        return log_probs

@@ -1,0 +1,231 @@
+"""fairseq-train: starts, resuming, options and awkward data."""
+
+import json
+import math
+import re
+import socket
+
+import pytest
+import torch
+from toy_task import PLUGIN, TINY, printed, toy_rows, write_rows
+
+from guided_fairseq import InputError, Summarizer
+from guided_fairseq.checkpoints.loading import load_checkpoint
+from guided_fairseq.cli.main import main
+from guided_fairseq.nn.network import BOS, EOS, PAD
+
+
+@pytest.fixture
+def train(fairseq, tmp_path, caplog):
+    def run(data, updates, *flags, name="model"):
+        caplog.clear()
+        with caplog.at_level("INFO"):
+            fairseq(
+                *("train", data, *TINY, "--save-dir", tmp_path / name, "--max-update", updates),
+                *("--no-epoch-checkpoints", *flags),
+            )
+        return tmp_path / name / "checkpoint_last.pt"
+
+    return run
+
+
+def prepare(folder, rows, *flags):
+    file = write_rows(folder / "rows.jsonl", rows)
+    arguments = [
+        "--train",
+        file,
+        "--valid",
+        file,
+        "--test",
+        file,
+        "--output",
+        folder / "bin",
+        *flags,
+    ]
+    assert main(["prepare", *map(str, arguments)]) == 0
+    return folder / "bin"
+
+
+@pytest.fixture(scope="module")
+def awkward(tmp_path_factory):
+    """Five rows in BART's vocabulary."""
+    rows = [
+        {
+            "source": "One </s> two <pad> three <mask>.",
+            "guidance": "two <q> three",
+            "target": "E f",
+        },
+        {"source": "a\u2028b\x85c\x0cd\re", "guidance": "", "target": "No full stop\nNor here"},
+        {"source": "Short.", "guidance": "long " * 200, "target": "x"},
+        {"source": "", "guidance": "only this", "target": ""},
+        {"source": "word " * 200, "guidance": "word", "target": "word " * 100},
+    ]
+    return prepare(tmp_path_factory.mktemp("awkward"), rows), rows
+
+
+def weights(path):
+    return load_checkpoint(path).weights
+
+
+def test_a_resumed_run_ends_where_an_unbroken_one_does(toy, train):
+    flags = ["--dropout", 0.1, "--guidance-dropout", 0.2, "--source-dropout", 0.2]
+    unbroken = weights(train(toy.bin, 6, *flags, name="unbroken"))
+    halfway = {key: value.clone() for key, value in weights(train(toy.bin, 3, *flags)).items()}
+    torch.testing.assert_close(weights(train(toy.bin, 6, *flags)), unbroken)
+    assert not halfway["decoder.layers.0.fc1.weight"].equal(unbroken["decoder.layers.0.fc1.weight"])
+
+
+def test_overfitting_a_two_token_target(train, fairseq, tmp_path):
+    data = prepare(
+        tmp_path, [{"source": "a b c", "guidance": "b", "target": "E f"}], "--tokenizer=words"
+    )
+    checkpoint = train(data, 30, "--disable-validation", "--save-interval", 30)
+    assert printed(fairseq("generate", data, "--path", checkpoint)) == ["E f"]
+    assert Summarizer.from_pretrained(checkpoint).summarize("a b c", guidance="b") == "E f"
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_awkward_rows_train_from_a_converted_bart(
+    awkward, small_bart, gsum, train, caplog, tmp_path, precision
+):
+    gsum("convert", small_bart, "--output", tmp_path / "start")
+    start = tmp_path / "start/model.pt"
+    flags = ["--finetune-from-model", start, "--batch-size", 1, "--precision", precision]
+    trained = load_checkpoint(train(awkward[0], 5, *flags, "--max-source-positions", 20))
+    assert "truncated the guidance of 1 of 5 rows to 64 tokens" in caplog.text
+    assert "truncated the source of 1 of 5 rows to 20 tokens" in caplog.text
+    assert all(tensor.isfinite().all() for tensor in trained.weights.values())
+    key = "decoder.layers.1.z_encoder_attn.v_proj.weight"
+    assert 0 < (trained.weights[key] - weights(start)[key]).abs().max() < 0.05
+    assert (trained.card.config.strength, trained.card.frames.source.limit) == (0.4, 20)
+
+
+def test_every_path_gives_the_same_ids(awkward, small_bart, gsum, fairseq, tmp_path, monkeypatch):
+    from guided_fairseq import summarizer
+    from guided_fairseq.tasks import generators
+
+    seen = []
+    search = summarizer.beam_search
+
+    def spy(network, source, guidance, *rest, **options):
+        seen.extend(
+            (s[s != PAD].tolist(), g[g != PAD].tolist())
+            for s, g in zip(source, guidance, strict=True)
+        )
+        return search(network, source, guidance, *rest, **options)
+
+    for module in (summarizer, generators):
+        monkeypatch.setattr(module, "beam_search", spy)
+    data, rows = awkward
+    gsum("convert", small_bart, "--output", tmp_path / "start")
+    flags = ["--path", tmp_path / "start/model.pt", "--max-len-b", 3]
+    fairseq("generate", data, *flags)
+    binarized = list(seen)
+    assert len(binarized) == 5
+    assert all(min(source[1:-1], default=4) > 3 for source, _ in binarized)
+
+    rows = [rows[0], rows[0] | {"guidance": "two three"}, rows[2], rows[4]]
+    (tmp_path / "lines").write_text("".join(f"{r['source']}\t{r['guidance']}\n" for r in rows))
+    seen.clear()
+    fairseq("interactive", data, *flags, "--input", tmp_path / "lines")
+    typed = list(seen)
+    seen.clear()
+    model = Summarizer.from_pretrained(tmp_path / "start")
+    for row in rows:
+        model.summarize(row["source"], guidance=row["guidance"])
+    assert seen == typed
+    assert typed[0] == typed[1]
+    assert all(pair in binarized for pair in typed)
+
+
+def test_training_only_the_guidance_leaves_unguided_summaries(
+    awkward, small_bart, gsum, train, tmp_path
+):
+    gsum("convert", small_bart, "--output", tmp_path / "start")
+    start = tmp_path / "start/model.pt"
+    before = weights(start)
+    after = weights(train(awkward[0], 2, "--finetune-from-model", start, "--train-guidance-only"))
+    changed = {key for key in after if not after[key].equal(before[key][: len(after[key])])}
+    assert changed
+    assert all(re.search(r"^encoder\.layers\.2\.|z_encoder_attn\.", key) for key in changed)
+
+
+def test_dropping_inputs():
+    from guided_fairseq.tasks.triplets import drop_inputs
+
+    torch.manual_seed(0)
+    row, empty = [BOS, 7, 8, EOS], [BOS, EOS, PAD, PAD]
+    inputs = {
+        "src_tokens": torch.tensor([row] * 2000),
+        "z_tokens": torch.tensor([row, empty] * 1000),
+    }
+    dropped = drop_inputs(inputs, source_share=0.3, guidance_share=0.5)
+    no_source, no_guidance = ((dropped[key] == torch.tensor(empty)).all(1) for key in inputs)
+    assert no_source[::2].float().mean() == pytest.approx(0.3, abs=0.05)
+    assert no_guidance[::2].float().mean() == pytest.approx(0.5, abs=0.05)
+    assert not (no_source & no_guidance).any()
+
+
+def test_an_unguided_baseline_refuses_guidance(toy, train, fairseq, gsum):
+    checkpoint = train(toy.bin, 1, "--no-guidance")
+    with pytest.raises(InputError, match="not been trained with guidance"):
+        fairseq("generate", toy.bin, "--path", checkpoint)
+    assert "--no-guidance" in gsum("summarize", toy.test, "--model", checkpoint, status=2).err
+    output = gsum("summarize", toy.test, "--model", checkpoint, "--no-guidance", "--max-len", 3).out
+    assert output.count("\n") == 200
+
+
+def test_validation_rouge_picks_the_best_checkpoint(toy, train, gsum):
+    last = train(
+        *(toy.bin, 2, "--finetune-from-model", toy.checkpoint, "--lr", 1e-5, "--eval-rouge"),
+        *("--best-checkpoint-metric", "rouge1", "--maximize-best-checkpoint-metric"),
+        *("--summary-settings", '{"beam": 2, "max_len": 3}', "--valid-subset", "test"),
+    )
+    best = last.with_name("checkpoint_best.pt")
+    gsum("summarize", toy.test, "--model", best, "--output", last.with_name("out.jsonl"))
+    scored = json.loads(gsum("score", last.with_name("out.jsonl"), "--json").out)["rouge1"]["f"]
+    assert 50 < scored < 95  # cut to two words
+    assert torch.load(best)["extra_state"]["best"] == pytest.approx(scored, abs=1)
+
+
+def test_a_mistyped_start(toy, train):
+    for flag in ("--restore-file", "--finetune-from-model"):
+        with pytest.raises(InputError, match=r"modle\.pt"):
+            train(toy.bin, 1, flag, "modle.pt")
+
+
+def test_a_dictionary_of_the_wrong_size(toy, awkward, train):
+    with pytest.raises(
+        InputError, match=r"dict\.source\.txt has 50264 symbols, but .*last\.pt has"
+    ):
+        train(awkward[0], 1, "--finetune-from-model", toy.checkpoint)
+
+
+def test_two_workers_and_an_odd_number_of_batches(command, tmp_path):
+    data = prepare(tmp_path, toy_rows(3, 0), "--tokenizer=words")
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    output = command(
+        *("torchrun", "--nproc-per-node", 2, "--master-addr", "127.0.0.1", "--master-port", port),
+        *("--no-python", "fairseq-train", data, *PLUGIN, *TINY, "--batch-size", 1),
+        *("--distributed-backend", "gloo", "--distributed-world-size", 2, "--max-epoch", 2),
+        *("--guidance-dropout", 0.9, "--save-dir", tmp_path / "model", "--num-workers", 0),
+    ).stdout
+    assert "training on 2 devices" in output
+    assert "2 @ 4 updates" in output
+    assert math.isfinite(
+        torch.load(tmp_path / "model/checkpoint_last.pt")["extra_state"]["val_loss"]
+    )
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("flags", [["--precision", "bf16"], ["--fp16"], ["--amp"]])
+def test_training_and_decoding_on_a_gpu(toy, command, tmp_path, flags):
+    on_gpu = [flag for flag in TINY if flag != "--cpu"]
+    command(
+        *("fairseq-train", toy.bin, *PLUGIN, *on_gpu, *flags, "--save-dir", tmp_path),
+        *("--finetune-from-model", toy.checkpoint, "--lr", 1e-5, "--max-update", 20),
+    )
+    model = Summarizer.from_pretrained(tmp_path, precision="bf16", device="cuda")
+    assert model.summarize("cat dog owl pig ram rat", guidance="owl ram") == "cat owl ram"
