@@ -34,7 +34,7 @@ def complementarity(study: Study) -> Section:
         TITLE,
         "For each document, the summary with the highest ROUGE-1 wins, and ties share the win "
         "(GSum, Tables 6 and 7). Choosing uses the reference, so the combined scores are upper "
-        "bounds that no real system is given.",
+        "bounds.",
         [
             Table(
                 "wins",
@@ -44,7 +44,7 @@ def complementarity(study: Study) -> Section:
             ),
             Table(
                 "pairs",
-                "ROUGE-1 of the better of each pair; the diagonal is each system alone",
+                "ROUGE-1 of each pair combined; on the diagonal, alone",
                 ["Best with", *names],
                 pairs,
             ),

@@ -42,6 +42,11 @@ def premises(source: str, claims: list[str], lang: str) -> list[str]:
     return result
 
 
+def _is_copy(premise: str, claim: str, lang: str) -> bool:
+    words = plain_words(claim, lang)
+    return bool(words) and words == plain_words(premise, lang)
+
+
 def faithfulness(study: Study, judge: Judge | None, model: str, documents: int) -> Section:
     """`judge` gives the probability that each premise entails its claim."""
     if judge is None or study.sources is None:
@@ -54,26 +59,29 @@ def faithfulness(study: Study, judge: Judge | None, model: str, documents: int) 
             claims = summary_sentences(texts[row])
             evidence = premises(study.sources[row], claims, study.lang)
             summaries[name].append(list(zip(evidence, claims, strict=True)))
-    # Systems often write the same sentence.
-    pairs = sorted({pair for own in summaries.values() for summary in own for pair in summary})
-    entailed = {pair: p > 0.5 for pair, p in zip(pairs, judge(pairs), strict=True)}
+    pairs = {pair for own in summaries.values() for summary in own for pair in summary}
+    # The model can reject a long sentence as following from itself, so copies are not put to it.
+    copied = {pair for pair in pairs if _is_copy(*pair, study.lang)}
+    asked = sorted(pairs - copied)
+    entailed = copied | {pair for pair, p in zip(asked, judge(asked), strict=True) if p > 0.5}
 
     rows: list[list[Cell]] = []
     series: Series = {}
     for name, own in summaries.items():
-        verdicts = [[entailed[pair] for pair in summary] for summary in own]
+        verdicts = [[pair in entailed for pair in summary] for summary in own]
         sentences = sum(map(len, verdicts))
         whole = sum(bool(summary) and all(summary) for summary in verdicts)
         series[name] = [percent(sum(map(sum, verdicts)), sentences), percent(whole, count)]
-        rows.append([name, sentences, *series[name]])
-    columns = ["System", "Sentences", "Sentences entailed, %", "Summaries wholly entailed, %"]
+        copies = sum(pair in copied for summary in own for pair in summary)
+        rows.append([name, sentences, percent(copies, sentences), *series[name]])
+    columns = ["System", "Sentences", "Copied, %", "Entailed, %", "Summaries wholly entailed, %"]
     return Section(
         TITLE,
         f"The judgement of {model}, not of people, on a random {count:,} of "
         f"{len(study.sources):,} documents. Each sentence is checked against the closest "
-        f"{EVIDENCE_SENTENCES} source sentences at most. Read every figure beside the references' "
-        "own: such models favour copied text, and the one that GSum tried passed about 10% of "
-        "references (appendix B.3).",
+        f"{EVIDENCE_SENTENCES} source sentences at most, and one that is copied whole counts as "
+        "entailed. Read every figure beside the references' own: such checks favour copying, and "
+        "the one that GSum tried passed about 10% of references (appendix B.3).",
         [Table("faithfulness", "Entailed by the document, automatic", columns, rows)],
         [
             Bars(

@@ -1,6 +1,6 @@
 """Each system's ROUGE, and whether it differs from the first system's."""
 
-from guided_fairseq.analysis.section import Bars, Cell, Section, Table
+from guided_fairseq.analysis.section import Bars, Cell, Section, Table, difference_text
 from guided_fairseq.analysis.study import ROUGE, Study
 from guided_fairseq.metrics import compare
 from guided_fairseq.metrics.tokens import summary_words
@@ -11,8 +11,7 @@ def _differences(study: Study) -> Table:
     rows: list[list[Cell]] = []
     for name in others:
         tests = compare(study.scores[name], study.scores[baseline])
-        cells = [f"{tests[m]['difference']:+.2f} (p = {tests[m]['p_value']:.3f})" for m in ROUGE]
-        rows.append([name, *cells])
+        rows.append([name, *(difference_text(tests[m]) for m in ROUGE)])
     caption = f"Difference from {baseline}, with a two-sided paired randomization test"
     return Table("differences", caption, ["System", *ROUGE.values()], rows)
 

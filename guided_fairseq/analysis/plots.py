@@ -9,7 +9,7 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
-from guided_fairseq.analysis.section import REFERENCES, Bars, Lines
+from guided_fairseq.analysis.section import BEST, GUIDED, HALF_GUIDED, REFERENCES, Bars, Lines
 
 _STYLE: Any = {
     "axes.axisbelow": True,
@@ -22,15 +22,19 @@ _STYLE: Any = {
 }
 # Okabe and Ito's colours, which colour-blind readers can tell apart, then matplotlib's.
 _COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442"]
-_COLOURS += ["#8c564b", "#9467bd", "#bcbd22", "#17becf", "#000000"]
+_COLOURS += ["#8c564b", "#9467bd", "#bcbd22", "#17becf"]
+_NOT_SYSTEMS = {REFERENCES: "#a6a6a6", BEST: "#222222", GUIDED: "#222222"}
+_NOT_SYSTEMS |= {HALF_GUIDED[1]: "#24476b", HALF_GUIDED[2]: "#a3bfdb"}
 _MOST_LABELLED_BARS = 12
 
 
 def colours(plots: list[Bars | Lines]) -> dict[str, str]:
     """One colour for each series, the same in every plot."""
-    names = dict.fromkeys(name for plot in plots for name in plot.series if name != REFERENCES)
+    names = dict.fromkeys(
+        name for plot in plots for name in plot.series if name not in _NOT_SYSTEMS
+    )
     chosen = {name: _COLOURS[number % len(_COLOURS)] for number, name in enumerate(names)}
-    return chosen | {REFERENCES: "#999999"}
+    return chosen | _NOT_SYSTEMS
 
 
 def _draw_bars(axes: Any, plot: Bars, colour: dict[str, str]) -> list[Any]:
@@ -43,12 +47,12 @@ def _draw_bars(axes: Any, plot: Bars, colour: dict[str, str]) -> list[Any]:
         if len(plot.series) * len(centres) <= _MOST_LABELLED_BARS:
             axes.bar_label(bars, fmt="%.1f", fontsize=7.5, padding=2)
         handles.append(bars)
-    axes.set_xticks(
-        centres, [textwrap.fill(name, 64 // len(centres) + 1) for name in plot.categories]
-    )
+    crowded = len(centres) * max(map(len, plot.categories)) > 56
+    slant = {"rotation": 30, "ha": "right"} if crowded else {}
+    axes.set_xticks(centres, plot.categories, **slant)
     axes.tick_params(axis="x", length=0)
     axes.margins(y=0.1)
-    axes.set_ylim(bottom=0)
+    axes.set_ylim(0, max(1, axes.get_ylim()[1]))
     return handles
 
 

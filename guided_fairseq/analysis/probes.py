@@ -4,7 +4,16 @@ import random
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from guided_fairseq.analysis.section import Bars, Cell, Section, Series, Table
+from guided_fairseq.analysis.section import (
+    HALF_GUIDED,
+    Bars,
+    Cell,
+    Lines,
+    Section,
+    Series,
+    Table,
+    difference_text,
+)
 from guided_fairseq.analysis.study import ROUGE
 from guided_fairseq.errors import InputError
 from guided_fairseq.metrics import compare, score
@@ -81,9 +90,9 @@ def split_reference(systems: Mapping[str, list[Row]], lang: str, preset: str) ->
     if not systems:
         return Section(TITLE, "Needs --split-reference; `gsum analyze --help` gives the steps.")
     table: list[list[Cell]] = []
-    plots: list[Bars] = []
+    plots: list[Bars | Lines] = []
     for name, rows in systems.items():
-        series: Series = {f"guided by the {label} half": [] for label in _HALVES.values()}
+        series: Series = {label: [] for label in HALF_GUIDED.values()}
         for half, label in _HALVES.items():
             references = [row.target or "" for row in _guided_by(rows, half)]
             scores = {
@@ -95,14 +104,13 @@ def split_reference(systems: Mapping[str, list[Row]], lang: str, preset: str) ->
                 )
                 for guide in _HALVES
             }
-            test = compare(scores[half], scores[3 - half])["rouge1"]
-            gain = f"{test['difference']:+.2f} (p = {test['p_value']:.3f})"
+            gain = difference_text(compare(scores[half], scores[3 - half])["rouge1"])
             for guide, own in scores.items():
                 means = [own[measure] for measure in ROUGE]
                 table.append(
                     [name, label, _HALVES[guide], len(own), *means, gain if guide == half else None]
                 )
-                series[f"guided by the {_HALVES[guide]} half"].append(own["rouge1"])
+                series[HALF_GUIDED[guide]].append(own["rouge1"])
         categories = [f"against the {label} half" for label in _HALVES.values()]
         plots.append(Bars(name, "ROUGE-1 F1", categories, series))
     columns = ["System", "Reference half", "Guidance half", "Rows", *ROUGE.values(), "ROUGE-1 gain"]
@@ -112,5 +120,5 @@ def split_reference(systems: Mapping[str, list[Row]], lang: str, preset: str) ->
         "Table 11). A system that guidance controls scores higher against a half when that half "
         "guided it. One that ignores guidance gains nothing.",
         [Table("split_reference", "F1 against each half", columns, table)],
-        [*plots],
+        plots,
     )

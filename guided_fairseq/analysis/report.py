@@ -29,7 +29,7 @@ def _section(number: int, section: Section, colours: dict[str, str]) -> str:
     return (
         f'<section id="part-{number}"><h2>{escape(section.title)}</h2>\n'
         f'<p>{escape(section.text)}</p>\n<div class="plots">{images}</div>\n'
-        f"{''.join(map(_table, section.tables))}</section>\n"
+        f'<div class="tables">{"".join(map(_table, section.tables))}</div></section>\n'
     )
 
 

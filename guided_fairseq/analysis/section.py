@@ -8,6 +8,7 @@ Series = dict[str, list[float | None]]
 
 # Names that stand beside the systems' own.
 REFERENCES, BEST, GUIDED = RESERVED_NAMES = "references", "best of all", "the guided system"
+HALF_GUIDED = {1: "guided by the 1st half", 2: "guided by the 2nd half"}
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,13 @@ def cell_text(cell: Cell) -> str:
     return "–" if cell is None else str(cell)
 
 
-def series_table(key: str, bars: Bars, heading: str = "System") -> Table:
+def difference_text(test: Mapping[str, float]) -> str:
+    """One measure's result from `metrics.compare`."""
+    p = "p < 0.001" if test["p_value"] < 0.001 else f"p = {test['p_value']:.3f}"
+    return f"{test['difference']:+.2f} ({p})"
+
+
+def series_table(key: str, bars: Bars) -> Table:
     """The figures behind a plot, one row for each series."""
     rows: list[list[Cell]] = [[name, *values] for name, values in bars.series.items()]
-    return Table(key, f"{bars.title}, {bars.y_label}", [heading, *bars.categories], rows)
+    return Table(key, f"{bars.title}, {bars.y_label}", ["System", *bars.categories], rows)

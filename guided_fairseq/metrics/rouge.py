@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from rouge_score_rs.rouge_scorer import RougeScorer
 
+from guided_fairseq.errors import InputError
 from guided_fairseq.metrics.measure import Measure
 from guided_fairseq.metrics.stemmer import stem
 from guided_fairseq.metrics.tokens import rouge_sentences
 
+MAX_WORD_PAIRS = 5000 * 5000  # the longest common subsequence takes 4 bytes for each
 _LIBRARY_NAMES = {"rouge1": "rouge1", "rouge2": "rouge2", "rougeL": "rougeLsum"}
 
 
@@ -32,12 +34,18 @@ def rouge(
     scorer = RougeScorer(list(_LIBRARY_NAMES.values()))
     number = _Numbering(lang, preset).__getitem__
 
-    def numbered(text: str) -> str:
-        sentences = rouge_sentences(text, lang, preset, split)
+    def numbered(sentences: list[list[str]]) -> str:
         return "\n".join(" ".join(map(number, sentence)) for sentence in sentences)
 
     table = np.empty((len(predictions), len(_LIBRARY_NAMES), 3))
-    for row, (prediction, reference) in enumerate(zip(predictions, references, strict=True)):
+    for row, texts in enumerate(zip(predictions, references, strict=True)):
+        prediction, reference = (rouge_sentences(text, lang, preset, split) for text in texts)
+        lengths = sum(map(len, prediction)), sum(map(len, reference))
+        if lengths[0] * lengths[1] > MAX_WORD_PAIRS:
+            raise InputError(
+                f"Row {row + 1} has {lengths[0]:,} words against {lengths[1]:,}, and ROUGE-L's "
+                f"limit for their product is {MAX_WORD_PAIRS:,}. Give one summary a row."
+            )
         scores = scorer.score(numbered(reference), numbered(prediction))
         table[row] = [tuple(scores[name]) for name in _LIBRARY_NAMES.values()]
     return {

@@ -17,7 +17,6 @@ from guided_fairseq.metrics.rouge import rouge
 from guided_fairseq.metrics.tokens import LANGUAGES, PRESETS, scoring_language
 
 METRICS = ("rouge", "bleu", "bleu-headline", "meteor", "meteor-exact")
-# ROUGE-L's time and memory grow with the product of the two lengths.
 MAX_CHARACTERS = 50_000
 SAMPLES = 1000
 MAX_SAMPLES = 100_000

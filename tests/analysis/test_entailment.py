@@ -25,13 +25,16 @@ def test_verdicts_are_counted_by_sentence_and_by_summary():
 
     def judge(pairs):
         asked.extend(pairs)
-        return [float(claim in premise) for premise, claim in pairs]
+        return [float(claim.rstrip(".") in premise) for premise, claim in pairs]
 
-    summaries = ["It rained all day.", "It rained all day.\nIt snowed.", ""]
+    summaries = ["It rained all day.", "The council met.\nIt snowed.", ""]
     study = Study(["It snowed."] * 3, {"ours": summaries}, {}, [SOURCE] * 3)
     section = faithfulness(study, judge, "a-model", 100)
-    assert section.tables[0].rows == [["ours", 3, 200 / 3, 100 / 3], ["references", 3, 0, 0]]
-    assert len(asked) == 2
+    assert section.tables[0].rows == [
+        ["ours", 3, 100 / 3, 200 / 3, 100 / 3],
+        ["references", 3, 0, 0, 0],
+    ]
+    assert sorted(claim for _, claim in asked) == ["It snowed.", "The council met."]
     assert "automatic" in section.title and "a-model" in section.text
     assert faithfulness(study, judge, "a-model", 2).tables[0].rows[1][1] == 2
 
@@ -64,4 +67,8 @@ def test_the_real_model_tells_true_from_false(gsum, tmp_path):
         (tmp_path / f"{name}.jsonl").write_text(json.dumps(row))
     files = (tmp_path / f"{name}.jsonl" for name in summaries)
     table = json.loads(gsum("analyze", *files, "--faithfulness", "--json").out)["faithfulness"]
-    assert table["rows"] == [["true", 2, 100, 100], ["false", 2, 0, 0], ["references", 2, 50, 0]]
+    assert table["rows"] == [
+        ["true", 2, 0, 100, 100],
+        ["false", 2, 0, 0, 0],
+        ["references", 2, 0, 50, 0],
+    ]

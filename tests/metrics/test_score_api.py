@@ -11,6 +11,7 @@ from guided_fairseq.errors import InputError
 from guided_fairseq.metrics import compare, score
 from guided_fairseq.metrics.tokens import rouge_sentences, summary_sentences
 from guided_fairseq.text.records import read_lines
+from guided_fairseq.text.rows import RowFile
 
 # The first example in Table III of Amin et al. 2021: 3 words shared, of 4 and 7.
 HEADLINE, GENERATED = "শ্রমিক হতাহতের ঘটনায় বিচার বিভাগীয় তদন্ত দাবি", "শ্রমিক হত্যার তদন্ত দাবি"
@@ -98,6 +99,13 @@ def test_canonically_equal_bangla_matches_in_every_metric():
     )
     # METEOR charges even a perfect match for its one chunk.
     assert [scores[name] for name in scores.names] == pytest.approx([100] * 5 + [100 - 50 / 5**3])
+
+
+def test_the_lead_baseline_on_real_bangla(data):
+    rows = list(RowFile(data / "bangla/test.jsonl.gz"))
+    openings = [" ".join(row.source.split()[:15]) for row in rows]
+    scores = score(openings, [row.target for row in rows], lang="bn")
+    assert scores["rouge1"] == pytest.approx(22.1, abs=0.1)
 
 
 def test_bangla_sentences_end_at_the_danda():
@@ -196,6 +204,7 @@ def test_no_difference_and_one_row_are_never_significant(xsum):
         (lambda: score([None], ["a"]), "row 1 is NoneType"),
         (lambda: score(["a"], [["a", "b"]]), "row 1 is list"),
         (lambda: score("a " * 30_000, "a"), "limit of 50,000"),
+        (lambda: score("a " * 6000, "a " * 5000), "6,000 words against 5,000"),
         (lambda: score("a", "a", lang="fr"), "en, bn, any"),
         (lambda: score("a", "a", preset="perl"), "pyrouge, files2rouge"),
         (lambda: score("a", "a", metrics=[]), "Choose from rouge"),
