@@ -56,7 +56,7 @@ def add_guidance_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--index",
         metavar="WHERE",
-        help="the folder for saved BM25 indexes, or the index's name on the server",
+        help="the folder for saved BM25 indexes, or how the index's name on the server begins",
     )
     group.add_argument(
         "--workers",

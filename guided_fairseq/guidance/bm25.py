@@ -48,6 +48,7 @@ class Bm25Index:
                     logger.info("Retrieved: indexing %s into %s.", self._corpus.path, self._folder)
                     with staged(self._folder) as draft:
                         self._build(entries, draft)
+                    _ranker.cache_clear()
         except (OSError, sqlite3.Error) as error:
             raise InputError(
                 f"Cannot save the index in {self._folder.parent} ({error}). "

@@ -1,5 +1,6 @@
 """spaCy's English model, which is optional."""
 
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -34,8 +35,18 @@ def is_latin(text: str) -> bool:
     return sum(map(len, _LATIN.findall(text))) >= sum(map(len, _OTHER_LETTERS.findall(text)))
 
 
+def tokens(texts: Iterable[str], *, parser: bool) -> Iterator[tuple[int, Any]]:
+    """Each token, with the place of its text. It is valid only until the iteration ends."""
+    pipeline = _pipeline(parser)
+    # Outside a memory zone, spaCy keeps every word that it has ever seen.
+    with pipeline.memory_zone():
+        for place, parse in enumerate(pipeline.pipe(texts, batch_size=32)):
+            for token in parse:
+                yield place, token
+
+
 @cache
-def pipeline(*, parser: bool) -> Any:
+def _pipeline(parser: bool) -> Any:
     import spacy
 
     return spacy.load(_MODEL, exclude=["ner", "lemmatizer", *([] if parser else ["parser"])])

@@ -8,7 +8,7 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Mapping
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import ExitStack
 from dataclasses import asdict, replace
 from itertools import chain, islice
@@ -92,13 +92,18 @@ class Guide:
         pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
         stack.callback(pool.shutdown, cancel_futures=True)
         waiting: deque[tuple[list[Row], Future[list[str]]]] = deque()
-        for batch in chain(first, batches):
-            waiting.append((batch, pool.submit(_guidance, self._signals, *self._texts(batch))))
-            if len(waiting) > 2 * workers:
-                done, future = waiting.popleft()
+        try:
+            for batch in chain(first, batches):
+                waiting.append((batch, pool.submit(_guidance, self._signals, *self._texts(batch))))
+                if len(waiting) > 2 * workers:
+                    done, future = waiting.popleft()
+                    yield done, future.result()
+            for done, future in waiting:
                 yield done, future.result()
-        for done, future in waiting:
-            yield done, future.result()
+        except BrokenExecutor:
+            raise InputError(
+                "A worker process died, perhaps for lack of memory. Try fewer --workers."
+            ) from None
 
     def _texts(self, batch: list[Row]) -> tuple[list[str], list[str] | None]:
         """All that a signal sees of a batch. In automatic mode the references stop here."""

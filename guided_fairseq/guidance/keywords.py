@@ -108,12 +108,9 @@ def _is_content(word: _Word) -> bool:
 def _other_parts_of_speech(text: str) -> set[int]:
     """Where the tokens start that are no noun, name, verb, adjective or number."""
     step = english.LONGEST_SENTENCE
-    pieces = ((text[start : start + step], start) for start in range(0, len(text), step))
+    pieces = (text[start : start + step] for start in range(0, len(text), step))
     return {
-        start + token.idx
-        for piece, start in english.pipeline(parser=False).pipe(
-            pieces, as_tuples=True, batch_size=8
-        )
-        for token in piece
+        place * step + token.idx
+        for place, token in english.tokens(pieces, parser=False)
         if token.pos_ not in _CONTENT_TAGS
     }

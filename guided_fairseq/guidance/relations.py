@@ -25,7 +25,8 @@ class Relations(Signal):
     def __init__(self, options: GuideOptions) -> None:
         super().__init__(options)
         self._count = options.count("relations", _DEFAULT_COUNT)
-        self._given_url = self._url = None
+        self._given_url: str | None = None
+        self._url: str | None = None
         if self.backend == "spacy":
             model = english.require_spacy("Relation guidance")
             self.method = f"Relations: English only, from the parse of {model} (--backend spacy)."

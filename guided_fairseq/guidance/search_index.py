@@ -46,14 +46,14 @@ class SearchIndex:
             )
         self._url = server_url(options.url, "--url", "http://localhost:9200")
         self._corpus, self._side = corpus, side
-        self._chosen_name = options.index
+        self._prefix = options.index
         self._name = ""
 
     def prepare(self) -> None:
         server = connect(self._url)
         indices = server.client.indices
         key = self._corpus.key(self._side)
-        self._name = self._chosen_name or f"gsum-{self._side}-{key}"
+        self._name = f"{self._prefix or 'gsum-' + key}-{self._side}"
         mark = {"owner": _OWNER, "format": INDEX_FORMAT, "corpus": key}
         found = self._mark()
         if found == mark | {"complete": True}:

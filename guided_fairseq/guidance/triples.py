@@ -25,8 +25,8 @@ class Triple(NamedTuple):
 
 def parsed_triples(sentences: Iterable[str]) -> list[Triple]:
     statements = (one for one in sentences if not one.rstrip("\"'”’").endswith("?"))
-    parses = english.pipeline(parser=True).pipe(statements, batch_size=64)
-    return [triple for parse in parses for token in parse for triple in _triples(token)]
+    tokens = english.tokens(statements, parser=True)
+    return [triple for _, token in tokens for triple in _triples(token)]
 
 
 def _triples(token: Token) -> Iterator[Triple]:
