@@ -15,7 +15,7 @@ from guided_fairseq.decoding.precision import check_precision, choose_device, pr
 from guided_fairseq.decoding.settings import SearchSettings
 from guided_fairseq.errors import InputError
 from guided_fairseq.nn.batches import pad_rows, row_strengths
-from guided_fairseq.steering import check_strength, compose_guidance
+from guided_fairseq.steering import check_strength, compose_guidance, keywords_to_sentences
 
 logger = logging.getLogger(__name__)
 
@@ -159,6 +159,8 @@ class Summarizer:
         source_ids = self._tokenizer.encode_source(document)
         if not (source_ids and document.strip()):
             return None
+        if not self._card.trained:
+            guidance = keywords_to_sentences(document, guidance)
         guidance_ids = self._tokenizer.encode_guidance(guidance)
         truncated += Counter(
             source=len(source_ids) > frames.source.room,

@@ -113,15 +113,24 @@ def make_bart(tmp_path_factory):
 
     def make(generation=(), **sizes):
         folder = tmp_path_factory.mktemp("bart")
-        small = dict(d_model=32, encoder_layers=2, decoder_layers=2, init_std=0.4)
-        small |= dict(encoder_attention_heads=4, encoder_ffn_dim=48, max_position_embeddings=64)
-        small |= dict(decoder_attention_heads=2, decoder_ffn_dim=40)
+        small = {"d_model": 32, "encoder_layers": 2, "decoder_layers": 2, "init_std": 0.4}
+        small |= {
+            "encoder_attention_heads": 4,
+            "encoder_ffn_dim": 48,
+            "max_position_embeddings": 64,
+        }
+        small |= {"decoder_attention_heads": 2, "decoder_ffn_dim": 40}
         torch.manual_seed(0)
         model = transformers.BartForConditionalGeneration(transformers.BartConfig(**small | sizes))
         for name, parameter in model.named_parameters():
             if "norm" in name or "bias" in name:
                 parameter.data += 0.2 * torch.randn_like(parameter)
-        settings = dict(num_beams=2, max_length=10, early_stopping=True, no_repeat_ngram_size=3)
+        settings = {
+            "num_beams": 2,
+            "max_length": 10,
+            "early_stopping": True,
+            "no_repeat_ngram_size": 3,
+        }
         model.generation_config.update(**settings | {"forced_bos_token_id": 0} | dict(generation))
         model.save_pretrained(folder)
         transformers.AutoTokenizer.from_pretrained("facebook/bart-base").save_pretrained(folder)

@@ -91,7 +91,7 @@ def test_training_starts_from_a_plain_fairseq_bart(fairseq_bart, toy, fairseq, t
     else:
         torch.testing.assert_close(keys, plain["decoder.layers.0.encoder_attn.k_proj.weight"])
 
-    added = r"encoder\.layers\.3\.|decoder\.layers\.0\.z_encoder_attn(\.[qkv]_proj|\.out_proj|_layer_norm)\."
+    added = r"encoder.layers.3\.|decoder.layers.0.z_encoder_attn(\.(q|k|v|out)_proj|_layer_norm)\."
     assert all(re.match(added, key) for key in trained.keys() - plain.keys())
     assert plain.keys() - trained.keys() == {
         "encoder.version",
@@ -109,7 +109,8 @@ def test_a_converted_model_summarizes_as_its_original(small_bart, gsum, tmp_path
     ]
     assert summaries[0] == summaries[1]
     assert len(set(summaries[0])) == 2
-    assert "other files" in gsum("convert", small_bart, "--output", small_bart, status=2).err
+    assert "overwrite" in gsum("convert", small_bart, "--output", small_bart, status=2).err
+    assert "other files" in gsum("convert", small_bart, "--output", tmp_path, status=2).err
 
 
 def test_older_and_sharded_folders(small_bart, tmp_path):

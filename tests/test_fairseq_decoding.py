@@ -104,12 +104,11 @@ def test_interactive_and_summarizer_agree_with_generate(toy, command, fairseq):
     assert summarizer.summarize(sources, guidance=guidances) == expected
 
 
-def test_validate_and_score_reference(toy, fairseq, caplog):
+def test_validate_and_score_reference(toy, fairseq, command):
     def loss(*flags):
-        caplog.clear()
-        with caplog.at_level("INFO"):
-            fairseq("validate", toy.bin, "--path", toy.checkpoint, "--batch-size", 64, *flags)
-        return float(re.findall(r"\| loss ([\d.]+)", caplog.text)[-1])
+        flags = ["--path", toy.checkpoint, "--batch-size", 64, "--num-workers", 0, *flags]
+        output = command("fairseq-validate", toy.bin, *PLUGIN, *flags).stdout
+        return float(re.findall(r"\| loss ([\d.]+)", output)[-1])
 
     assert loss() < 0.1 < 1 < loss("--no-guidance")
     output = fairseq("generate", toy.bin, "--path", toy.checkpoint, "--score-reference")

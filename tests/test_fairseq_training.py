@@ -4,6 +4,8 @@ import json
 import math
 import re
 import socket
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
@@ -97,10 +99,12 @@ def test_awkward_rows_train_from_a_converted_bart(
     assert all(tensor.isfinite().all() for tensor in trained.weights.values())
     key = "decoder.layers.1.z_encoder_attn.v_proj.weight"
     assert 0 < (trained.weights[key] - weights(start)[key]).abs().max() < 0.05
-    assert (trained.card.config.strength, trained.card.frames.source.limit) == (0.4, 20)
+    assert (trained.card.config.strength, trained.card.frames.source.limit) == (0.5, 20)
 
 
-def test_every_path_gives_the_same_ids(awkward, small_bart, gsum, fairseq, tmp_path, monkeypatch):
+def test_every_path_gives_the_same_ids(
+    awkward, small_bart, gsum, fairseq, train, tmp_path, monkeypatch
+):
     from guided_fairseq import summarizer
     from guided_fairseq.tasks import generators
 
@@ -118,7 +122,8 @@ def test_every_path_gives_the_same_ids(awkward, small_bart, gsum, fairseq, tmp_p
         monkeypatch.setattr(module, "beam_search", spy)
     data, rows = awkward
     gsum("convert", small_bart, "--output", tmp_path / "start")
-    flags = ["--path", tmp_path / "start/model.pt", "--max-len-b", 3]
+    checkpoint = train(data, 1, "--finetune-from-model", tmp_path / "start/model.pt")
+    flags = ["--path", checkpoint, "--max-len-b", 3]
     fairseq("generate", data, *flags)
     binarized = list(seen)
     assert len(binarized) == 5
@@ -130,7 +135,7 @@ def test_every_path_gives_the_same_ids(awkward, small_bart, gsum, fairseq, tmp_p
     fairseq("interactive", data, *flags, "--input", tmp_path / "lines")
     typed = list(seen)
     seen.clear()
-    model = Summarizer.from_pretrained(tmp_path / "start")
+    model = Summarizer.from_pretrained(checkpoint)
     for row in rows:
         model.summarize(row["source"], guidance=row["guidance"])
     assert seen == typed
@@ -148,6 +153,13 @@ def test_training_only_the_guidance_leaves_unguided_summaries(
     changed = {key for key in after if not after[key].equal(before[key][: len(after[key])])}
     assert changed
     assert all(re.search(r"^encoder\.layers\.2\.|z_encoder_attn\.", key) for key in changed)
+
+
+def test_a_converted_model_decodes_without_training(awkward, small_bart, gsum, fairseq, tmp_path):
+    gsum("convert", small_bart, "--output", tmp_path)
+    output = fairseq("generate", awkward[0], "--path", tmp_path / "model.pt", "--max-len-b", 5)
+    assert len(printed(output)) == 5
+    assert printed(output, "T")[:2] == ["E f", "No full stop. Nor here."]
 
 
 def test_dropping_inputs():
@@ -206,12 +218,19 @@ def test_two_workers_and_an_odd_number_of_batches(command, tmp_path):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    output = command(
-        *("torchrun", "--nproc-per-node", 2, "--master-addr", "127.0.0.1", "--master-port", port),
-        *("--no-python", "fairseq-train", data, *PLUGIN, *TINY, "--batch-size", 1),
-        *("--distributed-backend", "gloo", "--distributed-world-size", 2, "--max-epoch", 2),
-        *("--guidance-dropout", 0.9, "--save-dir", tmp_path / "model", "--num-workers", 0),
-    ).stdout
+
+    def worker(rank):
+        return command(
+            *("fairseq-train", data, *PLUGIN, *TINY, "--batch-size", 1, "--max-epoch", 2),
+            *("--distributed-backend", "gloo", "--distributed-world-size", 2),
+            *("--distributed-init-method", f"tcp://127.0.0.1:{port}", "--distributed-no-spawn"),
+            *("--distributed-rank", rank, "--guidance-dropout", 0.9, "--num-workers", 0),
+            *("--save-dir", tmp_path / "model", "--ddp-backend", "legacy_ddp"),
+            env={"GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0"},
+        ).stdout
+
+    with ThreadPoolExecutor(2) as pool:
+        output, _ = pool.map(worker, range(2))
     assert "training on 2 devices" in output
     assert "2 @ 4 updates" in output
     assert math.isfinite(

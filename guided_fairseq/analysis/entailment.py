@@ -6,20 +6,13 @@ from typing import Any
 
 import torch
 
+from guided_fairseq.decoding.precision import choose_device, has_fast_bf16
 from guided_fairseq.errors import InputError
 
 logger = logging.getLogger(__name__)
 
 _BATCH_SIZE = 16
 _MAX_TOKENS = 512
-
-
-def _fastest_precision(device: torch.device) -> torch.dtype:
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    return torch.bfloat16 if native else torch.float32
 
 
 def _load(loader: Any, name: str, **options: Any) -> Any:
@@ -45,9 +38,10 @@ class Entailment:
         if "entailment" not in labels:
             raise InputError(f"{name} has no label named entailment. Choose an NLI model.")
         self._label = labels["entailment"]
-        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self._device = choose_device(None)
         classifier = transformers.AutoModelForSequenceClassification
-        self._model = _load(classifier, name, dtype=_fastest_precision(self._device))
+        dtype = torch.bfloat16 if has_fast_bf16(self._device) else torch.float32
+        self._model = _load(classifier, name, dtype=dtype)
         self._model.to(self._device)
         # A document's own "</s>" is text.
         self._tokenizer = _load(transformers.AutoTokenizer, name, split_special_tokens=True)

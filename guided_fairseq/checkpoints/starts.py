@@ -9,7 +9,7 @@ from guided_fairseq.errors import InputError
 from guided_fairseq.nn.transformer import GuidedTransformer, TransformerConfig
 
 STARTS = ("steering", "identity", "random")
-STEERING_STRENGTH = 0.4
+STEERING_STRENGTH = 0.5
 _SMALLEST_GAIN = 1e-3
 
 

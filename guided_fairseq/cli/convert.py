@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--start",
         choices=["steering", "identity", "random"],
         default="steering",
-        help="how guidance attention starts: already steering (default), silent, or as in the paper",
+        help="guidance attention's start: already steering (default), silent, or the paper's",
     )
     parser.add_argument("--tokenizer", help="for a model that has no tokenizer of its own")
 

@@ -20,7 +20,10 @@ from guided_fairseq.text.vocabularies import SentencePieces, Words
 logger = logging.getLogger(__name__)
 
 EXAMPLE = "gsum prepare --train train.csv --valid valid.csv --guidance keywords --output data-bin"
-_LEARNED = {"sentencepiece": SentencePieces.train, "words": Words.train}
+_LEARNED: dict[str, type[SentencePieces | Words]] = {
+    "sentencepiece": SentencePieces,
+    "words": Words,
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -84,7 +87,7 @@ def _tokenizer(train: RowFile, args: argparse.Namespace) -> Tokenizer:
 
         return load_tokenizer(args.tokenizer)
     texts = (text for row in train for text in (row.source, row.target, row.guidance) if text)
-    vocabulary = _LEARNED[args.tokenizer](texts, args.vocab_size)
+    vocabulary = _LEARNED[args.tokenizer].train(texts, args.vocab_size)
     return Tokenizer(vocabulary, vocabulary)
 
 

@@ -48,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     given.add_argument("--guidance", metavar="FILE", help="free text; one line a row for many rows")
     given.add_argument("--auto", metavar="KIND", help="find guidance of these kinds automatically")
     given.add_argument("--no-guidance", action="store_true", help="ignore the rows' guidance")
-    steer.add_argument("--strength", type=float, help="from 0 to 1 (a stock BART's default: 0.4)")
+    steer.add_argument("--strength", type=float, help="from 0 to 1 (a stock BART's default: 0.5)")
 
     search = parser.add_argument_group("decoding (the defaults are the model's own)")
     search.add_argument("--beam", type=positive_int)

@@ -27,7 +27,7 @@ def check_precision(precision: str) -> None:
         raise InputError(f"Unknown precision {precision!r}. Use auto, {', '.join(DTYPES)}.")
 
 
-def _has_fast_bf16(device: torch.device) -> bool:
+def has_fast_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     # Other CPUs emulate bf16, slower than fp32.
@@ -52,7 +52,7 @@ class PackedLinear(nn.Module):
 def _can_pack(device: torch.device, dtype: torch.dtype) -> bool:
     if device.type != "cpu" or not torch.backends.mkldnn.is_available():
         return False
-    return dtype == torch.float32 or (dtype == torch.bfloat16 and _has_fast_bf16(device))
+    return dtype == torch.float32 or (dtype == torch.bfloat16 and has_fast_bf16(device))
 
 
 def prepare_for_decoding(network: Network, precision: str, device: torch.device) -> None:
@@ -61,7 +61,7 @@ def prepare_for_decoding(network: Network, precision: str, device: torch.device)
     is_large = sum(parameter.numel() for parameter in network.parameters()) > _LARGE_NETWORK
     if precision == "auto":
         # fp16 is never chosen: the steering start's weights come near the end of its range.
-        precision = "bf16" if is_large and _has_fast_bf16(device) else "fp32"
+        precision = "bf16" if is_large and has_fast_bf16(device) else "fp32"
     network.to(device, DTYPES[precision]).eval().requires_grad_(False)
     if isinstance(network, GuidedTransformer) and _can_pack(device, DTYPES[precision]):
         for parent in [module for module in network.modules() if any(module.children())]:

@@ -51,7 +51,7 @@ class GuidedModel(BaseFairseqModel):
             origin = replace(origin, card=vocabulary.fit(origin.card, origin.name))
         card = cls.new_card(args, vocabulary, guided, origin)
         tokenizer = card.tokenizer or vocabulary.new_tokenizer()
-        return replace(card, tokenizer=tokenizer, takes_guidance=guided)
+        return replace(card, tokenizer=tokenizer, takes_guidance=guided, trained=True)
 
     def choose_trained_parameters(self, guidance_only: bool) -> None:
         # DDP waits for every parameter's gradient, so those that get none must be frozen.

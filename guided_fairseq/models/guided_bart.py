@@ -85,5 +85,6 @@ class GuidedBart(GuidedModel):
         return super().load_state_dict(weights | trimmed, strict, **options)
 
 
-for _name in PRESETS:
+# A converted checkpoint names only the family as its architecture.
+for _name in (GuidedBart.family, *PRESETS):
     register_model_architecture("guided_bart", _name)(lambda args: None)

@@ -39,7 +39,7 @@ class GuidedSummarizationTask(FairseqTask):
 
     card: Card
 
-    def __init__(self, cfg: GuidedSummarizationConfig) -> None:
+    def __init__(self, cfg: GuidedSummarizationConfig, **_: Any) -> None:
         super().__init__(cfg)
         check_config(cfg)
         check_precision(cfg.precision)

@@ -85,6 +85,12 @@ class TripletDataset(FairseqDataset):
         order = np.random.permutation(len(self)) if self.shuffle else np.arange(len(self))
         return order[np.argsort(self.sizes[order], kind="stable")].astype(np.int64)
 
+    def batch_by_size(self, indices: np.ndarray, **limits: Any) -> list[np.ndarray]:
+        batches = list(super().batch_by_size(indices, **limits))
+        # fairseq silently drops a last batch that is no multiple of 8 rows, even in decoding.
+        left_over = indices[sum(map(len, batches)) :]
+        return [*batches, left_over] if len(left_over) else batches
+
     def collater(self, samples: Sequence[dict[str, Any]]) -> dict[str, Any]:
         if not samples:  # a worker's turn when the batches do not divide evenly
             return {}

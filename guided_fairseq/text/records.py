@@ -5,6 +5,7 @@ import gzip
 import json
 import sys
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from itertools import islice
@@ -156,7 +157,7 @@ def table_records(
     csv.field_size_limit(MAX_ROW_BYTES)
     header_line, separator, header = _find_header(path, count_known)
     names = [name.strip() or f"column {number}" for number, name in enumerate(header, 1)]
-    if repeated := {name for name in names if names.count(name) > 1}:
+    if repeated := [name for name, count in Counter(map(str.casefold, names)).items() if count > 1]:
         raise InputError(f"{path}, line {header_line}: two columns are named {min(repeated)!r}.")
 
     def body() -> Iterator[str]:

@@ -39,8 +39,8 @@ class BytePairs:
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
         self._tokenizer.encode_special_tokens = True
-        self.symbols = list(
-            map(self._tokenizer.id_to_token, range(self._tokenizer.get_vocab_size()))
+        ids = range(self._tokenizer.get_vocab_size())
+        self.symbols = [self._tokenizer.id_to_token(id) or "" for id in ids]
         )
         # Only pretraining uses it, and fine-tuned BARTs have no embedding for it.
         if self.symbols[-1] == "<mask>":
