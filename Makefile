@@ -1,4 +1,5 @@
 PYTHON ?= python3
+EXTRAS = relations,corenlp,search,meteor,plots,faithfulness,dev
 BIN = .venv/bin
 PIP = $(BIN)/python -m pip install --constraint constraints.txt
 # What pyproject.toml requires, but for fairseq, which takes minutes to compile.
@@ -34,6 +35,6 @@ $(BIN)/python:
 # An isolated build of fairseq would fetch a second torch, and CUDA_HOME would turn on extensions
 # that we do not use. The link is for --user-dir, which looks beside fairseq from other folders.
 .venv/installed: .venv/summarizes
-	env -u CUDA_HOME $(PIP) --no-build-isolation --editable '.[all,dev]'
+	env -u CUDA_HOME $(PIP) --no-build-isolation --editable '.[$(EXTRAS)]'
 	ln -sfn "$(CURDIR)/guided_fairseq" "$$($(BIN)/python -c 'import site; print(*site.getsitepackages()[:1])')/guided_fairseq"
 	touch $@

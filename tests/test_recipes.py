@@ -51,7 +51,7 @@ def test_the_demo_gives_three_steered_summaries(command):
         part.partition("\n")[2]
         for part in command("python", "examples/demo.py").stdout.strip().split("\n\n")
     )
-    assert "barrier" in plain
+    assert "council" in plain
     assert "otters" in otters and "otters" not in plain + tax
     assert "tax" in tax and "tax" not in plain + otters
 

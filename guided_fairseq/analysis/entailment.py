@@ -31,7 +31,7 @@ class Entailment:
             import transformers
         except ImportError:
             raise InputError(
-                "--faithfulness needs transformers: pip install 'guided-fairseq[faithfulness]'"
+                "--faithfulness needs transformers: pip install transformers"
             ) from None
         config = _load(transformers.AutoConfig, name)
         labels = {label.lower(): number for number, label in config.id2label.items()}

@@ -140,7 +140,7 @@ def _check_report_flags(args: argparse.Namespace) -> None:
             f"The report is a web page, so --output {args.output} must be an .html file."
         )
     if find_spec("matplotlib") is None:
-        raise InputError("The report needs matplotlib: pip install 'guided-fairseq[plots]'")
+        raise InputError("The report needs matplotlib: pip install matplotlib")
 
 
 def _load_judge(study: Study, model: str) -> Judge:

@@ -93,7 +93,7 @@ def run(args: argparse.Namespace) -> None:
             pass
 
     settings = {flag: value for flag, value in vars(args).items() if flag not in ("run", "resume")}
-    key = job_key(settings, rows.files)
+    key = job_key(settings | {"auto": guide and guide.settings}, rows.files)
     with RowWriter(args.output, "prediction", key=key, resume=args.resume) as writer:
         from guided_fairseq.summarizer import Summarizer
 

@@ -17,7 +17,7 @@ def meteor_stages(*, exact: bool) -> dict[str, Any]:
         from nltk.corpus import wordnet
         from nltk.stem import PorterStemmer
     except ImportError:
-        raise InputError("METEOR needs NLTK: pip install 'guided-fairseq[meteor]'") from None
+        raise InputError("METEOR needs NLTK: pip install nltk") from None
     if exact:
         return {
             "stemmer": SimpleNamespace(stem=lambda word: word),

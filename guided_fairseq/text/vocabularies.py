@@ -41,7 +41,6 @@ class BytePairs:
         self._tokenizer.encode_special_tokens = True
         ids = range(self._tokenizer.get_vocab_size())
         self.symbols = [self._tokenizer.id_to_token(id) or "" for id in ids]
-        )
         # Only pretraining uses it, and fine-tuned BARTs have no embedding for it.
         if self.symbols[-1] == "<mask>":
             self.symbols.pop()
