@@ -27,8 +27,13 @@ GUIDANCE=${GUIDANCE:-sentences}
 [ "$GUIDANCE" != none ] || START=identity
 
 stage rows python "$REPO/preprocess/cnn_dm.py" "$RAW" --output "$WORK/rows"
+TEST=$WORK/rows/test.jsonl
+if [ ! -s "$TEST" ]; then
+    echo "$RAW has no test stories, so the validation stories are decoded and scored." >&2
+    TEST=$WORK/rows/valid.jsonl
+fi
 stage prepare gsum prepare --train "$WORK/rows/train.jsonl" --valid "$WORK/rows/valid.jsonl" \
-    --test "$WORK/rows/test.jsonl" --guidance "$GUIDANCE" --tokenizer "$BART" --output "$WORK/bin"
+    --test "$TEST" --guidance "$GUIDANCE" --tokenizer "$BART" --output "$WORK/bin"
 stage convert gsum convert "$BART" --start "${START:-steering}" --output "$WORK/start"
 stage train fairseq-train "$WORK/bin" "${PLUGIN[@]}" --arch "$ARCH" \
     --finetune-from-model "$WORK/start/model.pt" --save-dir "$WORK/model" --no-epoch-checkpoints \
@@ -39,4 +44,4 @@ stage train fairseq-train "$WORK/bin" "${PLUGIN[@]}" --arch "$ARCH" \
     --summary-settings '{"beam": 4, "lenpen": 2.0, "min_len": 55, "max_len": 140}' \
     "${SIZE[@]}" "$@"
 stage generate generate --beam 4 --lenpen 2.0 --no-repeat-ngram-size 3 "${LENGTH[@]}"
-gsum score "$WORK/test.hypo" "$WORK/rows/test.jsonl"
+gsum score "$WORK/test.hypo" "$TEST"

@@ -29,7 +29,6 @@ def binarize(
         size = max(len(tokenizer.source.symbols), len(tokenizer.target.symbols))
         _run_preprocess(texts, size, scratch)
     data_folder.write_dictionaries(folder, tokenizer)
-    data_folder.write_manifest(folder, tokenizer)
 
 
 def _write_ids(rows: Iterable[Row], files: dict[str, Path], tokenizer: Tokenizer) -> None:

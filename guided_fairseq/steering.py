@@ -1,12 +1,14 @@
 """Turns what a person says matters into guidance text."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 import regex
 
 from guided_fairseq.errors import InputError
 from guided_fairseq.guidance.terms import content_words
+from guided_fairseq.text.data_folder import GIVEN_GUIDANCE
 from guided_fairseq.text.sentences import split_sentences
 
 _KEYWORD_SENTENCES = 3
@@ -19,18 +21,42 @@ def check_strength(strength: float | None) -> None:
         raise InputError(f"--strength must be from 0 to 1, not {strength}.")
 
 
-def compose_guidance(
+@dataclass(frozen=True)
+class Steering:
+    text: str = ""
+    keywords: Sequence[str] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.keywords or self.text.strip())
+
+    def guidance(self, document: str, trained_on: Collection[str]) -> str:
+        """The text for a model that was trained on these kinds of guidance.
+
+        One that never saw keywords finds nothing to copy in a list of them, but the list. It gets
+        the sentences that hold them instead.
+        """
+        keywords, lines = list(self.keywords), self.text.split("\n")
+        if not trained_on:
+            # Stored guidance is only text, so its lists are known by their look.
+            keywords += [
+                item for line in filter(_is_keyword_list, lines) for item in line.split(",")
+            ]
+            lines = [line for line in lines if not _is_keyword_list(line)]
+        if {"keywords", GIVEN_GUIDANCE}.isdisjoint(trained_on) and _terms(" ".join(keywords)):
+            return "\n".join(filter(None, [*lines, *_sentences_for(keywords, lines, document)]))
+        return "\n".join(filter(None, [", ".join(self.keywords), self.text]))
+
+
+def compose_steering(
     document: str,
     place: str,
     *,
     text: str | None = None,
     keywords: str | Sequence[str] | None = None,
     highlight: Sequence[int] | None = None,
-) -> str:
-    """Keywords, then highlighted sentences (counted from 1), then free text."""
-    if isinstance(keywords, str):
-        keywords = keywords.split(",")
-    parts = [", ".join(filter(None, map(str.strip, keywords or ())))]
+) -> Steering:
+    """Highlighted sentences, counted from 1, go before the free text."""
+    parts = []
     if highlight and document.strip():
         sentences = split_sentences(document)
         for number in sorted(set(highlight)):
@@ -40,22 +66,15 @@ def compose_guidance(
                     f"The document's sentences are numbered 1 to {len(sentences)}."
                 )
             parts.append(sentences[number - 1])
-    return "\n".join(filter(None, [*parts, (text or "").strip()]))
+    keywords = keywords.split(",") if isinstance(keywords, str) else keywords or ()
+    return Steering(
+        "\n".join([*parts, text or ""]).strip(), list(filter(None, map(str.strip, keywords)))
+    )
 
 
-def keywords_to_sentences(document: str, guidance: str) -> str:
-    """Replaces lists of keywords by the few sentences that hold the most of them.
-
-    A model that was never trained on guidance reads it as it would a document, and a bare list
-    gives it nothing to copy but the list. Keywords that those sentences lack stay, at the end.
-    """
-    lines = [line.strip() for line in guidance.split("\n")]
-    lists = dict.fromkeys(filter(_is_keyword_list, lines))
-    prose = [line for line in lines if line not in lists]
-    keywords = [item.strip() for line in lists for item in line.split(",")]
-    if not (wanted := _terms(" ".join(keywords))):
-        return guidance
-    wanted -= _terms(" ".join(prose))
+def _sentences_for(keywords: list[str], said: list[str], document: str) -> list[str]:
+    """The few sentences that hold the most keywords not yet `said`, and then those left over."""
+    wanted = _terms(" ".join(keywords)) - _terms(" ".join(said))
     sentences = split_sentences(document)
     held = [_terms(sentence) & wanted for sentence in sentences]
     chosen = []
@@ -64,14 +83,14 @@ def keywords_to_sentences(document: str, guidance: str) -> str:
         if any(gains):
             chosen.append(gains.index(max(gains)))
             wanted -= held[chosen[-1]]
-    rest = ", ".join(keyword for keyword in keywords if _terms(keyword) & wanted)
-    return "\n".join(filter(None, [*prose, *(sentences[index] for index in sorted(chosen)), rest]))
+    rest = ", ".join(keyword.strip() for keyword in keywords if _terms(keyword) & wanted)
+    return [*(sentences[index] for index in sorted(chosen)), rest]
 
 
 def _is_keyword_list(line: str) -> bool:
     """Short items between commas, with no full stop but that of a "U.S." at the end."""
     is_short_items = all(len(item.split()) <= _LONGEST_KEYWORD for item in line.split(","))
-    return is_short_items and not _SENTENCE_END.search(line)
+    return is_short_items and not _SENTENCE_END.search(line.strip())
 
 
 def _terms(text: str) -> set[str]:

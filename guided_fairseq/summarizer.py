@@ -15,13 +15,14 @@ from guided_fairseq.decoding.precision import check_precision, choose_device, pr
 from guided_fairseq.decoding.settings import SearchSettings
 from guided_fairseq.errors import InputError
 from guided_fairseq.nn.batches import pad_rows, row_strengths
-from guided_fairseq.steering import check_strength, compose_guidance, keywords_to_sentences
+from guided_fairseq.steering import Steering, check_strength, compose_steering
 
 logger = logging.getLogger(__name__)
 
 DEFAULT_MODEL = "facebook/bart-large-cnn"
-# Documents are sorted by length within a window, which keeps memory flat.
-_WINDOW = 256
+# Documents are sorted by length within a window, which keeps memory flat. It is also the most
+# work that an interrupted run loses.
+_WINDOW = 128
 _MAX_BATCH_BEAMS = 256
 # Padded input tokens in a batch. bart-large keeps 48 kB for each in bf16.
 _CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 20_000, 64_000
@@ -71,8 +72,8 @@ class Summarizer:
         """A summary for a string, or a list of them, in order, for a list.
 
         `guidance` (free text), `keywords` and `highlight` (sentence numbers from 1) may be
-        combined. With several documents, give each either once for all or as a list of one a
-        document. `settings` are those of `stream`.
+        combined. With several documents, give each once for all, or as a list with one string of
+        guidance, or one list of keywords or numbers, a document. `settings` are those of `stream`.
         """
         texts = [documents] if isinstance(documents, str) else list(documents)
         if isinstance(documents, str) and not isinstance(guidance, str | None):
@@ -87,7 +88,7 @@ class Summarizer:
         pairs = [
             (
                 text,
-                compose_guidance(text, f"Document {n}", text=free, keywords=keys, highlight=marks),
+                compose_steering(text, f"Document {n}", text=free, keywords=keys, highlight=marks),
             )
             for n, (text, free, keys, marks) in enumerate(each, 1)
         ]
@@ -96,7 +97,7 @@ class Summarizer:
 
     def stream(
         self,
-        pairs: Iterable[tuple[str, str]],
+        pairs: Iterable[tuple[str, str | Steering]],
         *,
         strength: float | None = None,
         batch_size: int | None = None,
@@ -140,17 +141,18 @@ class Summarizer:
         longest = self._card.config.max_positions - 1
         if max(asked.get("min_len", 0), asked.get("max_len", 0)) > longest:
             raise InputError(f"{self._name} writes at most {longest} tokens. Ask for fewer.")
-        # A length that was asked for overrides the model's own limit on the other side.
-        lengths = {
-            "min_len": min(own.min_len, asked.get("max_len", own.min_len)),
-            "max_len": max(own.max_len, asked.get("min_len", own.max_len)),
-        }
-        return replace(own, **(lengths | asked))
+        # A length past the model's own other limit moves that limit, and leaves room to end well.
+        if "max_len" in asked and asked["max_len"] <= own.min_len:
+            asked.setdefault("min_len", asked["max_len"] // 2)
+        if "min_len" in asked and asked["min_len"] >= own.max_len:
+            asked.setdefault("max_len", min(longest, 2 * asked["min_len"]))
+        return replace(own, **asked)
 
     def _encode(
-        self, index: int, document: str, guidance: str, truncated: Counter[str]
+        self, index: int, document: str, steering: str | Steering, truncated: Counter[str]
     ) -> _Input | None:
-        if guidance.strip() and not self._card.takes_guidance:
+        steering = Steering(steering) if isinstance(steering, str) else steering
+        if steering and not self._card.takes_guidance:
             raise InputError(
                 f"{self._name} has not been trained with guidance, and would ignore it. "
                 "Leave the guidance out (--no-guidance), or use a guided model."
@@ -159,8 +161,7 @@ class Summarizer:
         source_ids = self._tokenizer.encode_source(document)
         if not (source_ids and document.strip()):
             return None
-        if not self._card.trained:
-            guidance = keywords_to_sentences(document, guidance)
+        guidance = steering.guidance(document, self._card.trained_on)
         guidance_ids = self._tokenizer.encode_guidance(guidance)
         truncated += Counter(
             source=len(source_ids) > frames.source.room,

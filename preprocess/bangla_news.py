@@ -19,7 +19,7 @@ from guided_fairseq.cli.arguments import add_row_arguments, open_rows, positive_
 from guided_fairseq.cli.main import run_for_user
 from guided_fairseq.errors import InputError
 from guided_fairseq.text.cleaning import Cleaning
-from guided_fairseq.text.data_folder import MANIFEST, write_manifest
+from guided_fairseq.text.data_folder import MANIFEST, Manifest, write_manifest
 from guided_fairseq.text.output import check_replaceable, staged
 from guided_fairseq.text.records import read_text
 from guided_fairseq.text.rows import Row, RowFile
@@ -74,7 +74,7 @@ def write_splits(args: argparse.Namespace) -> None:
     inputs = [Path(path).resolve() for split in SPLITS if (path := getattr(args, split))]
     if any(path.parent == args.output.resolve() for path in inputs):
         raise InputError(f"{args.output} holds the input. Give --output a new folder.")
-    check_replaceable(args.output, [MANIFEST, *(f"{split}.jsonl" for split in SPLITS)])
+    check_replaceable(args.output, MANIFEST, [f"{split}.jsonl" for split in SPLITS])
     splits = split_rows(args)
     with staged(args.output) as draft:
         draft.mkdir()
@@ -83,7 +83,7 @@ def write_splits(args: argparse.Namespace) -> None:
                 for row in rows:
                     fields = {"id": row.id, "source": row.source, "target": row.target}
                     file.write(json.dumps(fields, ensure_ascii=False) + "\n")
-        write_manifest(draft, learn_tokenizer(RowFile(draft / "train.jsonl"), args))
+        write_manifest(draft, Manifest(learn_tokenizer(RowFile(draft / "train.jsonl"), args), []))
     logger.info("Wrote %s.", args.output)
 
 

@@ -73,7 +73,7 @@ def split_stories(folder: Path) -> dict[str, list[Path]]:
 
 
 def write_splits(folder: Path, output: Path) -> None:
-    check_replaceable(output, [f"{split}.jsonl" for split in URL_LISTS])
+    check_replaceable(output, "test.jsonl", ["train.jsonl", "valid.jsonl"])
     splits = split_stories(folder)
     with staged(output) as draft:
         draft.mkdir()

@@ -200,6 +200,11 @@ def test_validation_rouge_picks_the_best_checkpoint(toy, train, gsum):
     assert torch.load(best)["extra_state"]["best"] == pytest.approx(scored, abs=1)
 
 
+def test_a_row_over_max_tokens_is_refused_not_dropped(toy, train):
+    with pytest.raises(InputError, match="A row has 19 tokens"):
+        train(toy.bin, 1, "--max-tokens", 15, "--disable-validation")
+
+
 def test_a_mistyped_start(toy, train):
     for flag in ("--restore-file", "--finetune-from-model"):
         with pytest.raises(InputError, match=r"modle\.pt"):
@@ -213,8 +218,8 @@ def test_a_dictionary_of_the_wrong_size(toy, awkward, train):
         train(awkward[0], 1, "--finetune-from-model", toy.checkpoint)
 
 
-def test_two_workers_and_an_odd_number_of_batches(command, tmp_path):
-    data = prepare(tmp_path, toy_rows(3, 0), "--tokenizer=words")
+def test_two_workers_and_an_odd_number_of_batches(toy, command, tmp_path):
+    data = prepare(tmp_path, toy_rows(3, 0), "--tokenizer", toy.bin)
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -226,6 +231,7 @@ def test_two_workers_and_an_odd_number_of_batches(command, tmp_path):
             *("--distributed-init-method", f"tcp://127.0.0.1:{port}", "--distributed-no-spawn"),
             *("--distributed-rank", rank, "--guidance-dropout", 0.9, "--num-workers", 0),
             *("--save-dir", tmp_path / "model", "--ddp-backend", "legacy_ddp"),
+            *("--finetune-from-model", toy.checkpoint),
             env={"GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0"},
         ).stdout
 

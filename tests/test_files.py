@@ -67,6 +67,24 @@ def test_tabs_with_no_quoting(tmp_path):
     assert [row.source for row in RowFile(file)] == ['"Stop," he said.', '"Open quote']
 
 
+def test_a_row_of_column_names_is_no_header(tmp_path):
+    text = "A post has a title, body, summary, id, and tags."
+    assert [row.source for row in RowFile(saved(tmp_path, "a.tsv", f"text\tn\n{text}\t1\n"))] == [
+        text
+    ]
+
+
+def test_a_parallel_file_of_rows_gives_its_field(tmp_path):
+    guided = saved(tmp_path, "guided.jsonl", '{"guidance": "rain", "target": "secret"}')
+    (row,) = RowFile(saved(tmp_path, "a.source", "Rain.\n"), parallel={"guidance": guided})
+    assert (row.guidance, row.target) == ("rain", None)
+
+
+def test_an_outlet_named_source_is_pointed_out(tmp_path, caplog):
+    RowFile(saved(tmp_path, "a.csv", f"source,content\nReuters,{'Rain. ' * 9}\n"))
+    assert "--source-field content" in caplog.text
+
+
 def test_only_a_line_feed_ends_a_row(tmp_path):
     odd = "a\u2028b\x85c\x0cd\re"
     source = saved(tmp_path, "rows.source", f"{odd}\r\n\nlast")
@@ -100,6 +118,7 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, rows, separat
         ("a.csv", "story,gist\na,b\n", "--source-field"),
         ("a.csv", "source,Source\na,b\n", "two columns"),
         ("a.csv", "source,target\ra,b\r", "lone CR"),
+        ("a.source", "one\rtwo\r", "lone CR"),
         ("a.csv", CLEAN.encode("utf-16"), "line 1: not UTF-8"),
         ("a.source", "fine\ncafé\n".encode("cp1252"), "line 2: not UTF-8"),
         ("a.jsonl", '{"source": "a"}\n{"source": "b', "line 2: not valid JSON"),

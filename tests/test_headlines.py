@@ -11,7 +11,7 @@ from toy_task import OPTIMIZER, printed, read_rows
 
 from guided_fairseq import Summarizer
 from guided_fairseq.checkpoints.loading import load_checkpoint
-from guided_fairseq.text.data_folder import read_tokenizer
+from guided_fairseq.text.data_folder import read_manifest
 
 PLACES = ["নোয়াখালী", "বগুড়া", "ভোলা", "মৌলভীবাজার"]
 EVENTS = ["বন্যা", "ঝড়", "মেলা", "দৌড়", "নির্বাচন"]
@@ -50,7 +50,7 @@ def test_the_papers_preprocessing(scraped, command, tmp_path):
     train, valid = (read_rows(tmp_path / f"rows/{split}.jsonl") for split in ("train", "valid"))
     assert (len(train), len(valid)) == (17, 3)
     assert sorted(row["source"] for row in train + valid) == sorted(ARTICLES)
-    tokenizer = read_tokenizer(tmp_path / "rows")
+    tokenizer = read_manifest(tmp_path / "rows").tokenizer
     read = tokenizer.source.decode(tokenizer.encode_source(ARTICLES[10]))
     assert read == unicodedata.normalize("NFC", "ভোলা বন্যা এবং যানজট হয়েছে")
     assert tokenizer.decode(tokenizer.encode_target(HEADLINES[10] + "!")) == "ভোলা শহরে বন্যা"
@@ -91,20 +91,9 @@ def test_a_preset_overfits_and_takes_raw_articles(
         data,
     )
     fairseq(
-        *(
-            "train",
-            data,
-            "--arch",
-            arch,
-            *OPTIMIZER,
-            "--batch-size",
-            24,
-            "--max-update",
-            60,
-            "--cpu",
-        ),
+        *("train", data, "--arch", arch, *OPTIMIZER, "--batch-size", 24, "--max-update", 100),
         *("--guidance-dropout", 0.7, "--required-batch-size-multiple", 1, "--save-dir", model),
-        *("--disable-validation", "--save-interval", 60, "--no-epoch-checkpoints"),
+        *("--disable-validation", "--save-interval", 100, "--no-epoch-checkpoints", "--cpu"),
     )
     summarizer = Summarizer.from_pretrained(model)
     assert summarizer.summarize(ARTICLES) == HEADLINES
@@ -117,6 +106,10 @@ def test_a_preset_overfits_and_takes_raw_articles(
     flags = ["--path", model / "checkpoint_last.pt", "--gen-subset", "valid", "--max-len-b", 12]
     for search in ([], ["--fairseq-search"]):
         assert printed(fairseq("generate", data, *flags, *search)) == HEADLINES
+
+    flags = ["--path", model / "checkpoint_last.pt", "--gen-subset", "valid", "--score-reference"]
+    scores = [printed(fairseq("generate", data, *flags, "--seed", seed), "P") for seed in (1, 2)]
+    assert scores[0] == scores[1] != []  # no dropout
 
     if preset == "paper":
         weights = load_checkpoint(model).weights

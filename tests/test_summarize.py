@@ -4,8 +4,8 @@ import pytest
 from toy_task import read_rows, toy_rows, write_rows
 
 from guided_fairseq import InputError, Summarizer, summarizer
-from guided_fairseq.steering import keywords_to_sentences
-from guided_fairseq.text.data_folder import read_tokenizer, stream_prefix
+from guided_fairseq.steering import Steering
+from guided_fairseq.text.data_folder import read_manifest, stream_prefix
 
 ARTICLE = "The river rose. Two bridges closed. Schools stay open."
 
@@ -74,16 +74,16 @@ def test_resuming_gives_the_rows_of_an_unbroken_run(toy, gsum, tmp_path, monkeyp
 
     def search_until_interrupted(network, source, *rest, **options):
         sizes.append(len(source))
-        if sum(sizes[:-1]) == 256:
+        if sum(sizes[:-1]) == 128:
             raise KeyboardInterrupt
         return search(network, source, *rest, **options)
 
     monkeypatch.setattr(summarizer, "beam_search", search_until_interrupted)
     gsum(*flags, "--output", tmp_path / "out.txt", status=130)
     assert not (tmp_path / "out.txt").exists()
-    sizes.clear()
-    gsum(*flags, "--output", tmp_path / "out.txt", "--resume")
-    assert sum(sizes) == 44
+    monkeypatch.setattr(summarizer, "beam_search", search)
+    resumed = gsum(*flags, "--output", tmp_path / "out.txt", "--resume", "--batch-size", 50)
+    assert "Resuming after row 128." in resumed.err
     assert (tmp_path / "out.txt").read_text() == unbroken
 
 
@@ -99,6 +99,7 @@ def test_resuming_gives_the_rows_of_an_unbroken_run(toy, gsum, tmp_path, monkeyp
         (["--no-guidance", "--keywords", "a"], "contradicts"),
         (["--device", "abacus"], "--device cpu"),
         (["--output", "."], "is a folder"),
+        (["--output", "article.txt"], "is an input"),
         ([], "Cannot find the model './no/such/model'"),
     ],
 )
@@ -121,7 +122,20 @@ def test_mistakes_are_found_before_the_model_is_needed(article, gsum, monkeypatc
     ],
 )
 def test_keywords_stand_for_their_sentences(guidance, read):
-    assert keywords_to_sentences(ARTICLE, guidance) == read
+    assert Steering(guidance).guidance(ARTICLE, trained_on=()) == read
+    assert Steering(guidance).guidance(ARTICLE, trained_on=["sentences"]) == guidance
+
+
+def test_only_a_model_that_saw_keywords_gets_them_bare():
+    steering = Steering(keywords=["bridges", "Yahoo!"])
+    assert steering.guidance(ARTICLE, ["sentences"]) == "Two bridges closed.\nYahoo!"
+    assert steering.guidance(ARTICLE, ["sentences", "keywords"]) == "bridges, Yahoo!"
+
+
+def test_one_length_limit_leaves_room_beside_the_models_other(make_bart):
+    model = Summarizer.from_pretrained(make_bart(generation={"min_length": 21, "max_length": 26}))
+    lengths = [model._settings(asked) for asked in ({}, {"max_len": 10}, {"min_len": 30})]
+    assert [(each.min_len, each.max_len) for each in lengths] == [(20, 24), (5, 10), (30, 60)]
 
 
 def test_lists_of_different_lengths(toy):
@@ -133,7 +147,9 @@ def binarized(folder, split, stream):
     from fairseq.data.indexed_dataset import MMapIndexedDataset
 
     rows = MMapIndexedDataset(stream_prefix(folder, split, stream))
-    return [read_tokenizer(folder).decode(rows[index].tolist()) for index in range(len(rows))]
+    return [
+        read_manifest(folder).tokenizer.decode(rows[index].tolist()) for index in range(len(rows))
+    ]
 
 
 def test_prepare_keeps_the_oracle_out_of_the_test_split(gsum, tmp_path):
@@ -144,6 +160,7 @@ def test_prepare_keeps_the_oracle_out_of_the_test_split(gsum, tmp_path):
     assert binarized(tmp_path / "bin", "train", "guidance") == ["Schools stay open."]
     assert binarized(tmp_path / "bin", "test", "guidance") == ["The river rose."]
     assert binarized(tmp_path / "bin", "test", "source") == [ARTICLE]
+    assert read_manifest(tmp_path / "bin").guidance_kinds == ["sentences"]
 
     (tmp_path / "a.target").write_text("One\nTwo\n")
     assert "has 2" in gsum("prepare", *splits, "--output", tmp_path / "bin", status=2).err

@@ -32,7 +32,7 @@ class Card:
     tokenizer: Tokenizer | None  # None where a checkpoint of another toolkit does not say
     takes_guidance: bool
     search: dict[str, Any] = field(default_factory=dict)  # the model's own SearchSettings
-    trained: bool = False  # by this plugin, as opposed to only converted
+    trained_on: tuple[str, ...] = ()  # the kinds of guidance; none if only converted
 
     def new_network(self) -> Network:
         return FAMILIES[self.family][1](self.config)
@@ -46,7 +46,7 @@ class Card:
             "tokenizer": self.tokenizer and self.tokenizer.to_dict(),
             "takes_guidance": self.takes_guidance,
             "search": self.search,
-            "trained": self.trained,
+            "trained_on": list(self.trained_on),
         }
 
     @classmethod
@@ -60,7 +60,7 @@ class Card:
             stored["tokenizer"] and Tokenizer.from_dict(stored["tokenizer"]),
             stored["takes_guidance"],
             stored["search"],
-            stored["trained"],
+            tuple(stored["trained_on"]),
         )
 
 

@@ -20,7 +20,11 @@ _BART_SEARCH = {"beam": 4, "lenpen": 2.0, "min_len": 55, "max_len": 140}
 def write_fairseq_file(checkpoint: Checkpoint, path: Path) -> None:
     """A file that every fairseq command opens, as though training had stopped at update 0."""
     args = Namespace(
-        arch=checkpoint.card.family, task="guided_summarization", data="", criterion="cross_entropy"
+        arch=checkpoint.card.family,
+        task="guided_summarization",
+        data="",
+        criterion="cross_entropy",
+        sentence_avg=False,
     )
     history = {
         "criterion_name": "CrossEntropyCriterion",

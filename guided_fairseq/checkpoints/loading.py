@@ -60,8 +60,8 @@ def load_checkpoint(
 
 def load_tokenizer(name: str) -> Tokenizer:
     """A SentencePiece `.model` file, or the tokenizer of any model or prepared folder."""
-    if tokenizer := data_folder.read_tokenizer(Path(name)):
-        return tokenizer
+    if manifest := data_folder.read_manifest(Path(name)):
+        return manifest.tokenizer
     if name.endswith(".model"):
         try:
             pieces = SentencePieces.from_model(Path(name).read_bytes())

@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> None:
         Path(args.model, CONVERTED_FILE).resolve(),
     ):
         raise InputError(f"--output would overwrite {args.model}. Use a new folder.")
-    check_replaceable(args.output, [CONVERTED_FILE, *DICTIONARIES.values()])
+    check_replaceable(args.output, DICTIONARIES["source"], [CONVERTED_FILE, DICTIONARIES["target"]])
     tokenizer = load_tokenizer(args.tokenizer) if args.tokenizer else None
     checkpoint = load_checkpoint(args.model, args.start, tokenizer)
     assert checkpoint.card.tokenizer is not None

@@ -59,8 +59,9 @@ def run(args: argparse.Namespace) -> None:
     number, count = args.shard
     first, last = len(rows) * (number - 1) // count, len(rows) * number // count
     settings = guide.settings | {"shard": args.shard, "lines": args.lines, "version": __version__}
+    inputs = [*rows.files, args.corpus]
     key = job_key(settings, rows.files)
-    with RowWriter(args.output, "guidance", key=key, resume=args.resume) as writer:
+    with RowWriter(args.output, "guidance", inputs=inputs, key=key, resume=args.resume) as writer:
         guided = guide.annotate(islice(rows, first + writer.done, last))
         with closing(guided), logging_redirect_tqdm([logging.getLogger("guided_fairseq")]):
             for row in progress(guided, last - first, "guide", writer.done):

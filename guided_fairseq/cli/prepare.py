@@ -11,9 +11,15 @@ from guided_fairseq.cli.guidance_arguments import add_guidance_arguments, guidan
 from guided_fairseq.errors import InputError
 from guided_fairseq.guidance import Guide
 from guided_fairseq.preparation import binarize
-from guided_fairseq.text.data_folder import FILE_PATTERNS
+from guided_fairseq.text.data_folder import (
+    FILE_PATTERNS,
+    GIVEN_GUIDANCE,
+    MANIFEST,
+    Manifest,
+    write_manifest,
+)
 from guided_fairseq.text.output import check_replaceable, staged
-from guided_fairseq.text.rows import Row, RowFile
+from guided_fairseq.text.rows import Row, RowFile, files_beside
 from guided_fairseq.text.tokenizer import Tokenizer
 from guided_fairseq.text.vocabularies import SentencePieces, Words
 
@@ -51,14 +57,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _open_split(split: str, path: str, args: argparse.Namespace) -> RowFile:
-    parallel = {}
-    if path.endswith(".source"):
-        beside = {
-            "target": Path(path).with_suffix(".target"),
-            "guidance": Path(path).with_suffix(".z"),
-        }
-        parallel = {role: file for role, file in beside.items() if file.exists()}
-    rows = open_rows(path, args, ("source",) if split == "test" else ("source", "target"), parallel)
+    need = ("source",) if split == "test" else ("source", "target")
+    rows = open_rows(path, args, need, files_beside(path))
     if not rows:
         raise InputError(f"{path} has no rows.")
     return rows
@@ -92,10 +92,11 @@ def _tokenizer(train: RowFile, args: argparse.Namespace) -> Tokenizer:
 
 
 def run(args: argparse.Namespace) -> None:
-    check_replaceable(args.output, FILE_PATTERNS)
+    check_replaceable(args.output, MANIFEST, FILE_PATTERNS)
     paths = {"train": args.train, "valid": args.valid, "test": args.test}
     files = {split: _open_split(split, path, args) for split, path in paths.items() if path}
     guides = _guides(files, args)
+    kinds = guides["train"].kinds if guides else [] if args.guidance == "none" else [GIVEN_GUIDANCE]
     tokenizer = _tokenizer(files["train"], args)
 
     def rows_of(split: str) -> Iterable[Row]:
@@ -103,11 +104,12 @@ def run(args: argparse.Namespace) -> None:
         yield from progress(rows, len(files[split]), split)
 
     def streams_of(split: str) -> list[str]:
-        guidance = [] if args.guidance == "none" else ["guidance"]
+        guidance = ["guidance"] if kinds else []
         return ["source", *guidance, *({"target"} & files[split].roles)]
 
     with staged(args.output) as folder:
         folder.mkdir()
         binarize({split: (rows_of(split), streams_of(split)) for split in files}, tokenizer, folder)
+        write_manifest(folder, Manifest(tokenizer, kinds))
     counts = ", ".join(f"{len(rows)} {split}" for split, rows in files.items())
     logger.info("Wrote %s: %s rows.", args.output, counts)

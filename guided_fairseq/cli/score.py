@@ -171,7 +171,8 @@ def run(args: argparse.Namespace) -> None:
         tests = compare(scores, baseline)
         result["against"] = {name: {"baseline": baseline[name]} | tests[name] for name in tests}
     if args.per_row:
-        with RowWriter(args.per_row, "prediction") as writer:
+        inputs = [args.predictions, args.references, args.against]
+        with RowWriter(args.per_row, "prediction", inputs=inputs) as writer:
             for row, own in zip(rows, scores.rows(), strict=True):
                 writer.write(replace(row, fields=row.fields | own), row.prediction or "")
     print(json.dumps(result) if args.json else _report(result, scores.names, args.preset))

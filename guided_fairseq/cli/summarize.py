@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections.abc import Iterable, Iterator
 from itertools import islice, tee
+from pathlib import Path
 
 from tqdm import tqdm
 
@@ -12,7 +13,7 @@ from guided_fairseq.cli.guidance_arguments import add_guidance_arguments, guidan
 from guided_fairseq.decoding.settings import SearchSettings
 from guided_fairseq.errors import InputError
 from guided_fairseq.guidance import Guide
-from guided_fairseq.steering import check_strength, compose_guidance
+from guided_fairseq.steering import Steering, check_strength, compose_steering
 from guided_fairseq.text.output import RowWriter, job_key
 from guided_fairseq.text.records import STANDARD_INPUT
 from guided_fairseq.text.rows import Row
@@ -72,15 +73,27 @@ def _check_flags(args: argparse.Namespace, search: dict) -> None:
     SearchSettings(**({"min_len": 0, "max_len": sys.maxsize} | search))
 
 
-def _pairs(rows: Iterable[Row], args: argparse.Namespace) -> Iterator[tuple[str, str]]:
+def _pairs(rows: Iterable[Row], args: argparse.Namespace) -> Iterator[tuple[str, Steering]]:
     for row in rows:
         text = None if args.no_guidance else row.guidance
         yield (
             row.source,
-            compose_guidance(
+            compose_steering(
                 row.source, row.place, text=text, keywords=args.keywords, highlight=args.highlight
             ),
         )
+
+
+def _job(args: argparse.Namespace) -> dict:
+    """What must not change between a run and its resumption."""
+    free = ("run", "resume", "batch_size", "device", "workers")
+    model = Path(args.model)
+    saved = [
+        file.stat().st_mtime_ns for file in (model, *sorted(model.glob("*"))) if file.is_file()
+    ]
+    return {flag: value for flag, value in vars(args).items() if flag not in free} | {
+        "saved": saved
+    }
 
 
 def run(args: argparse.Namespace) -> None:
@@ -92,9 +105,9 @@ def run(args: argparse.Namespace) -> None:
         for _ in _pairs(rows, args):  # a highlight past the end should not wait for the model
             pass
 
-    settings = {flag: value for flag, value in vars(args).items() if flag not in ("run", "resume")}
-    key = job_key(settings | {"auto": guide and guide.settings}, rows.files)
-    with RowWriter(args.output, "prediction", key=key, resume=args.resume) as writer:
+    inputs = [*rows.files, args.corpus]
+    key = job_key(_job(args) | {"auto": guide and guide.settings}, rows.files)
+    with RowWriter(args.output, "prediction", inputs=inputs, key=key, resume=args.resume) as writer:
         from guided_fairseq.summarizer import Summarizer
 
         summarizer = Summarizer.from_pretrained(

@@ -9,7 +9,7 @@ from guided_fairseq.errors import InputError
 from guided_fairseq.guidance.options import GuideOptions
 from guided_fairseq.guidance.terms import content_words
 from guided_fairseq.text.output import job_key
-from guided_fairseq.text.rows import RowFile, has_fields
+from guided_fairseq.text.rows import RowFile, files_beside, has_fields
 from guided_fairseq.text.words import words
 
 # Raise this whenever an index would come out differently, as with new stop words.
@@ -54,13 +54,12 @@ class Corpus:
         self.names = {"source": options.source_field, "target": options.target_field}
         self.files = [self.path]
         if not has_fields(self.path):
-            before, found, after = self.path.name.rpartition(".source")
-            if not found:
+            if not (summaries := files_beside(self.path).get("target")):
                 raise InputError(
                     f"{self.path}: --corpus needs summaries too. Use a file with fields, such as "
                     ".jsonl, or NAME.source with NAME.target beside it."
                 )
-            self.files.append(self.path.with_name(f"{before}.target{after}"))
+            self.files.append(summaries)
         for path in self.files:
             if not path.is_file():
                 raise InputError(f"Cannot read the corpus: {path} is not a file.")

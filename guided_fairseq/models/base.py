@@ -3,7 +3,7 @@
 from argparse import Namespace
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import torch
 from fairseq.models import BaseFairseqModel
@@ -51,7 +51,14 @@ class GuidedModel(BaseFairseqModel):
             origin = replace(origin, card=vocabulary.fit(origin.card, origin.name))
         card = cls.new_card(args, vocabulary, guided, origin)
         tokenizer = card.tokenizer or vocabulary.new_tokenizer()
-        return replace(card, tokenizer=tokenizer, takes_guidance=guided, trained=True)
+        kinds = (
+            tuple(dict.fromkeys([*card.trained_on, *vocabulary.guidance_kinds])) if guided else ()
+        )
+        return replace(card, tokenizer=tokenizer, takes_guidance=guided, trained_on=kinds)
+
+    def train(self, mode: bool = True) -> Self:
+        self.network.train(mode)
+        return super().train(mode)
 
     def choose_trained_parameters(self, guidance_only: bool) -> None:
         # DDP waits for every parameter's gradient, so those that get none must be frozen.

@@ -1,5 +1,5 @@
 """The fairseq task. `--user-dir` imports this folder and `models`, by these very names."""
 
-from guided_fairseq.checkpoints.unpickling import allow_fairseq_objects
+from guided_fairseq.tasks.compatibility import mend_checkpoint_loading
 
-allow_fairseq_objects()
+mend_checkpoint_loading()

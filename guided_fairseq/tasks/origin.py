@@ -47,7 +47,9 @@ class DataVocabulary:
         self.target = Dictionary.load(str(self.paths["target"]))
         # fairseq's own BART dictionary spells each subword as its GPT-2 number.
         self._is_numbered = self.source.symbols[4:8] == ["13", "262", "11", "284"]
-        self.tokenizer = data_folder.read_tokenizer(folder)
+        manifest = data_folder.read_manifest(folder)
+        self.tokenizer = manifest.tokenizer if manifest else None
+        self.guidance_kinds = manifest.guidance_kinds if manifest else [data_folder.GIVEN_GUIDANCE]
         if self.tokenizer:
             self._check_symbols(self.tokenizer, str(folder / data_folder.MANIFEST))
 

@@ -85,7 +85,15 @@ class TripletDataset(FairseqDataset):
         order = np.random.permutation(len(self)) if self.shuffle else np.arange(len(self))
         return order[np.argsort(self.sizes[order], kind="stable")].astype(np.int64)
 
+    def filter_indices_by_size(self, indices: np.ndarray, _: Any) -> tuple[np.ndarray, list[int]]:
+        return indices, []  # fairseq would drop the rows that `batch_by_size` refuses
+
     def batch_by_size(self, indices: np.ndarray, **limits: Any) -> list[np.ndarray]:
+        if (longest := self.sizes.max()) > (limits.get("max_tokens") or longest):
+            raise InputError(
+                f"A row has {longest} tokens, counting its guidance. Raise --max-tokens to that, "
+                "or lower --max-source-positions and --max-guidance-positions."
+            )
         batches = list(super().batch_by_size(indices, **limits))
         # fairseq silently drops a last batch that is no multiple of 8 rows, even in decoding.
         left_over = indices[sum(map(len, batches)) :]

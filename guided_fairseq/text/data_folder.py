@@ -1,6 +1,7 @@
 """The layout of a binarized folder. Apart from the manifest it is the GSum authors'."""
 
 import json
+from dataclasses import dataclass
 from pathlib import Path
 
 from guided_fairseq.errors import InputError
@@ -11,8 +12,10 @@ from guided_fairseq.text.vocabularies import SPECIAL_SYMBOLS
 FORMAT_VERSION = 1
 MANIFEST = "guided.json"
 DICTIONARIES = {"source": "dict.source.txt", "target": "dict.target.txt"}
+# The kind of guidance that came with the rows, whatever it holds.
+GIVEN_GUIDANCE = "given"
 _SUFFIXES = {"source": "source", "guidance": "z", "target": "target"}
-FILE_PATTERNS = [MANIFEST, *DICTIONARIES.values(), "*.source-target.*.bin", "*.source-target.*.idx"]
+FILE_PATTERNS = [*DICTIONARIES.values(), "*.source-target.*.bin", "*.source-target.*.idx"]
 
 
 def stream_prefix(folder: Path, split: str, stream: str) -> str:
@@ -37,12 +40,22 @@ def write_dictionaries(folder: Path, tokenizer: Tokenizer) -> None:
     write_dictionary(folder / DICTIONARIES["target"], tokenizer.target.symbols)
 
 
-def write_manifest(folder: Path, tokenizer: Tokenizer) -> None:
-    manifest = {"format": FORMAT_VERSION, "tokenizer": tokenizer.to_dict()}
-    (folder / MANIFEST).write_text(json.dumps(manifest, ensure_ascii=False), encoding="utf-8")
+@dataclass(frozen=True)
+class Manifest:
+    tokenizer: Tokenizer
+    guidance_kinds: list[str]
 
 
-def read_tokenizer(folder: Path) -> Tokenizer | None:
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    stored = {
+        "format": FORMAT_VERSION,
+        "guidance": manifest.guidance_kinds,
+        "tokenizer": manifest.tokenizer.to_dict(),
+    }
+    (folder / MANIFEST).write_text(json.dumps(stored, ensure_ascii=False), encoding="utf-8")
+
+
+def read_manifest(folder: Path) -> Manifest | None:
     """None for a folder that `gsum prepare` did not make."""
     path = folder / MANIFEST
     if not path.is_file():
@@ -53,4 +66,4 @@ def read_tokenizer(folder: Path) -> Tokenizer | None:
         raise InputError(f"{path} is damaged. Run `gsum prepare` again.") from None
     if manifest["format"] > FORMAT_VERSION:
         raise InputError(f"{folder} was prepared by a newer guided-fairseq. Upgrade to open it.")
-    return Tokenizer.from_dict(manifest["tokenizer"])
+    return Manifest(Tokenizer.from_dict(manifest["tokenizer"]), manifest["guidance"])

@@ -11,7 +11,7 @@ import secrets
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from types import TracebackType
@@ -38,12 +38,13 @@ def staged(path: str | Path) -> Iterator[Path]:
         draft.replace(path)
 
 
-def check_replaceable(folder: Path, ours: Iterable[str]) -> None:
-    """Refuses a folder that holds anything but files matching the patterns in `ours`."""
-    if folder.is_file():
-        raise InputError(f"{folder} is a file. Give --output a folder.")
-    known = {file for pattern in ours for file in folder.glob(pattern)}
-    if folder.is_dir() and (others := set(folder.iterdir()) - known):
+def check_replaceable(folder: Path, marker: str, patterns: Iterable[str]) -> None:
+    """Allows an empty folder, or an earlier output: `marker`, and files that match `patterns`."""
+    if folder.is_file() or folder.resolve() == Path.cwd():
+        raise InputError(f"Cannot replace {folder}. Give --output a new folder.")
+    ours = {file for pattern in (marker, *patterns) for file in folder.glob(pattern)}
+    others = set(folder.glob("*")) - (ours if (folder / marker).exists() else set())
+    if others:
         raise InputError(
             f"{folder} holds other files, such as {min(others).name}. Use a new folder."
         )
@@ -69,10 +70,17 @@ class RowWriter:
 
     Rows go to `OUTPUT.KEY.partial`, which becomes the output when the block ends without an error.
     With `resume`, `done` tells how many rows an interrupted run of the same `key` left there.
+    Of `inputs`, only the first may be the output too, and only if its rows are kept whole.
     """
 
     def __init__(
-        self, path: str | Path | None, field: str, *, key: str = "new", resume: bool = False
+        self,
+        path: str | Path | None,
+        field: str,
+        *,
+        inputs: Sequence[str | Path | None] = (),
+        key: str = "new",
+        resume: bool = False,
     ) -> None:
         self.done = 0
         self._field = field
@@ -91,6 +99,9 @@ class RowWriter:
         elif self._path.exists() and not self._path.is_file():
             self._file = self._path.open("wb")  # a pipe or a device
         else:
+            self._path = self._path.resolve()
+            if self._path in (Path(file).resolve() for file in inputs[self.keeps_fields :] if file):
+                raise InputError(f"{path} is an input, and would be lost. Name another output.")
             self._path.parent.mkdir(parents=True, exist_ok=True)
             self._partial = self._path.with_name(f"{self._path.name}.{key}.partial")
             self._file = self._partial.open("a+b" if resume else "w+b")

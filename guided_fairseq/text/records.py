@@ -43,7 +43,10 @@ def _lines_with_ends(path: str | Path) -> Iterator[str]:
                 if len(raw) > MAX_ROW_BYTES:
                     raise InputError(f"{path}, line {number}: longer than the limit of 16 MiB.")
                 if b"\0" in raw:
-                    raise UnicodeError
+                    raise InputError(
+                        f"{path}, line {number}: not UTF-8 text, as it holds a NUL byte. "
+                        "If it is UTF-16, save it as UTF-8."
+                    )
                 yield raw.decode("utf-8-sig").replace("\r\n", "\n")
     except UnicodeError:
         raise InputError(f"{path}, line {number}: not UTF-8 text. Save it as UTF-8.") from None
@@ -54,7 +57,12 @@ def _lines_with_ends(path: str | Path) -> Iterator[str]:
 
 def read_lines(path: str | Path) -> Iterator[str]:
     """Every line of a text file, empty ones included, without its ending."""
-    return (line.removesuffix("\n") for line in _lines_with_ends(path))
+    for number, line in enumerate(_lines_with_ends(path), 1):
+        if number == 1 and not line.endswith("\n") and "\r" in line.strip():
+            raise InputError(
+                f"{path}: its lines end in a lone CR. Save it with LF or CRLF endings."
+            )
+        yield line.removesuffix("\n")
 
 
 def read_text(path: str | Path) -> str:
@@ -73,7 +81,7 @@ def read_text(path: str | Path) -> str:
 
 def _parse_json(text: str, path: str | Path, first_line: int) -> Any:
     try:
-        return json.loads(text, strict=False)
+        return json.loads(text, strict=False, parse_constant=lambda not_a_number: None)
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
         raise InputError(f"{path}, line {line}: not valid JSON ({error.msg}).") from None
@@ -115,26 +123,28 @@ def parquet_records(path: str | Path) -> Iterator[Record]:
 def _find_header(
     path: str | Path, count_known: Callable[[Iterable[str]], int]
 ) -> tuple[int, str, list[str]]:
-    """The header's line number, separator and names: the top line with the most known names."""
-    top = list(islice(read_lines(path), _LINES_ABOVE_HEADER))
+    """The header's line number, separator and names."""
     separators = sorted(
         _SEPARATORS, key=lambda mark: (mark == "\t") != (file_format(path) == ".tsv")
     )
-    candidates = [
-        (number, separator, next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
-        for number, line in enumerate(top, 1)
-        if line.strip() and "\r" not in line
-        for separator in separators
-    ]
-    best = max(candidates, key=lambda candidate: count_known(candidate[2]), default=None)
-    if best and count_known(best[2]):
-        return best
-    if top and "\r" in top[0]:
-        raise InputError(f"{path}: its lines end in a lone CR. Save it with LF or CRLF endings.")
-    raise InputError(
-        f"{path}: no header that names a known column, such as source or target. "
-        "Add one, or name your column with a flag such as --source-field."
-    )
+    headers: list[tuple[int, str, list[str]]] = []
+    for number, line in enumerate(islice(read_lines(path), _LINES_ABOVE_HEADER), 1):
+        cells = {
+            mark: next(csv.reader([line.replace("\r", " ")], delimiter=mark, skipinitialspace=True))
+            for mark in separators
+        }
+        separator = max(cells, key=lambda mark: count_known(cells[mark]))
+        if known := count_known(names := cells[separator]):
+            if known > 1 or (not headers and sum(map(bool, names)) > 1):
+                return number, separator, names
+            # One word, such as "Summary", may be a title. It is the header if no better follows.
+            headers.append((number, separator, names))
+    if not headers:
+        raise InputError(
+            f"{path}: no header that names a known column, such as source or target. "
+            "Add one, or name your column with a flag such as --source-field."
+        )
+    return headers[0]
 
 
 def _is_unquoted(lines: Iterator[str], width: int) -> bool:

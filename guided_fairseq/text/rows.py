@@ -1,5 +1,6 @@
 """Rows of source, target and guidance, from any of the supported files."""
 
+import logging
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,6 +8,8 @@ from typing import Any
 
 from guided_fairseq.errors import InputError
 from guided_fairseq.text import records
+
+logger = logging.getLogger(__name__)
 
 # The usual names of each role's field. When a row has several, the earliest wins.
 FIELD_NAMES = {
@@ -38,6 +41,15 @@ def has_fields(path: str | Path) -> bool:
     return records.file_format(path) in _FIELD_FORMATS
 
 
+def files_beside(path: str | Path) -> dict[str, Path]:
+    """The `X.target` and `X.z` that go with `X.source`, by role."""
+    if records.file_format(path) != ".source":
+        return {}
+    start, _, end = str(path).rpartition(".source")
+    found = {"target": Path(f"{start}.target{end}"), "guidance": Path(f"{start}.z{end}")}
+    return {role: file for role, file in found.items() if file.exists()}
+
+
 def _fold(name: str) -> str:
     return name.strip().casefold()
 
@@ -65,7 +77,7 @@ class RowFile:
         lines: read a plain text file as one document a line.
         need: roles that every row must have. The text of a plain file fills the first.
         names: field names that replace the usual ones, by role.
-        parallel: files of one line a row that fill a role, by role.
+        parallel: files that fill a role, each of one line or one row a row, by role.
     """
 
     def __init__(
@@ -79,7 +91,8 @@ class RowFile:
     ) -> None:
         self.path = path
         self._need = list(need)
-        named = {role: (_fold(name),) for role, name in (names or {}).items() if name}
+        self._given_names = names or {}
+        named = {role: (_fold(name),) for role, name in self._given_names.items() if name}
         taken = {name for (name,) in named.values()}
         self._names: dict[str, tuple[str, ...]] = {
             role: named.get(role) or tuple(name for name in usual if name not in taken)
@@ -107,6 +120,18 @@ class RowFile:
         self.roles = {
             role for row in self for role in FIELD_NAMES if getattr(row, role) is not None
         }
+        self._warn_of_a_longer_source()
+
+    def _warn_of_a_longer_source(self) -> None:
+        """Scrapers often name the outlet "source", and the article "content"."""
+        row = next(iter(self), Row())
+        for name, value in row.fields.items():
+            is_longer = isinstance(value, str) and len(value.strip()) > 4 * len(row.source) > 0
+            if is_longer and _fold(name) in self._names["source"]:
+                logger.warning(
+                    "%s: the document is %r. To read the longer field, pass --source-field %s.",
+                    *(row.place, row.source[:40], name),
+                )
 
     @property
     def files(self) -> list[str | Path]:
@@ -126,7 +151,10 @@ class RowFile:
     def _texts(self, role: str) -> Iterator[str]:
         if role in self._kept_texts:
             return iter(self._kept_texts[role])
-        return self._read_texts(self._parallel[role])
+        if has_fields(file := self._parallel[role]):
+            rows = RowFile(file, need=(role,), names={role: self._given_names.get(role)})
+            return (getattr(row, role) for row in rows)
+        return self._read_texts(file)
 
     def _read_texts(self, path: str | Path) -> Iterator[str]:
         if self.is_one_document:
@@ -167,7 +195,7 @@ class RowFile:
 
     def _remedy(self, role: str) -> str:
         if role == "target" and not has_fields(self.path):
-            return "Give the references as a file of their own."
+            return "Give the references as a file of their own, such as X.target beside X.source."
         return f"Name it with --{role}-field."
 
 

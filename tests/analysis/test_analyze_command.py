@@ -244,13 +244,13 @@ def test_mistakes_exit_with_a_message(gsum, arguments, message):
 
 
 @pytest.mark.parametrize(
-    ("module", "flag", "extra"),
+    ("module", "flag"),
     [
-        ("matplotlib", "--output=r.html", "plots"),
-        ("transformers", "--faithfulness", "faithfulness"),
+        ("matplotlib", "--output=r.html"),
+        ("transformers", "--faithfulness"),
     ],
 )
-def test_absent_extras_give_the_command_that_installs_them(gsum, monkeypatch, module, flag, extra):
+def test_absent_extras_give_the_command_that_installs_them(gsum, monkeypatch, module, flag):
     monkeypatch.setitem(sys.modules, module, None)
-    assert f"guided-fairseq[{extra}]" in gsum("analyze", "first.jsonl", flag, status=2).err
+    assert f"pip install {module}" in gsum("analyze", "first.jsonl", flag, status=2).err
     assert "ROUGE-1" in gsum("analyze", "first.jsonl").out

@@ -103,7 +103,7 @@ def test_absent_extras_give_the_command_that_installs_them(gsum, monkeypatch):
     arguments = "score", "run.jsonl", "--metrics", "meteor"
     assert "python -m nltk.downloader wordnet" in gsum(*arguments, status=2).err
     monkeypatch.setitem(sys.modules, "nltk.corpus", None)
-    assert "guided-fairseq[meteor]" in gsum(*arguments, status=2).err
+    assert "pip install nltk" in gsum(*arguments, status=2).err
 
 
 def test_scores_a_pipe_without_heavy_libraries(command, tmp_path):

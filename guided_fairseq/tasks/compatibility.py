@@ -1,0 +1,21 @@
+"""fairseq predates `weights_only`, and cannot load its own checkpoints under it."""
+
+from typing import Any
+
+import torch
+from fairseq.distributed import utils as distributed_utils
+
+from guided_fairseq.checkpoints.unpickling import allow_fairseq_objects
+
+
+def _broadcast_object(obj: Any, src_rank: int, group: Any, dist_device: torch.device) -> Any:
+    objects = [obj]
+    torch.distributed.broadcast_object_list(objects, src_rank, group, dist_device)
+    return objects[0]
+
+
+def mend_checkpoint_loading() -> None:
+    allow_fairseq_objects()
+    # The first worker reads the file safely, and sends the others what it made of it. fairseq
+    # does that through `torch.load`, which refuses fairseq's own configuration classes.
+    distributed_utils._broadcast_object_slow = _broadcast_object
