@@ -111,7 +111,7 @@ def make_bart(tmp_path_factory):
     import torch
     import transformers
 
-    def make(generation=(), **sizes):
+    def make(generation=(), ends_early=False, **sizes):
         folder = tmp_path_factory.mktemp("bart")
         small = {"d_model": 32, "encoder_layers": 2, "decoder_layers": 2, "init_std": 0.4}
         small |= {
@@ -125,6 +125,9 @@ def make_bart(tmp_path_factory):
         for name, parameter in model.named_parameters():
             if "norm" in name or "bias" in name:
                 parameter.data += 0.2 * torch.randn_like(parameter)
+        if ends_early:  # makes EOS nearly as likely as the model's favourite word
+            favourite = model.eval()(torch.tensor([[0, 9, 2]])).logits[0].mean(0).argmax()
+            model.model.shared.weight.data[2] = 0.95 * model.model.shared.weight.data[favourite]
         settings = {
             "num_beams": 2,
             "max_length": 10,

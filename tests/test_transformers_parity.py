@@ -58,6 +58,21 @@ def test_log_probabilities_on_real_weights(reference, start, strength, same):
     assert difference < 2e-3 if same else difference > 0.5
 
 
+@pytest.mark.parametrize("early_stopping", [True, False])
+def test_both_ways_to_end_a_search_equal_generate(make_bart, early_stopping):
+    settings = {
+        "num_beams": 3,
+        "max_length": 16,
+        "length_penalty": 2.0,
+        "early_stopping": early_stopping,
+    }
+    folder = make_bart(generation=settings, ends_early=True)
+    documents = [" ".join(SOURCES[0].split()[:length]) for length in range(1, 13)]
+    ours = Summarizer.from_pretrained(folder).summarize(documents)
+    assert ours == their_summaries(folder, documents)
+    assert ours != their_summaries(folder, documents, early_stopping=not early_stopping)
+
+
 def test_ids_equal_theirs(reference):
     card = load_checkpoint(BASE).card
     ours = [card.frames.source.wrap(card.tokenizer.encode_source(text)) for text in SOURCES]

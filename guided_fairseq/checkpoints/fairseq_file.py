@@ -14,7 +14,7 @@ from guided_fairseq.nn.transformer import ACTIVATIONS, POSITION_OFFSET, Transfor
 from guided_fairseq.text.tokenizer import Frames
 
 # fairseq's CNN/DM settings. Its checkpoints do not store any.
-_BART_SEARCH = {"beam": 4, "lenpen": 2.0, "min_len": 55, "max_len": 140}
+_BART_SEARCH = {"beam": 4, "lenpen": 2.0, "min_len": 55, "max_len": 140, "early_stopping": True}
 
 
 def write_fairseq_file(checkpoint: Checkpoint, path: Path) -> None:

@@ -59,6 +59,7 @@ def import_transformers_bart(model: str, start: str, tokenizer: Tokenizer | None
 def _search_settings(generation: dict[str, Any]) -> dict[str, Any]:
     settings = {
         "beam": generation.get("num_beams") or 1,
+        "early_stopping": generation.get("early_stopping") is True,
         "lenpen": generation.get("length_penalty", 1.0),
         "no_repeat_ngram_size": generation.get("no_repeat_ngram_size") or 0,
         # transformers' minimum counts the decoder's first input, and its maximum the final EOS too.

@@ -37,13 +37,14 @@ def beam_search(
     force_bos: bool,
     score_forced_end: bool = False,
 ) -> list[list[Hypothesis]]:
-    """Each document's hypotheses, best first. A document ends once it has `beam` of them.
+    """Each document's hypotheses, best first.
 
     fairseq and transformers differ on one point. When `max_len` forces the end, fairseq charges
     the model's price for it (`score_forced_end`), and transformers charges nothing.
     """
     beams, device = settings.beam, source.device
     max_len = max(min(settings.max_len, network.config.max_positions - 1), force_bos)
+    early_stopping = settings.early_stopping or beams == 1
     state = network.start(source, guidance, strength, beams, max_len + 1)
     documents = list(range(len(source)))
     finished: list[list[Hypothesis]] = [[] for _ in documents]
@@ -71,19 +72,31 @@ def beam_search(
         totals = _extend(totals, parents, best_totals)
 
         ends = (words == EOS) & best_totals.isfinite()
+        penalty = (step + 1) ** settings.lenpen
         for row, rank in ends[:, :beams].nonzero().tolist():
-            if len(hypotheses := finished[documents[row]]) < beams:
-                score = float(best_totals[row, rank]) / (step + 1) ** settings.lenpen
-                hypotheses.append(
+            found = finished[documents[row]]
+            if len(found) < beams or not early_stopping:
+                score = float(best_totals[row, rank]) / penalty
+                found.append(
                     Hypothesis(tokens[row, rank, 1:].clone(), totals[row, rank].diff(), score)
                 )
+                found.sort(key=lambda hypothesis: -hypothesis.score)
+                del found[beams:]
 
         going_on = ends.byte().argsort(dim=1, stable=True)[:, :beams]
         tokens = tokens.take_along_dim(going_on[..., None], dim=1)
         totals = totals.take_along_dim(going_on[..., None], dim=1)
         state.follow(parents.gather(1, going_on))
 
-        rows = _close_gaps([len(finished[document]) < beams for document in documents])
+        leaders = (totals[:, 0, -1] / penalty).tolist()
+        rows = _close_gaps(
+            [
+                len(found) < beams or (not early_stopping and leader > found[-1].score)
+                for found, leader in zip(
+                    (finished[each] for each in documents), leaders, strict=True
+                )
+            ]
+        )
         if not rows:
             break
         if len(rows) < len(documents):
@@ -94,7 +107,7 @@ def beam_search(
 
     if not all(finished):
         raise InputError("No summary fits both --min-len and --no-repeat-ngram-size. Lower one.")
-    return [sorted(found, key=lambda hypothesis: -hypothesis.score) for found in finished]
+    return finished
 
 
 def _apply_rules(log_probs: Tensor, history: Tensor, settings: SearchSettings) -> None:

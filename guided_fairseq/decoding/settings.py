@@ -18,6 +18,9 @@ class SearchSettings:
     lenpen: float = 1.0
     no_repeat_ngram_size: int = 3
     unkpen: float = 0.0
+    # End at the first `beam` finished hypotheses, as fairseq does, even if a better one is still
+    # growing. With a very sure model, those can all be its best one less a word.
+    early_stopping: bool = False
 
     def __post_init__(self) -> None:
         if not 1 <= self.beam <= MAX_BEAM:

@@ -1,6 +1,5 @@
 """Our beam search behind fairseq's interface, and our networks behind fairseq's generator."""
 
-from dataclasses import replace
 from typing import Any
 
 import torch
@@ -32,10 +31,15 @@ def is_plain_beam_search(args: Any) -> bool:
 
 
 def search_settings(args: Any) -> SearchSettings:
-    settings = SearchSettings(
-        args.beam, args.min_len, args.max_len_b, args.lenpen, args.no_repeat_ngram_size, args.unkpen
+    return SearchSettings(
+        beam=args.beam,
+        min_len=args.min_len,
+        max_len=args.max_len_b,
+        lenpen=0.0 if args.unnormalized else args.lenpen,
+        no_repeat_ngram_size=args.no_repeat_ngram_size,
+        unkpen=args.unkpen,
+        early_stopping=True,
     )
-    return replace(settings, lenpen=0.0) if args.unnormalized else settings
 
 
 class BeamGenerator:
