@@ -1,6 +1,6 @@
 """Any of our networks as a fairseq model."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Self
@@ -14,6 +14,11 @@ from guided_fairseq.errors import InputError
 from guided_fairseq.nn.batches import row_strengths
 from guided_fairseq.nn.network import Network
 from guided_fairseq.tasks.origin import DataVocabulary, starting_checkpoint
+
+
+def add_flags(parser: ArgumentParser, names: Iterable[str], kind: type) -> None:
+    for name in names:
+        parser.add_argument(f"--{name.replace('_', '-')}", type=kind, metavar=kind.__name__.upper())
 
 
 def given_flags(args: Namespace, names: Iterable[str]) -> dict[str, Any]:

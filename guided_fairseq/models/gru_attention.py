@@ -7,7 +7,7 @@ from fairseq.models import register_model, register_model_architecture
 
 from guided_fairseq.checkpoints.checkpoint import Card, Checkpoint
 from guided_fairseq.errors import InputError
-from guided_fairseq.models.base import GuidedModel, given_flags
+from guided_fairseq.models.base import GuidedModel, add_flags, given_flags
 from guided_fairseq.nn.gru import PRESETS
 from guided_fairseq.tasks.origin import DataVocabulary
 from guided_fairseq.text.tokenizer import Frames
@@ -23,10 +23,8 @@ class GRUAttentionModel(GuidedModel):
 
     @staticmethod
     def add_args(parser: ArgumentParser) -> None:
-        for flag in _SIZES:
-            parser.add_argument(f"--{flag.replace('_', '-')}", type=int, metavar="N")
-        for flag in _DROPOUTS:
-            parser.add_argument(f"--{flag.replace('_', '-')}", type=float, metavar="P")
+        add_flags(parser, _SIZES, int)
+        add_flags(parser, _DROPOUTS, float)
         parser.add_argument(
             "--exact-masks",
             action="store_true",

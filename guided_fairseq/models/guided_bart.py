@@ -11,7 +11,7 @@ from guided_fairseq.checkpoints.checkpoint import Card, Checkpoint, Weights
 from guided_fairseq.checkpoints.fairseq_file import plain_bart_weights
 from guided_fairseq.checkpoints.starts import STARTS, add_guidance
 from guided_fairseq.errors import InputError
-from guided_fairseq.models.base import GuidedModel, given_flags
+from guided_fairseq.models.base import GuidedModel, add_flags, given_flags
 from guided_fairseq.nn.transformer import PRESETS
 from guided_fairseq.tasks.origin import DataVocabulary
 from guided_fairseq.text.tokenizer import Frames
@@ -42,10 +42,8 @@ class GuidedBart(GuidedModel):
 
     @staticmethod
     def add_args(parser: ArgumentParser) -> None:
-        for flag in _SIZES:
-            parser.add_argument(f"--{flag.replace('_', '-')}", type=int, metavar="N")
-        for flag in _DROPOUTS:
-            parser.add_argument(f"--{flag.replace('_', '-')}", type=float, metavar="P")
+        add_flags(parser, _SIZES, int)
+        add_flags(parser, _DROPOUTS, float)
         parser.add_argument(
             "--guidance-start",
             choices=STARTS,
