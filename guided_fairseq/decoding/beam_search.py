@@ -72,7 +72,7 @@ def beam_search(
         totals = _extend(totals, parents, best_totals)
 
         ends = (words == EOS) & best_totals.isfinite()
-        penalty = (step + 1) ** settings.lenpen
+        penalty = settings.penalty(step + 1)
         for row, rank in ends[:, :beams].nonzero().tolist():
             found = finished[documents[row]]
             if len(found) < beams or not early_stopping:

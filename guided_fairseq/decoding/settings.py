@@ -21,6 +21,8 @@ class SearchSettings:
     # End at the first `beam` finished hypotheses, as fairseq does, even if a better one is still
     # growing. With a very sure model, those can all be its best one less a word.
     early_stopping: bool = False
+    length_penalty: str = "power"  # or "gnmt", which BertAbs uses
+    block_whole_words: bool = False  # count n-grams in words, not tokens; for WordPiece
 
     def __post_init__(self) -> None:
         if not 1 <= self.beam <= MAX_BEAM:
@@ -34,3 +36,9 @@ class SearchSettings:
             raise InputError(f"--lenpen must be from -10 to 10, not {self.lenpen}.")
         if self.no_repeat_ngram_size < 0:
             raise InputError("--no-repeat-ngram-size must be 0 (off) or more.")
+        if self.length_penalty not in ("power", "gnmt"):
+            raise InputError(f"length_penalty must be power or gnmt, not {self.length_penalty!r}.")
+
+    def penalty(self, length: int) -> float:
+        """What a hypothesis's log-probability is divided by."""
+        return ((5 + length) / 6 if self.length_penalty == "gnmt" else length) ** self.lenpen
