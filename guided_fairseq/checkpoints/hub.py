@@ -8,13 +8,14 @@ import huggingface_hub
 import safetensors.torch
 import tokenizers
 from huggingface_hub import errors
+from tokenizers.models import WordPiece
 
 from guided_fairseq.checkpoints.checkpoint import Weights
 from guided_fairseq.checkpoints.unpickling import read_torch_file
 from guided_fairseq.errors import InputError
 from guided_fairseq.text.records import read_text
 from guided_fairseq.text.tokenizer import Tokenizer
-from guided_fairseq.text.vocabularies import SPECIAL_SYMBOLS, BytePairs
+from guided_fairseq.text.vocabularies import SPECIAL_SYMBOLS, BytePairs, Vocabulary, WordPieces
 
 
 def find_file(model: str, file: str) -> Path | None:
@@ -67,15 +68,33 @@ def _read_shard(path: Path) -> Weights:
 
 
 def read_tokenizer(model: str) -> Tokenizer:
-    if path := find_file(model, "tokenizer.json"):
-        stored = read_text(path)
-    elif (vocab := find_file(model, "vocab.json")) and (merges := find_file(model, "merges.txt")):
-        pairs = tokenizers.ByteLevelBPETokenizer(str(vocab), str(merges))
-        pairs.add_special_tokens([*SPECIAL_SYMBOLS, "<mask>"])
-        stored = pairs.to_str()
-    else:
-        raise InputError(f"{model} has no tokenizer.json, nor vocab.json and merges.txt.")
-    vocabulary = BytePairs(stored)
+    stored = _tokenizer_json(model)
+    try:
+        is_bert = isinstance(tokenizers.Tokenizer.from_str(stored).model, WordPiece)
+    except Exception as error:  # the library raises nothing narrower
+        raise InputError(f"The tokenizer.json of {model} is damaged: {error}.") from None
+    vocabulary: Vocabulary = WordPieces(stored) if is_bert else BytePairs(stored)
     if tuple(vocabulary.symbols[:4]) != SPECIAL_SYMBOLS:
         raise InputError(f"The vocabulary of {model} does not start as BART's: {SPECIAL_SYMBOLS}.")
     return Tokenizer(vocabulary, vocabulary)
+
+
+def _tokenizer_json(model: str) -> str:
+    if path := find_file(model, "tokenizer.json"):
+        return read_text(path)
+    if (vocab := find_file(model, "vocab.json")) and (merges := find_file(model, "merges.txt")):
+        pairs = tokenizers.ByteLevelBPETokenizer(str(vocab), str(merges))
+        pairs.add_special_tokens([*SPECIAL_SYMBOLS, "<mask>"])
+        return pairs.to_str()
+    if vocab := find_file(model, "vocab.txt"):
+        pieces = read_text(vocab).removesuffix("\n").split("\n")
+        if absent := [symbol for symbol in WordPieces.SPECIAL if symbol not in pieces]:
+            raise InputError(f"{vocab} lacks BERT's {', '.join(absent)}.")
+        options = read_json(model, "tokenizer_config.json") or {}
+        return tokenizers.BertWordPieceTokenizer(
+            {piece: id for id, piece in enumerate(pieces)},
+            lowercase=options.get("do_lower_case", True),
+            strip_accents=options.get("strip_accents"),
+            handle_chinese_chars=options.get("tokenize_chinese_chars", True),
+        ).to_str()
+    raise InputError(f"{model} has no tokenizer.json, vocab.txt, nor vocab.json and merges.txt.")

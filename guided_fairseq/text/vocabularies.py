@@ -1,4 +1,4 @@
-"""Three ways to turn text into ids. All start with fairseq's four special symbols."""
+"""Four ways to turn text into ids. All start with fairseq's four special symbols."""
 
 import base64
 import io
@@ -14,6 +14,8 @@ from guided_fairseq.errors import InputError
 
 SPECIAL_SYMBOLS = ("<s>", "<pad>", "</s>", "<unk>")
 BOS, PAD, EOS, UNK = range(4)
+# In a WordPiece vocabulary, the id of [MASK], which no text gives. Two stand between sentences.
+SENTENCE_BREAK = 4
 
 
 class Vocabulary(Protocol):
@@ -28,6 +30,15 @@ class Vocabulary(Protocol):
     def decode(self, ids: Sequence[int]) -> str: ...
 
 
+def _plain_text_tokenizer(stored: str) -> tokenizers.Tokenizer:
+    """Reads the spelling of a special symbol as any other text."""
+    tokenizer = tokenizers.Tokenizer.from_str(stored)
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    tokenizer.encode_special_tokens = True
+    return tokenizer
+
+
 class BytePairs:
     """A Hugging Face `tokenizer.json`: for BART, GPT-2's byte-level BPE."""
 
@@ -35,10 +46,7 @@ class BytePairs:
 
     def __init__(self, stored: str) -> None:
         self.stored = stored
-        self._tokenizer = tokenizers.Tokenizer.from_str(stored)
-        self._tokenizer.no_truncation()
-        self._tokenizer.no_padding()
-        self._tokenizer.encode_special_tokens = True
+        self._tokenizer = _plain_text_tokenizer(stored)
         ids = range(self._tokenizer.get_vocab_size())
         self.symbols = [self._tokenizer.id_to_token(id) or "" for id in ids]
         # Only pretraining uses it, and fine-tuned BARTs have no embedding for it.
@@ -50,6 +58,31 @@ class BytePairs:
 
     def decode(self, ids: Sequence[int]) -> str:
         return self._tokenizer.decode([id for id in ids if id > UNK])
+
+
+class WordPieces:
+    """BERT's `tokenizer.json`, renumbered so that its special symbols come first."""
+
+    kind = "wordpiece"
+    SPECIAL = ("[CLS]", "[PAD]", "[SEP]", "[UNK]", "[MASK]")
+
+    def __init__(self, stored: str) -> None:
+        self.stored = stored
+        self._tokenizer = _plain_text_tokenizer(stored)
+        theirs = self._tokenizer.get_vocab()
+        if absent := [symbol for symbol in self.SPECIAL if symbol not in theirs]:
+            raise InputError(f"This WordPiece vocabulary lacks BERT's {', '.join(absent)}.")
+        pieces = sorted(theirs.keys() - self.SPECIAL, key=theirs.__getitem__)
+        self.symbols = [*SPECIAL_SYMBOLS, self.SPECIAL[SENTENCE_BREAK], *pieces]
+        self.original_ids = [theirs[symbol] for symbol in (*self.SPECIAL, *pieces)]
+        self._ids = {old: id for id, old in enumerate(self.original_ids) if id > SENTENCE_BREAK}
+
+    def encode(self, text: str) -> list[int]:
+        found = self._tokenizer.encode(text, add_special_tokens=False).ids
+        return [self._ids.get(id, UNK) for id in found]
+
+    def decode(self, ids: Sequence[int]) -> str:
+        return self._tokenizer.decode([self.original_ids[id] for id in ids if id > SENTENCE_BREAK])
 
 
 class SentencePieces:
@@ -131,4 +164,4 @@ class Words:
         return " ".join(self.symbols[id] for id in ids if id >= UNK)
 
 
-KINDS = {kind.kind: kind for kind in (BytePairs, SentencePieces, Words)}
+KINDS = {kind.kind: kind for kind in (BytePairs, WordPieces, SentencePieces, Words)}

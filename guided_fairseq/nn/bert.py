@@ -1,0 +1,81 @@
+"""BERT's encoder, which DistilBERT and RoBERTa share."""
+
+from dataclasses import dataclass
+
+from torch import Tensor, nn
+
+from guided_fairseq.nn.attention import Packing
+from guided_fairseq.nn.network import PAD
+from guided_fairseq.nn.transformer import EncoderLayer, TransformerConfig
+
+
+@dataclass(frozen=True)
+class BertConfig:
+    """The defaults are bert-base-uncased's."""
+
+    vocabulary: int = 30522
+    width: int = 768
+    layers: int = 12
+    heads: int = 12
+    ffn_width: int = 3072
+    max_positions: int = 512
+    segments: int = 2  # RoBERTa has 1 and DistilBERT 0, so they read every segment alike
+    activation: str = "gelu"
+    norm_epsilon: float = 1e-12
+    dropout: float = 0.1
+    attention_dropout: float = 0.1
+
+
+def initialize(network: nn.Module, width: int) -> None:
+    """About BERT's 0.02 at its width. Narrow networks learn little from so faint a start."""
+    for module in network.modules():
+        if isinstance(module, nn.Linear | nn.Embedding):
+            nn.init.normal_(module.weight, std=0.56 * width**-0.5)
+        if isinstance(module, nn.Linear):
+            nn.init.zeros_(module.bias)
+
+
+class Bert(nn.Module):
+    def __init__(self, config: BertConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.embed_tokens = nn.Embedding(config.vocabulary, config.width, padding_idx=PAD)
+        self.embed_positions = nn.Embedding(config.max_positions, config.width)
+        self.embed_segments = (
+            nn.Embedding(config.segments, config.width) if config.segments else None
+        )
+        self.layernorm_embedding = nn.LayerNorm(config.width)
+        self.dropout = nn.Dropout(config.dropout)
+        layer_config = TransformerConfig(
+            width=config.width,
+            encoder_heads=config.heads,
+            encoder_ffn_width=config.ffn_width,
+            activation=config.activation,
+            dropout=config.dropout,
+            attention_dropout=config.attention_dropout,
+        )
+        self.layers = nn.ModuleList(EncoderLayer(layer_config) for _ in range(config.layers))
+        for module in self.modules():
+            if isinstance(module, nn.LayerNorm):
+                module.eps = config.norm_epsilon
+        initialize(self, config.width)
+
+    def packed(self, tokens: Tensor, segments: Tensor | None, packing: Packing) -> Tensor:
+        """The states `[tokens, width]` of all but the padding."""
+        real = packing.rows, packing.positions
+        states = self.embed_tokens(tokens[real]) + self.embed_positions(packing.positions)
+        if self.embed_segments is not None:
+            kinds = tokens.new_zeros(1) if segments is None else segments[real].long()
+            states = states + self.embed_segments(kinds % self.config.segments)
+        states = self.dropout(self.layernorm_embedding(states))
+        for layer in self.layers:
+            states = layer(states, packing)
+        return states
+
+    def forward(self, tokens: Tensor, segments: Tensor | None = None) -> Tensor:
+        """The states `[rows, length, width]` of `tokens` `[rows, length]`; 0 at the padding."""
+        packing = Packing(tokens != PAD)
+        states = self.packed(tokens, segments, packing)
+        padded = states.new_zeros(*tokens.shape, self.config.width)
+        padded[packing.rows, packing.positions] = states
+        return padded
