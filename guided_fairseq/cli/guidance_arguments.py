@@ -5,7 +5,8 @@ import os
 from dataclasses import fields
 
 from guided_fairseq.cli.arguments import positive_int
-from guided_fairseq.guidance.options import TAGGERS, GuideOptions
+from guided_fairseq.guidance import KINDS
+from guided_fairseq.guidance.options import TAGGERS, GuideOptions, Predictor
 
 # Each worker may load its own spaCy, so more than this many must be asked for.
 _MOST_DEFAULT_WORKERS = 8
@@ -22,8 +23,26 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def add_guidance_arguments(parser: argparse.ArgumentParser) -> None:
+def _models(text: str, device: str | None) -> Predictor | dict[str, Predictor]:
+    from guided_fairseq.predictors import load_predictor
+
+    pairs = [item.partition("=") for item in text.split(",")]
+    if all(kind.strip() in KINDS and path for kind, _, path in pairs):
+        return {kind.strip(): load_predictor(path.strip(), device) for kind, _, path in pairs}
+    return load_predictor(text, device)
+
+
+def add_guidance_arguments(parser: argparse.ArgumentParser, *model_flags: str) -> None:
+    """`model_flags` are further names for --guidance-model."""
     group = parser.add_argument_group("finding guidance")
+    group.add_argument(
+        *model_flags,
+        "--guidance-model",
+        dest="guidance_model",
+        metavar="PATH",
+        help="a trained extractor or predictor for the automatic guidance, or one by kind as in "
+        "sentences=PATH,keywords=PATH (default: methods that need no training)",
+    )
     group.add_argument(
         "--top",
         type=_top,
@@ -69,10 +88,9 @@ def add_guidance_arguments(parser: argparse.ArgumentParser) -> None:
 
 def guidance_options(args: argparse.Namespace) -> GuideOptions:
     """Options from the flags. --source-field and --target-field hold for the corpus too."""
+    flags = vars(args) | {"model": None}  # the --model of `summarize` is another
+    if args.guidance_model is not None:
+        flags["model"] = _models(args.guidance_model, flags.get("device"))
     return GuideOptions(
-        **{
-            field.name: getattr(args, field.name)
-            for field in fields(GuideOptions)
-            if hasattr(args, field.name)
-        }
+        **{field.name: flags[field.name] for field in fields(GuideOptions) if field.name in flags}
     )

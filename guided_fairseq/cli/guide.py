@@ -46,11 +46,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="do only the I-th of N runs of rows; their outputs, joined in order, are the whole",
     )
     parser.add_argument("--resume", action="store_true", help="continue an interrupted run")
-    add_guidance_arguments(parser)
+    parser.add_argument(
+        "--device", help="for --model, such as cpu (default: a GPU if there is one)"
+    )
+    add_guidance_arguments(parser, "--model")
     add_row_arguments(parser, ["source", "target"])
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.oracle and args.guidance_model:
+        raise InputError("--oracle chooses with the references, and --model without. Drop one.")
     guide = Guide(args.kind, oracle=args.oracle, options=guidance_options(args))
     if args.references and not args.oracle:
         raise InputError("Only the oracle reads --references. Add --oracle, or leave them out.")

@@ -26,6 +26,7 @@ from guided_fairseq.text.vocabularies import SentencePieces, Words
 logger = logging.getLogger(__name__)
 
 EXAMPLE = "gsum prepare --train train.csv --valid valid.csv --guidance keywords --output data-bin"
+_MODES = ("oracle", "auto")
 _LEARNED: dict[str, type[SentencePieces | Words]] = {
     "sentencepiece": SentencePieces,
     "words": Words,
@@ -40,8 +41,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--guidance",
         metavar="KIND|none",
-        help="by an oracle for train and valid, automatic for test "
-        "(default: the rows' own guidance if they have it, and else sentences)",
+        help="(default: the rows' own guidance if they have it, and else sentences)",
+    )
+    parser.add_argument(
+        "--train-guidance",
+        choices=_MODES,
+        help="how it is found for train and valid (default: oracle, from the references)",
+    )
+    parser.add_argument(
+        "--test-guidance",
+        choices=_MODES,
+        help="how it is found for test (default: auto, from the document alone)",
     )
     parser.add_argument(
         "--tokenizer",
@@ -56,8 +66,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_guidance_arguments(parser)
 
 
+def _is_oracle(split: str, args: argparse.Namespace) -> bool:
+    return args.test_guidance == "oracle" if split == "test" else args.train_guidance != "auto"
+
+
 def _open_split(split: str, path: str, args: argparse.Namespace) -> RowFile:
-    need = ("source",) if split == "test" else ("source", "target")
+    need = ("source",) if split == "test" and not _is_oracle(split, args) else ("source", "target")
     rows = open_rows(path, args, need, files_beside(path))
     if not rows:
         raise InputError(f"{path} has no rows.")
@@ -67,7 +81,8 @@ def _open_split(split: str, path: str, args: argparse.Namespace) -> RowFile:
 def _guides(files: dict[str, RowFile], args: argparse.Namespace) -> dict[str, Guide]:
     if args.guidance == "none":
         return {}
-    if args.guidance is None and "guidance" in files["train"].roles:
+    is_asked_for = args.guidance or args.guidance_model or args.train_guidance or args.test_guidance
+    if not is_asked_for and "guidance" in files["train"].roles:
         for rows in files.values():
             if "guidance" not in rows.roles:
                 raise InputError(
@@ -78,7 +93,14 @@ def _guides(files: dict[str, RowFile], args: argparse.Namespace) -> dict[str, Gu
     options = guidance_options(args)
     options = replace(options, corpus=options.corpus or args.train)
     kinds = args.guidance or "sentences"
-    return {split: Guide(kinds, oracle=split != "test", options=options) for split in files}
+    if options.model and all(_is_oracle(split, args) for split in files):
+        logger.warning("--guidance-model is not used: every split has oracle guidance.")
+    return {
+        split: Guide(kinds, oracle=True, options=replace(options, model=None))
+        if _is_oracle(split, args)
+        else Guide(kinds, options=options)
+        for split in files
+    }
 
 
 def _tokenizer(train: RowFile, args: argparse.Namespace) -> Tokenizer:

@@ -16,6 +16,7 @@ from typing import Any
 
 from guided_fairseq.errors import InputError
 from guided_fairseq.guidance.options import TAGGERS, GuideOptions
+from guided_fairseq.guidance.predicted import Predicted, models_by_kind
 from guided_fairseq.guidance.signals import Signal
 from guided_fairseq.text.output import job_key
 from guided_fairseq.text.rows import Row
@@ -45,14 +46,19 @@ class Guide:
         self.kinds = list(dict.fromkeys(kind.strip().lower() for kind in kinds.split(",")))
         self.oracle = oracle
         self.options = options
-        classes = [_signal_class(kind) for kind in self.kinds]
-        _check(options, [name for kind in classes for name in kind.backends])
-        self._signals = [kind(options) for kind in classes]
+        classes = {kind: _signal_class(kind) for kind in self.kinds}
+        self._models = models = models_by_kind(options.model, self.kinds)
+        untrained = [classes[kind] for kind in self.kinds if kind not in models]
+        _check(options, [name for each in untrained for name in each.backends])
+        self._signals = [
+            Predicted(kind, models[kind], options) if kind in models else classes[kind](options)
+            for kind in self.kinds
+        ]
 
     @property
     def settings(self) -> dict[str, Any]:
         """All that decides the guidance of a row, besides the row: for `job_key`."""
-        return asdict(replace(self.options, workers=1)) | {
+        return asdict(replace(self.options, workers=1, model=None)) | {
             "kinds": self.kinds,
             "oracle": self.oracle,
             "methods": [each.method for each in self._signals],
@@ -82,7 +88,7 @@ class Guide:
     def _results(
         self, batches: Iterator[list[Row]], stack: ExitStack
     ) -> Iterator[tuple[list[Row], list[str]]]:
-        workers = self.options.workers
+        workers = 1 if self._models else self.options.workers  # a model uses every core itself
         first = list(islice(batches, _BATCHES_WORTH_A_POOL)) if workers > 1 else []
         if len(first) < _BATCHES_WORTH_A_POOL:
             for batch in chain(first, batches):

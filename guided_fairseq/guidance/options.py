@@ -3,8 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 TAGGERS = ("auto", "spacy", "none")
+
+
+class Predictor(Protocol):
+    """A trained model of guidance. `guided_fairseq.predictors.load_predictor` opens one."""
+
+    name: str
+    kinds: tuple[str, ...]  # that a model of its sort can predict
+    files: list[Path]  # that hold it
+
+    def predict(self, kind: str, sources: list[str], count: int) -> list[str]:
+        """Each document's guidance, of `count` items at most. 0 leaves that to the model."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +34,7 @@ class GuideOptions:
     url: str | None = None
     corenlp_url: str | None = None
     workers: int = 1
+    model: Predictor | Mapping[str, Predictor] | None = None  # one, or one by kind
 
     @property
     def backends(self) -> list[str]:

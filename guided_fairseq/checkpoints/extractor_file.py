@@ -1,0 +1,94 @@
+"""The checkpoint of a sentence extractor: fairseq's file, with a card of its own."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from torch import nn
+
+from guided_fairseq.checkpoints.checkpoint import Weights, check_shapes
+from guided_fairseq.checkpoints.unpickling import read_torch_file
+from guided_fairseq.errors import InputError
+from guided_fairseq.nn.bert import BertConfig
+from guided_fairseq.nn.extractors import BertExt, ExtractorConfig, MatchSum
+from guided_fairseq.text.tokenizer import Tokenizer
+
+FORMAT_VERSION = 1
+# The key of the card in a fairseq checkpoint's "task_state".
+EXTRACTOR_KEY = "guided_fairseq_extractor"
+_NETWORKS = {"bert_ext": BertExt, "match_sum": MatchSum}
+
+
+@dataclass(frozen=True)
+class ExtractorCard:
+    family: str
+    config: ExtractorConfig
+    tokenizer: Tokenizer
+    limit: int  # the tokens of a document that are read
+    counts: tuple[int, ...]  # the sentences in a selection; MatchSum may have several sizes
+    # MatchSum's candidates are made of the `pool` sentences that this BertExt likes best.
+    pruner: "ExtractorCard | None" = None
+    pool: int = 0
+
+    def new_networks(self) -> nn.ModuleDict:
+        networks = nn.ModuleDict({"network": _NETWORKS[self.family](self.config)})
+        if self.pruner:
+            networks["pruner"] = BertExt(self.pruner.config)
+        return networks
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT_VERSION,
+            "family": self.family,
+            "config": asdict(self.config),
+            "tokenizer": self.tokenizer.to_dict(),
+            "limit": self.limit,
+            "counts": list(self.counts),
+            "pruner": self.pruner and self.pruner.to_dict(),
+            "pool": self.pool,
+        }
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any], name: str) -> Self:
+        if stored["format"] > FORMAT_VERSION or stored["family"] not in _NETWORKS:
+            raise InputError(f"{name} was saved by a newer guided-fairseq. Upgrade to open it.")
+        encoder = BertConfig(**stored["config"]["encoder"])
+        return cls(
+            stored["family"],
+            ExtractorConfig(**stored["config"] | {"encoder": encoder}),
+            Tokenizer.from_dict(stored["tokenizer"]),
+            stored["limit"],
+            tuple(stored["counts"]),
+            stored["pruner"] and cls.from_dict(stored["pruner"], name),
+            stored["pool"],
+        )
+
+
+def checkpoint_file(name: str | Path) -> Path:
+    """The file itself, or the best checkpoint in a --save-dir."""
+    path = Path(name)
+    for file in (path, path / "checkpoint_best.pt", path / "checkpoint_last.pt"):
+        if file.is_file():
+            return file
+    raise InputError(
+        f"There is no checkpoint at {name}. Name a file that fairseq-train saved, or its folder."
+    )
+
+
+def read_extractor(path: Path) -> tuple[ExtractorCard, nn.ModuleDict] | None:
+    """The card and its networks, or None for a checkpoint of another kind."""
+    content = read_torch_file(path)
+    try:
+        if not (stored := (content.get("task_state") or {}).get(EXTRACTOR_KEY)):
+            return None
+        card = ExtractorCard.from_dict(stored, str(path))
+        weights: Weights = {key: tensor.float() for key, tensor in content["model"].items()}
+    except (KeyError, TypeError, AttributeError) as error:
+        raise InputError(f"{path} is a damaged extractor ({error!r}).") from None
+    with torch.device("meta"):
+        networks = card.new_networks()
+    wanted = {key: tensor.shape for key, tensor in networks.state_dict().items()}
+    check_shapes(str(path), wanted, {key: tensor.shape for key, tensor in weights.items()})
+    networks.load_state_dict(weights, assign=True)
+    return card, networks.eval()
