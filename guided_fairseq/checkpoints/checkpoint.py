@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from guided_fairseq.errors import InputError
+from guided_fairseq.nn.bert_abs import BertAbsConfig, GuidedBertAbs
 from guided_fairseq.nn.gru import GRUAttention, GRUConfig
 from guided_fairseq.nn.network import Network
 from guided_fairseq.nn.transformer import GuidedTransformer, TransformerConfig
@@ -18,6 +19,7 @@ CARD_KEY = "guided_fairseq"
 # Each family's name is that of its fairseq model.
 FAMILIES: dict[str, tuple[Any, Any]] = {
     "guided_bart": (TransformerConfig, GuidedTransformer),
+    "guided_bert_abs": (BertAbsConfig, GuidedBertAbs),
     "gru_attention": (GRUConfig, GRUAttention),
 }
 

@@ -7,6 +7,7 @@ from guided_fairseq.checkpoints import hub
 from guided_fairseq.checkpoints.checkpoint import Checkpoint
 from guided_fairseq.checkpoints.fairseq_file import read_fairseq_file
 from guided_fairseq.checkpoints.transformers_bart import import_transformers_bart
+from guided_fairseq.checkpoints.transformers_bert import is_bert
 from guided_fairseq.errors import InputError
 from guided_fairseq.text import data_folder
 from guided_fairseq.text.tokenizer import Tokenizer
@@ -32,12 +33,22 @@ def _fairseq_file(name: str) -> Path | None:
     return found
 
 
+def is_encoder(name: str) -> bool:
+    """Whether `name` is a pretrained BERT or one of its kin, which has no decoder yet."""
+    return _fairseq_file(name) is None and is_bert(name)
+
+
 def load_checkpoint(
     name: str | Path, start: str = "steering", tokenizer: Tokenizer | None = None
 ) -> Checkpoint:
     """A checkpoint file, a folder or a hub name. `start` applies only to a plain BART."""
     path = _fairseq_file(str(name))
     if path is None:
+        if is_bert(str(name)):
+            raise InputError(
+                f"{name} is an encoder, and writes no text. To build a summarizer on it, run "
+                "`gsum convert`, and train that with --arch guided_bert_abs."
+            )
         checkpoint = import_transformers_bart(str(name), start, tokenizer)
     else:
         checkpoint = read_fairseq_file(path, start)
@@ -70,7 +81,7 @@ def load_tokenizer(name: str) -> Tokenizer:
         return Tokenizer(pieces, pieces)
     if _fairseq_file(name) is None:
         hub.find_file(name, "config.json")  # tells an unknown model from a missing tokenizer
-        return hub.read_tokenizer(name)
+        return hub.read_tokenizer(name).marking_sentences()
     tokenizer = load_checkpoint(name).card.tokenizer
     assert tokenizer is not None
     return tokenizer

@@ -15,7 +15,7 @@ from guided_fairseq.text.tokenizer import Tokenizer
 from guided_fairseq.text.vocabularies import WordPieces
 
 # What each kind of model takes for granted where its config.json is silent.
-MODEL_TYPES = {
+_MODEL_TYPES = {
     "bert": BertConfig(),
     "distilbert": BertConfig(layers=6, segments=0),
     "roberta": BertConfig(vocabulary=50265),
@@ -53,12 +53,16 @@ _RENAMES = {
 }
 
 
+def is_bert(name: str) -> bool:
+    return (hub.read_json(name, "config.json") or {}).get("model_type") in _MODEL_TYPES
+
+
 def import_bert(name: str) -> tuple[BertConfig, Weights, Tokenizer]:
     """A hub name or a folder. The weights fit `Bert(config)`, and are in the tokenizer's ids."""
     theirs = _read_config(name)
     kind = theirs["model_type"]
     stated = {ours: theirs[k] for ours, keys in _CONFIG_NAMES.items() for k in keys if k in theirs}
-    config = replace(MODEL_TYPES[kind], **stated)
+    config = replace(_MODEL_TYPES[kind], **stated)
     if config.activation not in ACTIVATIONS:
         raise InputError(f"{name} uses the unsupported activation {config.activation}.")
     tokenizer = hub.read_tokenizer(name)
@@ -87,7 +91,7 @@ def _read_config(name: str) -> dict[str, Any]:
     config = hub.read_json(name, "config.json")
     if config is None:
         raise InputError(f"{name} holds no model: it has no config.json.")
-    if config.get("model_type") not in MODEL_TYPES:
+    if config.get("model_type") not in _MODEL_TYPES:
         raise InputError(
             f"{name} is a {config.get('model_type')} model. "
             "The encoder must be a BERT, a DistilBERT or a RoBERTa."

@@ -14,20 +14,29 @@ EXAMPLE = "gsum convert facebook/bart-base --output guided-bart-base"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", help="a BART on the hub, in a folder or in a fairseq checkpoint")
+    parser.add_argument(
+        "model",
+        help="a BART on the hub, in a folder or in a fairseq checkpoint; "
+        "or a BERT, DistilBERT or RoBERTa, to train as guided_bert_abs",
+    )
     parser.add_argument("--output", type=Path, required=True, help="a folder, to hold model.pt")
     parser.add_argument(
         "--start",
         choices=["steering", "identity", "random"],
-        default="steering",
-        help="guidance attention's start: already steering (default), silent, or the paper's",
+        help="a BART's guidance attention: already steering (default), silent, or the paper's",
     )
     parser.add_argument("--tokenizer", help="for a model that has no tokenizer of its own")
 
 
 def run(args: argparse.Namespace) -> None:
+    from guided_fairseq.checkpoints.bert_abs_start import start_bert_abs
     from guided_fairseq.checkpoints.fairseq_file import write_fairseq_file
-    from guided_fairseq.checkpoints.loading import CONVERTED_FILE, load_checkpoint, load_tokenizer
+    from guided_fairseq.checkpoints.loading import (
+        CONVERTED_FILE,
+        is_encoder,
+        load_checkpoint,
+        load_tokenizer,
+    )
 
     if (args.output / CONVERTED_FILE).resolve() in (
         Path(args.model).resolve(),
@@ -35,8 +44,14 @@ def run(args: argparse.Namespace) -> None:
     ):
         raise InputError(f"--output would overwrite {args.model}. Use a new folder.")
     check_replaceable(args.output, DICTIONARIES["source"], [CONVERTED_FILE, DICTIONARIES["target"]])
-    tokenizer = load_tokenizer(args.tokenizer) if args.tokenizer else None
-    checkpoint = load_checkpoint(args.model, args.start, tokenizer)
+    if is_encoder(args.model):
+        if args.start or args.tokenizer:
+            raise InputError(f"--start and --tokenizer are for a BART, which {args.model} is not.")
+        checkpoint = start_bert_abs(args.model)
+        logger.info("Its decoder is random until you train it, with --arch guided_bert_abs.")
+    else:
+        tokenizer = load_tokenizer(args.tokenizer) if args.tokenizer else None
+        checkpoint = load_checkpoint(args.model, args.start or "steering", tokenizer)
     assert checkpoint.card.tokenizer is not None
     with staged(args.output) as folder:
         folder.mkdir()

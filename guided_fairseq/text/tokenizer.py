@@ -1,14 +1,15 @@
 """The one path from text to a model's ids, for training and for decoding."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import regex
 
 from guided_fairseq.text.cleaning import Cleaning
 from guided_fairseq.text.output import one_line
-from guided_fairseq.text.vocabularies import BOS, EOS, KINDS, Vocabulary
+from guided_fairseq.text.sentences import split_sentences
+from guided_fairseq.text.vocabularies import BOS, EOS, KINDS, SENTENCE_BREAK, Vocabulary, WordPieces
 
 _UNFINISHED_LINE = regex.compile(r"(?<=[\p{L}\p{N}\p{M}%)])[ \t]*$", regex.MULTILINE)
 
@@ -20,9 +21,19 @@ class Tokenizer:
     source: Vocabulary
     target: Vocabulary
     cleaning: Cleaning = field(default_factory=Cleaning)
+    marks_sentences: bool = False
+
+    def marking_sentences(self) -> Self:
+        """The tokenizer for BertAbs. Only BERT's vocabulary has a symbol to spare for the mark."""
+        return replace(self, marks_sentences=isinstance(self.source, WordPieces))
 
     def encode_source(self, text: str) -> list[int]:
-        return self.source.encode(self.cleaning.source(text))
+        text = self.cleaning.source(text)
+        if not self.marks_sentences:
+            return self.source.encode(text)
+        # The network reads the pair as [SEP] [CLS]. EOS itself may only end a row.
+        sentences = filter(None, map(self.source.encode, split_sentences(text)))
+        return [id for ids in sentences for id in (SENTENCE_BREAK, SENTENCE_BREAK, *ids)][2:]
 
     def encode_guidance(self, text: str) -> list[int]:
         # The GSum authors' files separate sentences with <q> and keywords with [SEP].
@@ -44,13 +55,16 @@ class Tokenizer:
             "vocabularies": [[each.kind, each.stored] for each in vocabularies],
             "cleaning": self.cleaning.name,
             "stop_words": sorted(self.cleaning.stop_words),
+            "marks_sentences": self.marks_sentences,
         }
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
         vocabularies = [KINDS[kind](content) for kind, content in stored["vocabularies"]]
         cleaning = Cleaning(stored["cleaning"], frozenset(stored["stop_words"]))
-        return cls(vocabularies[0], vocabularies[-1], cleaning)
+        return cls(
+            vocabularies[0], vocabularies[-1], cleaning, stored.get("marks_sentences", False)
+        )
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Protocol, Self
 
+import regex
 import sentencepiece
 import tokenizers
 
@@ -16,6 +17,8 @@ SPECIAL_SYMBOLS = ("<s>", "<pad>", "</s>", "<unk>")
 BOS, PAD, EOS, UNK = range(4)
 # In a WordPiece vocabulary, the id of [MASK], which no text gives. Two stand between sentences.
 SENTENCE_BREAK = 4
+# WordPiece keeps no record of the spaces around punctuation.
+_SPACED_APOSTROPHE = regex.compile(r"(?<=\w) (['’]) (?=(?:s|t|d|m|ll|re|ve)\b)")
 
 
 class Vocabulary(Protocol):
@@ -82,7 +85,8 @@ class WordPieces:
         return [self._ids.get(id, UNK) for id in found]
 
     def decode(self, ids: Sequence[int]) -> str:
-        return self._tokenizer.decode([self.original_ids[id] for id in ids if id > SENTENCE_BREAK])
+        text = self._tokenizer.decode([self.original_ids[id] for id in ids if id > SENTENCE_BREAK])
+        return _SPACED_APOSTROPHE.sub(r"\1", text.removeprefix("##"))
 
 
 class SentencePieces:

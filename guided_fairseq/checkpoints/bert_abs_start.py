@@ -1,0 +1,41 @@
+"""The checkpoint that BertAbs's training starts from: a pretrained BERT under random layers."""
+
+from dataclasses import asdict, replace
+
+import torch
+
+from guided_fairseq.checkpoints.checkpoint import Card, Checkpoint
+from guided_fairseq.checkpoints.transformers_bert import import_bert
+from guided_fairseq.nn.bert_abs import BertAbsConfig
+from guided_fairseq.text.tokenizer import Frames, Tokenizer
+from guided_fairseq.text.vocabularies import SENTENCE_BREAK, WordPieces
+
+
+def bert_abs_card(config: BertAbsConfig, tokenizer: Tokenizer | None) -> Card:
+    if tokenizer and tokenizer.marks_sentences:
+        config = replace(config, sentence_break=SENTENCE_BREAK)
+    search = {
+        "beam": 5,
+        "max_len": min(200, config.max_positions - 1),
+        "lenpen": 0.95,
+        "length_penalty": "gnmt",
+        "block_whole_words": bool(tokenizer and isinstance(tokenizer.target, WordPieces)),
+    }
+    frames = Frames.uniform(config.max_positions, input_bos=True, target_bos=False)
+    return Card("guided_bert_abs", config, frames, tokenizer, False, search)
+
+
+def start_bert_abs(name: str) -> Checkpoint:
+    """The same weights every time, with the paper's search settings for CNN/DM."""
+    bert, pretrained, tokenizer = import_bert(name)
+    config = BertAbsConfig(**asdict(bert))
+    if config.width % config.new_heads:
+        config = replace(config, new_heads=bert.heads)
+    card = bert_abs_card(config, tokenizer.marking_sentences())
+    card = replace(card, search=card.search | {"min_len": card.search["max_len"] // 4})
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        weights = card.new_network().state_dict()
+    weights.update({f"bert.{key}": tensor for key, tensor in pretrained.items()})
+    weights["decoder.embed_tokens.weight"] = pretrained["embed_tokens.weight"].clone()
+    return Checkpoint(name, card, weights)
