@@ -1,5 +1,6 @@
 """Opens the trained models of automatic guidance, for `GuideOptions(model=...)`."""
 
+import logging
 from pathlib import Path
 
 from guided_fairseq.checkpoints.extractor_file import checkpoint_file, read_extractor
@@ -11,6 +12,8 @@ from guided_fairseq.guidance.options import Predictor
 from guided_fairseq.summarizer import Summarizer
 from guided_fairseq.text.sentences import split_sentences
 
+logger = logging.getLogger(__name__)
+
 
 class _SentencePredictor:
     kinds: tuple[str, ...] = ("sentences",)
@@ -18,6 +21,8 @@ class _SentencePredictor:
     def __init__(self, path: Path, extractor: Extractor | Matcher) -> None:
         self.name, self.files = str(path), [path]
         self._extractor = extractor
+        limit = (extractor.card.pruner or extractor.card).limit
+        logger.info("%s chooses from the first %d tokens of a document.", path, limit)
 
     def predict(self, kind: str, sources: list[str], count: int) -> list[str]:
         return self._extractor.select(sources, count)

@@ -48,8 +48,7 @@ class Guide:
         self.options = options
         classes = {kind: _signal_class(kind) for kind in self.kinds}
         self._models = models = models_by_kind(options.model, self.kinds)
-        untrained = [classes[kind] for kind in self.kinds if kind not in models]
-        _check(options, [name for each in untrained for name in each.backends])
+        _check(options, [name for each in classes.values() for name in each.backends])
         self._signals = [
             Predicted(kind, models[kind], options) if kind in models else classes[kind](options)
             for kind in self.kinds

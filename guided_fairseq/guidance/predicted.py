@@ -1,4 +1,4 @@
-"""Automatic guidance from a trained model, which is passed in so that this package needs no torch."""
+"""Automatic guidance from a trained model. It is passed in, so this package needs no torch."""
 
 from collections.abc import Mapping
 

@@ -1,0 +1,105 @@
+"""Scores the extractors of examples/extractors.sh as summaries, on the CNN rows in $GSUM_DATA.
+
+CPU=1 examples/extractors.sh $GSUM_DATA/cnn WORK
+python benchmarks/extractors.py WORK
+
+Each system's number of sentences is chosen on the validation rows. MatchSum's is its own.
+"""
+
+import argparse
+import os
+import statistics
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+
+from guided_fairseq.extractors import Extractor
+from guided_fairseq.guidance.sentences import oracle_sentences, salient_sentences
+from guided_fairseq.metrics import Scores, compare, score
+from guided_fairseq.predictors import load_extractor, load_matcher
+from guided_fairseq.text.rows import Row, RowFile
+from guided_fairseq.text.sentences import split_sentences
+
+COUNTS = (1, 2, 3)
+# From rows, to their selections at any count.
+System = Callable[[list[Row]], Callable[[int], list[str]]]
+
+
+def untrained(pick: Callable[[Row, int], list[str]]) -> System:
+    return lambda rows: lambda count: ["\n".join(pick(row, count)) for row in rows]
+
+
+def trained(path: Path) -> System:
+    extractor = load_extractor(path)
+    assert isinstance(extractor, Extractor)
+
+    def system(rows: list[Row]) -> Callable[[int], list[str]]:
+        with torch.inference_mode():
+            read = extractor.read([row.source for row in rows])
+        return lambda count: [scored.best(count) for scored in read]
+
+    return system
+
+
+def scored(selections: list[str], rows: list[Row]) -> Scores:
+    return score(selections, [row.target or "" for row in rows])
+
+
+def best_count(system: System, rows: list[Row]) -> int:
+    """By the mean of ROUGE-1, 2 and L."""
+    select = system(rows)
+    trials = {count: scored(select(count), rows) for count in COUNTS}
+    return max(COUNTS, key=lambda n: statistics.fmean(trials[n][name] for name in trials[n].names))
+
+
+def gain(system: Scores, baseline: Scores) -> str:
+    if system is baseline:
+        return ""
+    found = compare(system, baseline)["rouge1"]
+    return "{:+.1f} ({:+.1f} to {:+.1f})".format(found["difference"], *found["interval"])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("work", type=Path, help="the recipe's folder")
+    args = parser.parse_args()
+    if "GSUM_DATA" not in os.environ:
+        parser.error("set GSUM_DATA to the folder of corpora")
+    valid, test = (
+        list(RowFile(Path(os.environ["GSUM_DATA"], f"cnn/{split}.jsonl.gz")))
+        for split in ("valid", "test")
+    )
+
+    lead = untrained(lambda row, count: split_sentences(row.source)[:count])
+    results = {f"Lead-{count}": scored(lead(test)(count), test) for count in COUNTS}
+    best_lead = f"Lead-{best_count(lead, valid)}"
+
+    def add(label: str, system: System) -> Scores:
+        count = best_count(system, valid)
+        results[f"{label}, N = {count}"] = scores = scored(system(test)(count), test)
+        return scores
+
+    picker = add("No training", untrained(lambda row, n: salient_sentences(row.source, n)))
+    add("BertExt", trained(args.work / "bert_ext"))
+    matcher = load_matcher(args.work / "match_sum")
+    sizes = " or ".join(map(str, matcher.card.counts))
+    results[f"MatchSum, {sizes} of {matcher.card.pool}"] = scored(
+        matcher.select([row.source for row in test]), test
+    )
+    add(
+        "Oracle",
+        untrained(lambda row, n: oracle_sentences(row.source, row.target or "", n, fill=False)),
+    )
+
+    print(f"{len(test)} test rows; counts and the lead baseline chosen on {len(valid)} others.\n")
+    print(f"| Selection | R-1 | R-2 | R-L | R-1 over {best_lead} | R-1 over no training |")
+    print("| --- " * 6 + "|")
+    for label, scores in results.items():
+        cells = [f"{scores[name]:.1f}" for name in scores.names]
+        cells += [gain(scores, results[best_lead]), gain(scores, picker)]
+        print(f"| {label} | {' | '.join(cells)} |")
+
+
+if __name__ == "__main__":
+    main()
