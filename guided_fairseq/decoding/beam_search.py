@@ -1,15 +1,21 @@
 """One batched beam search for every network."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
-from guided_fairseq.decoding.blocking import block_repeats
+from guided_fairseq.decoding.blocking import block_repeats, word_continuations
 from guided_fairseq.decoding.settings import SearchSettings
 from guided_fairseq.errors import InputError
+from guided_fairseq.nn.cache import close_gaps
 from guided_fairseq.nn.network import BOS, EOS, PAD, UNK, Network
+
+# Looking for finished documents makes the host wait for a GPU. Nothing else in a step does.
+_STEPS_BETWEEN_LOOKS = {"cpu": 1, "cuda": 8}
+_BLOCK = 128
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,36 @@ def force(log_probs: Tensor, token: int, keep_score: bool = False) -> None:
     log_probs[..., token] = score
 
 
+@dataclass
+class _Beams:
+    """A fixed number of hypotheses a document. Totals are running sums of log-probabilities."""
+
+    tokens: Tensor  # [documents, hypotheses, steps + 1], starting with EOS
+    totals: Tensor  # the same
+    scores: Tensor  # [documents, hypotheses]; -inf marks an empty place
+
+    def take(self, which: Tensor) -> "_Beams":
+        rows = torch.arange(len(which), device=which.device)[:, None]
+        return self[rows, which]
+
+    def __getitem__(self, index: Tensor | tuple) -> "_Beams":
+        return _Beams(self.tokens[index], self.totals[index], self.scores[index])
+
+    def best_with(self, others: "_Beams") -> "_Beams":
+        pairs = zip(vars(self).values(), vars(others).values(), strict=True)
+        both = _Beams(*(torch.cat(pair, 1) for pair in pairs))
+        return both.take(_best_first(both.scores)[:, : self.scores.size(1)])
+
+    def hypotheses(self, row: int) -> list[Hypothesis]:
+        found = []
+        for place, score in enumerate(self.scores[row].tolist()):
+            if score > -math.inf:
+                tokens, totals = self.tokens[row, place], self.totals[row, place]
+                end = tokens.tolist().index(EOS, 1) + 1
+                found.append(Hypothesis(tokens[1:end].clone(), totals[:end].diff(), score))
+        return found
+
+
 @torch.inference_mode()
 def beam_search(
     network: Network,
@@ -36,8 +72,9 @@ def beam_search(
     *,
     force_bos: bool,
     score_forced_end: bool = False,
+    symbols: Sequence[str] = (),
 ) -> list[list[Hypothesis]]:
-    """Each document's hypotheses, best first.
+    """Each document's hypotheses, best first. `symbols` are needed to block whole words.
 
     fairseq and transformers differ on one point. When `max_len` forces the end, fairseq charges
     the model's price for it (`score_forced_end`), and transformers charges nothing.
@@ -45,85 +82,95 @@ def beam_search(
     beams, device = settings.beam, source.device
     max_len = max(min(settings.max_len, network.config.max_positions - 1), force_bos)
     early_stopping = settings.early_stopping or beams == 1
+    continues_word = word_continuations(symbols, device) if settings.block_whole_words else None
     state = network.start(source, guidance, strength, beams, max_len + 1)
     documents = list(range(len(source)))
-    finished: list[list[Hypothesis]] = [[] for _ in documents]
-    # Both are [documents, beams, steps + 1]; totals are running sums of log-probabilities.
-    tokens = torch.full((len(source), beams, 1), EOS, device=device)
-    totals = torch.zeros(len(source), beams, 1, device=device)
-    totals[:, 1:] = -math.inf  # the beams start equal, so only one may branch
+    results: list[list[Hypothesis]] = [[] for _ in documents]
+    shape = (len(source), beams, max_len + 2)
+    finished = _Beams(
+        torch.full(shape, EOS, device=device),
+        torch.zeros(shape, device=device),
+        torch.full(shape[:2], -math.inf, device=device),
+    )
+    growing = _Beams(finished.tokens, finished.totals, finished.scores.clone())
+    growing.scores[:, 0] = 0  # the beams start equal, so only one may branch
+    is_open = torch.ones(len(source), dtype=torch.bool, device=device)
+    met_nan = torch.tensor(False, device=device)
+    steps_between_looks = _STEPS_BETWEEN_LOOKS.get(device.type, _STEPS_BETWEEN_LOOKS["cuda"])
 
     for step in range(max_len + 1):
-        log_probs = network.step(tokens[..., -1], state).log_softmax(-1, dtype=torch.float32)
+        logits = network.step(growing.tokens[..., step], state)
+        log_probs = logits.log_softmax(-1, dtype=torch.float32)
+        met_nan |= log_probs[..., EOS].isnan().any()
         if step == max_len:
             force(log_probs, EOS, keep_score=score_forced_end)
         elif step == 0 and force_bos:
             force(log_probs, BOS)
         else:
-            _apply_rules(log_probs, tokens[..., 1:], settings)
+            _apply_rules(log_probs, growing.tokens[..., 1 : step + 1], settings, continues_word)
 
         # Twice the beam, because as many as half may end here.
-        log_probs += totals[..., -1:]
-        best_totals, best = log_probs.flatten(1).topk(2 * beams)
-        if best_totals.isnan().any():
-            raise InputError("The model computed NaN. Try --precision fp32, or another checkpoint.")
-        parents, words = best // log_probs.size(-1), best % log_probs.size(-1)
-        tokens = _extend(tokens, parents, words)
-        totals = _extend(totals, parents, best_totals)
-
-        ends = (words == EOS) & best_totals.isfinite()
+        totals, parents, words = _best_continuations(log_probs, growing.scores, 2 * beams)
+        longer = growing.take(parents)
+        longer.tokens[..., step + 1], longer.totals[..., step + 1] = words, totals
+        ends = (words == EOS) & totals.isfinite()
+        counted = ends & is_open[:, None]
+        if early_stopping:
+            counted &= counted.cumsum(1) <= finished.scores.isinf().sum(1, keepdim=True)
         penalty = settings.penalty(step + 1)
-        for row, rank in ends[:, :beams].nonzero().tolist():
-            found = finished[documents[row]]
-            if len(found) < beams or not early_stopping:
-                score = float(best_totals[row, rank]) / penalty
-                found.append(
-                    Hypothesis(tokens[row, rank, 1:].clone(), totals[row, rank].diff(), score)
-                )
-                found.sort(key=lambda hypothesis: -hypothesis.score)
-                del found[beams:]
+        longer.scores = (totals / penalty).where(counted, -math.inf)
+        finished = finished.best_with(longer[:, :beams])
 
-        going_on = ends.byte().argsort(dim=1, stable=True)[:, :beams]
-        tokens = tokens.take_along_dim(going_on[..., None], dim=1)
-        totals = totals.take_along_dim(going_on[..., None], dim=1)
+        longer.scores = totals
+        going_on = _best_first((~ends).byte())[:, :beams]
+        growing = longer.take(going_on)
         state.follow(parents.gather(1, going_on))
+        worst = finished.scores[:, -1]
+        may_improve = (growing.scores[:, 0] / penalty > worst) & (not early_stopping)
+        is_open &= (worst.isinf() | may_improve) & (step < max_len)
 
-        leaders = (totals[:, 0, -1] / penalty).tolist()
-        rows = _close_gaps(
-            [
-                len(found) < beams or (not early_stopping and leader > found[-1].score)
-                for found, leader in zip(
-                    (finished[each] for each in documents), leaders, strict=True
-                )
-            ]
-        )
-        if not rows:
+        if (step < max_len and (step + 1) % steps_between_looks) or (is_open.all() and not met_nan):
+            continue
+        if met_nan:
+            raise InputError("The model computed NaN. Try --precision fp32, or another checkpoint.")
+        for row in (~is_open).nonzero()[:, 0].tolist():
+            results[documents[row]] = finished.hypotheses(row)
+        kept = close_gaps(is_open)
+        if not len(kept):
             break
-        if len(rows) < len(documents):
-            documents = [documents[row] for row in rows]
-            kept = torch.tensor(rows, device=device)
-            tokens, totals = tokens[kept], totals[kept]
-            state.select(kept)
+        documents = [documents[row] for row in kept.tolist()]
+        growing, finished, is_open = growing[kept], finished[kept], is_open[kept]
+        state.select(kept)
 
-    if not all(finished):
+    if not all(results):
         raise InputError("No summary fits both --min-len and --no-repeat-ngram-size. Lower one.")
-    return finished
+    return results
 
 
-def _apply_rules(log_probs: Tensor, history: Tensor, settings: SearchSettings) -> None:
+def _apply_rules(
+    log_probs: Tensor, history: Tensor, settings: SearchSettings, continues_word: Tensor | None
+) -> None:
     log_probs[..., PAD] = -math.inf
     log_probs[..., UNK] -= settings.unkpen
     if history.size(-1) < settings.min_len:
         log_probs[..., EOS] = -math.inf
-    block_repeats(log_probs, history, settings.no_repeat_ngram_size)
+    block_repeats(log_probs, history, settings.no_repeat_ngram_size, continues_word)
 
 
-def _extend(history: Tensor, parents: Tensor, newest: Tensor) -> Tensor:
-    return torch.cat([history.take_along_dim(parents[..., None], dim=1), newest[..., None]], dim=2)
+def _best_continuations(log_probs: Tensor, totals: Tensor, count: int) -> tuple[Tensor, ...]:
+    """The totals, the beams and the words of each document's `count` best, best first."""
+    vocabulary = log_probs.size(-1)
+    words = torch.arange(vocabulary, device=log_probs.device).expand_as(log_probs)
+    if vocabulary >= 2 * count * _BLOCK:
+        # The best words lie in the blocks with the best maxima, or in the odd ones at the end.
+        # Finding those is many times quicker than `topk` over a whole vocabulary.
+        blocks = log_probs.unfold(-1, _BLOCK, _BLOCK).amax(-1).topk(count).indices
+        chosen = (blocks[..., None] * _BLOCK + words[0, 0, :_BLOCK]).flatten(2)
+        words = torch.cat([chosen, words[..., vocabulary - vocabulary % _BLOCK :]], -1)
+        log_probs = log_probs.gather(-1, words)
+    best_totals, best = (log_probs + totals[..., None]).flatten(1).topk(count)
+    return best_totals, best // words.size(-1), words.flatten(1).gather(1, best)
 
 
-def _close_gaps(is_open: list[bool]) -> list[int]:
-    """The open rows, with the last ones filling the gaps, so that the fewest move."""
-    count = sum(is_open)
-    fillers = (row for row in range(count, len(is_open)) if is_open[row])
-    return [row if is_open[row] else next(fillers) for row in range(count)]
+def _best_first(scores: Tensor) -> Tensor:
+    return scores.argsort(dim=1, descending=True, stable=True)

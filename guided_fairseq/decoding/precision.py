@@ -1,16 +1,22 @@
 """Puts a network on its device, in the fastest number format that is safe there."""
 
+from functools import partial
+
 import torch
-from torch import Tensor, nn
 
+from guided_fairseq.decoding.int8_cache import cached
+from guided_fairseq.decoding.linears import Int8Linear, PackedLinear, PlainLinear, top_weight_level
+from guided_fairseq.decoding.products import find_products
+from guided_fairseq.decoding.quantization import quantize
 from guided_fairseq.errors import InputError
+from guided_fairseq.nn.attention import Attention
 from guided_fairseq.nn.network import Network
-from guided_fairseq.nn.transformer import GuidedTransformer, TiedProjection
 
-DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+# With int8, all but the linear layers stays in fp32.
+DTYPES = {"fp32": torch.float, "bf16": torch.bfloat16, "fp16": torch.half, "int8": torch.float}
 # Smaller networks spend their time outside matrix products, so they gain nothing.
 _LARGE_NETWORK = 30_000_000
-_TYPICAL_ROWS = 64
+_CPU = torch.device("cpu")
 
 
 def choose_device(name: str | None) -> torch.device:
@@ -34,19 +40,26 @@ def has_fast_bf16(device: torch.device) -> bool:
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
-class PackedLinear(nn.Module):
-    """A linear layer whose weights oneDNN has laid out once, for inference on a CPU.
+def _choose_precision(network: Network, device: torch.device) -> str:
+    if not _is_large(network):
+        return "fp32"
+    # Only x86's int8 kernels have been tried.
+    if _can_quantize(network, device) and torch.cpu._is_avx2_supported():
+        return "int8"
+    # fp16 is never chosen: the steering start's weights come near the end of its range.
+    return "bf16" if has_fast_bf16(device) else "fp32"
 
-    With the few rows of a decoding step, `nn.Linear` spends most of its time on that layout.
-    """
 
-    def __init__(self, linear: nn.Linear | TiedProjection) -> None:
-        super().__init__()
-        self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), _TYPICAL_ROWS)
-        self.bias = linear.bias
+def _is_large(network: Network) -> bool:
+    return sum(parameter.numel() for parameter in network.parameters()) > _LARGE_NETWORK
 
-    def forward(self, states: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise(states, self.packed, self.bias, "none", [], "")
+
+def _attentions(network: Network) -> list[Attention]:
+    return [module for module in network.modules() if isinstance(module, Attention)]
+
+
+def _can_quantize(network: Network, device: torch.device) -> bool:
+    return device.type == "cpu" and bool(_attentions(network)) and top_weight_level() > 0
 
 
 def _can_pack(device: torch.device, dtype: torch.dtype) -> bool:
@@ -58,13 +71,25 @@ def _can_pack(device: torch.device, dtype: torch.dtype) -> bool:
 def prepare_for_decoding(network: Network, precision: str, device: torch.device) -> None:
     """Changes `network` in place. It cannot be trained or saved afterwards."""
     check_precision(precision)
-    is_large = sum(parameter.numel() for parameter in network.parameters()) > _LARGE_NETWORK
-    if precision == "auto":
-        # fp16 is never chosen: the steering start's weights come near the end of its range.
-        precision = "bf16" if is_large and has_fast_bf16(device) else "fp32"
+    precision = _choose_precision(network, device) if precision == "auto" else precision
+    if precision == "int8" and not _can_quantize(network, device):
+        raise InputError("int8 is for Transformers on a CPU with oneDNN. Use --precision auto.")
     network.to(device, DTYPES[precision]).eval().requires_grad_(False)
-    if isinstance(network, GuidedTransformer) and _can_pack(device, DTYPES[precision]):
-        for parent in [module for module in network.modules() if any(module.children())]:
-            for name, child in parent.named_children():
-                if isinstance(child, nn.Linear | TiedProjection):
-                    setattr(parent, name, PackedLinear(child))
+    if precision == "int8":
+        _to_int8(network)
+    elif _attentions(network):
+        linear = PackedLinear if _can_pack(device, DTYPES[precision]) else PlainLinear
+        for product in list(find_products(network)):
+            product.replace(linear(product.weight(), product.bias()))
+
+
+def _to_int8(network: Network) -> None:
+    products = list(find_products(network))
+    make = partial(quantize, network, products)
+    quantized = cached(network, make) if _is_large(network) else make()
+    for product in products:
+        product.replace(Int8Linear(**quantized.pop(product.name)))
+    # A step's time goes into reading the memories, so halve them where torch has a fast kernel.
+    if torch.cpu._is_avx512_supported():
+        for attention in _attentions(network):
+            attention.memory_dtype = torch.bfloat16 if has_fast_bf16(_CPU) else torch.float16

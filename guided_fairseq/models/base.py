@@ -77,6 +77,12 @@ class GuidedModel(BaseFairseqModel):
         strength = row_strengths(src_tokens, z_tokens, self.card.config.strength)
         return self.network(src_tokens, z_tokens, strength, prev_output_tokens), None
 
+    def features(
+        self, src_tokens: Tensor, z_tokens: Tensor | None, prev_output_tokens: Tensor, **_: Any
+    ) -> tuple[Tensor, Tensor] | None:
+        strength = row_strengths(src_tokens, z_tokens, self.card.config.strength)
+        return self.network.features(src_tokens, z_tokens, strength, prev_output_tokens)
+
     def get_normalized_probs(
         self, net_output: tuple, log_probs: bool, sample: Any = None
     ) -> Tensor:

@@ -1,10 +1,12 @@
 """Multi-head attention over packed inputs and over remembered keys and values."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import scaled_dot_product_attention
+from torch.nn.functional import one_hot, pad, scaled_dot_product_attention
 
 # On a CPU, rows this long are faster one by one than padded together.
 _LONG_ROW = 128
@@ -25,6 +27,34 @@ class Packing:
         padded[self.rows, :, self.positions] = packed
         return padded
 
+    @cached_property
+    def offsets(self) -> Tensor:
+        return pad(self.is_token.sum(1).cumsum(0), (1, 0))
+
+    def jagged_heads(self, packed: Tensor) -> Tensor:
+        """The same with no padding, as a nested tensor."""
+        return torch.nested.nested_tensor_from_jagged(
+            packed, self.offsets, min_seqlen=min(self.lengths), max_seqlen=max(self.lengths)
+        ).transpose(1, 2)
+
+
+class Readers:
+    """Which document each row reads, where several rows read one. They take seats around it."""
+
+    def __init__(self, documents: Tensor) -> None:
+        self.documents = documents
+        self.seats = one_hot(documents).cumsum(0).gather(1, documents[:, None])[:, 0] - 1
+        self.table = int(documents.max()) + 1, int(self.seats.max()) + 1
+
+    def join(self, queries: Tensor) -> Tensor:
+        """`[rows, heads, queries, size]` to `[documents, heads, seats * queries, size]`."""
+        seated = queries.new_zeros(*self.table, *queries.shape[1:])
+        seated[self.documents, self.seats] = queries
+        return seated.transpose(1, 2).flatten(2, 3)
+
+    def part(self, read: Tensor) -> Tensor:
+        return read.unflatten(2, (self.table[1], -1))[self.documents, :, self.seats]
+
 
 @dataclass
 class Memory:
@@ -33,50 +63,85 @@ class Memory:
     keys: Tensor
     values: Tensor
     visible: Tensor | None = None  # [documents, 1, queries or 1, length]
+    readers: Readers | None = None  # None where row `i` reads document `i`
 
 
 class Attention(nn.Module):
     def __init__(self, width: int, heads: int, dropout: float) -> None:
         super().__init__()
-        self.heads = heads
+        self.head_size = width // heads
         self.dropout = dropout
         self.q_proj = nn.Linear(width, width)
         self.k_proj = nn.Linear(width, width)
         self.v_proj = nn.Linear(width, width)
         self.out_proj = nn.Linear(width, width)
+        # Decoding puts one product in the place of "qkv" or "kv", and may keep smaller memories.
+        self.merged = nn.ModuleDict()
+        self.memory_dtype: torch.dtype | None = None
 
-    def _split(self, states: Tensor) -> Tensor:
-        return states.unflatten(-1, (self.heads, -1))
+    def _project(self, states: Tensor, letters: str) -> list[Tensor]:
+        """The named projections, each `[..., heads, size]`."""
+        if name := next((name for name in self.merged if letters in name), None):
+            products = self.merged[name](states).chunk(len(name), -1)
+            parts = [products[name.index(letter)] for letter in letters]
+        else:
+            parts = [getattr(self, f"{letter}_proj")(states) for letter in letters]
+        return [part.unflatten(-1, (-1, self.head_size)) for part in parts]
 
     def _attend(self, queries: Tensor, memory: Memory, causal: bool = False) -> Tensor:
         dropout = self.dropout if self.training else 0.0
-        return scaled_dot_product_attention(
-            queries, memory.keys, memory.values, memory.visible, dropout, is_causal=causal
+        asked = queries.to(memory.keys.dtype)
+        read = scaled_dot_product_attention(
+            memory.readers.join(asked) if memory.readers else asked,
+            *(memory.keys, memory.values, memory.visible, dropout),
+            is_causal=causal,
         )
+        return (memory.readers.part(read) if memory.readers else read).to(queries.dtype)
 
     def remember(self, states: Tensor) -> Memory:
         """The memory of `states` `[documents, length, width]`."""
-        keys, values = self._split(self.k_proj(states)), self._split(self.v_proj(states))
-        return Memory(keys.transpose(1, 2), values.transpose(1, 2))
+        keys, values = (part.transpose(1, 2) for part in self._project(states, "kv"))
+        return Memory(keys, values)
 
     def remember_packed(self, states: Tensor, packing: Packing) -> Memory:
         """The memory of `states` `[tokens, width]`."""
-        return Memory(
-            packing.unpack_heads(self._split(self.k_proj(states))),
-            packing.unpack_heads(self._split(self.v_proj(states))),
-            packing.is_token[:, None, None, :],
-        )
+        parts = self._project(states, "kv")
+        keys, values = (packing.unpack_heads(part.to(self.memory_dtype)) for part in parts)
+        return Memory(keys, values, packing.is_token[:, None, None, :])
 
     def forward(self, states: Tensor, memory: Memory, causal: bool = False) -> Tensor:
         """`states` `[documents, queries, width]` read `memory`."""
-        queries = self._split(self.q_proj(states)).transpose(1, 2)
+        queries = self._project(states, "q")[0].transpose(1, 2)
         return self.out_proj(self._attend(queries, memory, causal).transpose(1, 2).flatten(2))
+
+    def look_back(self, states: Tensor, extend: Callable[[Memory], Memory] | None) -> Tensor:
+        """A decoder's self-attention: over whole targets, or over the past that `extend` keeps."""
+        queries, keys, values = (part.transpose(1, 2) for part in self._project(states, "qkv"))
+        newest = Memory(keys, values)
+        read = self._attend(queries, extend(newest) if extend else newest, causal=extend is None)
+        return self.out_proj(read.transpose(1, 2).flatten(2))
 
     def within_rows(self, states: Tensor, packing: Packing) -> Tensor:
         """Self-attention of `states` `[tokens, width]`, each token reading its own row."""
+        parts = self._project(states, "qkv")
         if states.is_cpu and max(packing.lengths) >= _LONG_ROW:
-            rows = (row[None] for row in states.split(packing.lengths))
-            return torch.cat([self(row, self.remember(row))[0] for row in rows])
-        queries = packing.unpack_heads(self._split(self.q_proj(states)))
-        read = self._attend(queries, self.remember_packed(states, packing))
-        return self.out_proj(read[packing.rows, :, packing.positions].flatten(1))
+            attend = self._row_by_row
+        elif states.is_cuda and parts[0].dtype != torch.float32:
+            attend = self._jagged  # flash attention, which takes no mask
+        else:
+            attend = self._padded
+        return self.out_proj(attend(parts, packing).flatten(1))
+
+    def _row_by_row(self, parts: list[Tensor], packing: Packing) -> Tensor:
+        rows = (part.transpose(0, 1)[None].split(packing.lengths, 2) for part in parts)
+        reads = (self._attend(queries, Memory(*row)) for queries, *row in zip(*rows, strict=True))
+        return torch.cat([read[0].transpose(0, 1) for read in reads])
+
+    def _jagged(self, parts: list[Tensor], packing: Packing) -> Tensor:
+        queries, keys, values = (packing.jagged_heads(part.contiguous()) for part in parts)
+        return self._attend(queries, Memory(keys, values)).transpose(1, 2).values()
+
+    def _padded(self, parts: list[Tensor], packing: Packing) -> Tensor:
+        queries, keys, values = map(packing.unpack_heads, parts)
+        read = self._attend(queries, Memory(keys, values, packing.is_token[:, None, None, :]))
+        return read[packing.rows, :, packing.positions]

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from guided_fairseq.nn.attention import Memory
+from guided_fairseq.nn.attention import Memory, Readers
 
 
 class DecoderCache:
@@ -27,7 +27,7 @@ class DecoderCache:
         self.strength = strength.clone()
         self.position = 0
         like = source[0].keys
-        documents, heads, _, size = like.shape
+        documents, heads, size = len(strength), like.size(1), like.size(3)
         shape = (documents, heads, steps * beams, size)
         self._past = [Memory(like.new_empty(shape), like.new_empty(shape)) for _ in source]
         self._beams = beams
@@ -48,20 +48,38 @@ class DecoderCache:
         self._lineage = self._lineage.take_along_dim(parents[:, :, None, None], dim=1)
 
     def select(self, documents: Tensor) -> None:
-        places = torch.arange(len(documents), device=documents.device)
-        moved = places[documents != places]
-        origins = documents[moved]
+        if readers := self.source[0].readers:
+            wanted = readers.documents[documents]
+            kept = close_gaps(wanted.bincount(minlength=readers.table[0]) > 0)
+            _select(self.source, kept, Readers((wanted[:, None] == kept).byte().argmax(1)))
+        else:
+            _select(self.source, documents)
+        _select([*(self.guidance or ()), *self._past], documents)
+        self.strength = self.strength[documents]
+        self._lineage = self._lineage[documents]
 
-        def take(tensor: Tensor) -> Tensor:
-            if len(documents) > len(tensor):
-                return tensor[documents]
-            # A memory is tens of megabytes a document, so copy only the rows that move.
-            tensor[moved] = tensor[origins]
-            return tensor[: len(documents)]
 
-        for memory in (*self.source, *(self.guidance or ()), *self._past):
-            memory.keys, memory.values = take(memory.keys), take(memory.values)
-            if memory.visible is not None:
-                memory.visible = memory.visible[documents]
-        self.strength = take(self.strength)
-        self._lineage = take(self._lineage)
+def close_gaps(is_open: Tensor) -> Tensor:
+    """The open rows, with the last ones filling the gaps, so that the fewest move."""
+    count = int(is_open.sum())
+    rows = torch.arange(count, device=is_open.device)
+    rows[~is_open[:count]] = is_open[count:].nonzero()[:, 0] + count
+    return rows
+
+
+def _select(memories: list[Memory], documents: Tensor, readers: Readers | None = None) -> None:
+    places = torch.arange(len(documents), device=documents.device)
+    moved = places[documents != places]
+    origins = documents[moved]
+
+    def take(tensor: Tensor) -> Tensor:
+        if len(documents) > len(tensor):
+            return tensor[documents]
+        # A memory is tens of megabytes a document, so copy only the rows that move.
+        tensor[moved] = tensor[origins]
+        return tensor[: len(documents)]
+
+    for memory in memories:
+        memory.keys, memory.values, memory.readers = take(memory.keys), take(memory.values), readers
+        if memory.visible is not None:
+            memory.visible = memory.visible[documents]

@@ -35,6 +35,12 @@ class Network(nn.Module):
         """Logits `[documents, length, vocabulary]` of the token after each of `previous`."""
         raise NotImplementedError
 
+    def features(
+        self, source: Tensor, guidance: Tensor | None, strength: Tensor, previous: Tensor
+    ) -> tuple[Tensor, Tensor] | None:
+        """States and a weight whose product is `forward`'s logits, if the network has such."""
+        return None
+
     def start(
         self, source: Tensor, guidance: Tensor | None, strength: Tensor, beams: int, steps: int
     ) -> DecodingState:

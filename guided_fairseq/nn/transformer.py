@@ -1,12 +1,14 @@
 """The guided Transformer of GSum §3.1, with the authors' parameter names."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 
-from guided_fairseq.nn.attention import Attention, Memory, Packing
+from guided_fairseq.nn.attention import Attention, Memory, Packing, Readers
+from guided_fairseq.nn.batches import pad_rows
 from guided_fairseq.nn.cache import DecoderCache
 from guided_fairseq.nn.network import PAD, Network
 
@@ -14,7 +16,7 @@ ACTIVATIONS = {"gelu": nn.GELU, "relu": nn.ReLU}
 # BART's position table starts after the padding id.
 POSITION_OFFSET = PAD + 1
 # Encoding this many tokens at a time keeps a CPU's activations in its cache.
-_CPU_CHUNK = 2048
+_CPU_CHUNK = 1024
 
 
 @dataclass(frozen=True)
@@ -98,13 +100,13 @@ class DecoderLayer(Layer):
     def forward(
         self,
         states: Tensor,
-        past: Memory | None,
+        extend: Callable[[Memory], Memory] | None,
         source: Memory,
         guidance: Memory | None,
         strength: Tensor,
     ) -> Tensor:
-        """`states` are whole targets when `past` is None, and else one token a beam."""
-        read = self.self_attn(states, past or self.self_attn.remember(states), causal=past is None)
+        """`states` are whole targets when `extend` is None, and else one token a beam."""
+        read = self.self_attn.look_back(states, extend)
         states = self.self_attn_layer_norm(states + self.dropout(read))
         share = strength.to(states.dtype)[:, None, None]
         if guidance:
@@ -146,14 +148,24 @@ class Encoder(Stack):
         """The states `[tokens, width]` of all but the padding."""
         in_chunks = tokens.is_cpu and not torch.is_grad_enabled()
         rows = max(1, _CPU_CHUNK // tokens.size(1)) if in_chunks else len(tokens)
-        return torch.cat([self._encode(chunk, top) for chunk in tokens.split(rows)])
+        tops = (self.layers[top](*self._shared(chunk)) for chunk in tokens.split(rows))
+        return torch.cat(list(tops))
 
-    def _encode(self, tokens: Tensor, top: int) -> Tensor:
+    def both(self, source: Tensor, guidance: Tensor) -> tuple[Tensor, Tensor]:
+        """The same for both streams, in one pass through the layers that they share."""
+        states, packing = self._shared(pad_rows([*source, *guidance]))
+        boundary = sum(packing.lengths[: len(source)])
+        return (
+            self.layers[self.SOURCE_TOP](states[:boundary], Packing(source != PAD)),
+            self.layers[self.GUIDANCE_TOP](states[boundary:], Packing(guidance != PAD)),
+        )
+
+    def _shared(self, tokens: Tensor) -> tuple[Tensor, Packing]:
         packing = Packing(tokens != PAD)
         states = self.embed(tokens[packing.rows, packing.positions], packing.positions)
-        for layer in (*list(self.layers)[: self.SOURCE_TOP], self.layers[top]):
+        for layer in list(self.layers)[: self.SOURCE_TOP]:
             states = layer(states, packing)
-        return states
+        return states, packing
 
 
 class TiedProjection(nn.Module):
@@ -200,49 +212,62 @@ class GuidedTransformer(Network):
             if isinstance(module, nn.Linear):
                 nn.init.zeros_(module.bias)
 
-    def _memories(self, tokens: Tensor, top: int) -> list[Memory]:
+    def _memories(self, tokens: Tensor, top: int, states: Tensor | None = None) -> list[Memory]:
         """Each decoder layer's keys and values for one stream."""
-        states, packing = self.encoder(tokens, top), Packing(tokens != PAD)
+        states = self.encoder(tokens, top) if states is None else states
+        packing = Packing(tokens != PAD)
         attentions = (
             layer.encoder_attn if top == Encoder.SOURCE_TOP else layer.z_encoder_attn
             for layer in self.decoder
         )
         return [attention.remember_packed(states, packing) for attention in attentions]
 
-    def _distinct_memories(self, tokens: Tensor, top: int) -> list[Memory]:
-        """The same, but a document that comes under several guidances is encoded once."""
-        distinct, copies = tokens.unique(dim=0, return_inverse=True)
-        if len(distinct) == len(tokens):
-            return self._memories(tokens, top)
-        visible = (tokens != PAD)[:, None, None, :]
-        memories = self._memories(distinct, top)
-        return [Memory(memory.keys[copies], memory.values[copies], visible) for memory in memories]
+    def _source_memories(self, source: Tensor) -> list[Memory]:
+        """A document that comes under several guidances is encoded and kept once."""
+        distinct, documents = source.unique(dim=0, return_inverse=True)
+        if len(distinct) == len(source):
+            return self._memories(source, Encoder.SOURCE_TOP)
+        readers = Readers(documents)
+        memories = self._memories(distinct, Encoder.SOURCE_TOP)
+        return [replace(memory, readers=readers) for memory in memories]
+
+    def _decode(
+        self, source: Tensor, guidance: Tensor | None, strength: Tensor, previous: Tensor
+    ) -> Tensor:
+        source_states = guidances = None
+        if guidance is not None:
+            source_states, guidance_states = self.encoder.both(source, guidance)
+            guidances = self._memories(guidance, Encoder.GUIDANCE_TOP, guidance_states)
+        sources = self._memories(source, Encoder.SOURCE_TOP, source_states)
+        states = self.decoder.embed(previous, torch.arange(previous.size(1), device=source.device))
+        for index, layer in enumerate(self.decoder):
+            states = layer(states, None, sources[index], guidances and guidances[index], strength)
+        return states
 
     def forward(
         self, source: Tensor, guidance: Tensor | None, strength: Tensor, previous: Tensor
     ) -> Tensor:
-        sources = self._memories(source, Encoder.SOURCE_TOP)
-        guidances = None if guidance is None else self._memories(guidance, Encoder.GUIDANCE_TOP)
-        states = self.decoder.embed(previous, torch.arange(previous.size(1), device=source.device))
-        for index, layer in enumerate(self.decoder):
-            states = layer(states, None, sources[index], guidances and guidances[index], strength)
-        return self.decoder.output_projection(states)
+        return self.decoder.output_projection(self._decode(source, guidance, strength, previous))
+
+    def features(
+        self, source: Tensor, guidance: Tensor | None, strength: Tensor, previous: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        return self._decode(source, guidance, strength, previous), self.decoder.embed_tokens.weight
 
     def start(
         self, source: Tensor, guidance: Tensor | None, strength: Tensor, beams: int, steps: int
     ) -> DecoderCache:
-        sources = self._distinct_memories(source, Encoder.SOURCE_TOP)
         guidances = None
         if guidance is not None and strength.any():
-            guidances = self._distinct_memories(guidance, Encoder.GUIDANCE_TOP)
-        return DecoderCache(sources, guidances, strength, beams, steps)
+            guidances = self._memories(guidance, Encoder.GUIDANCE_TOP)
+        return DecoderCache(self._source_memories(source), guidances, strength, beams, steps)
 
     def step(self, tokens: Tensor, state: DecoderCache) -> Tensor:
         states = self.decoder.embed(tokens, tokens.new_full((1,), state.position))
         for index, layer in enumerate(self.decoder):
-            past = state.extend(index, layer.self_attn.remember(states))
             guidance = state.guidance and state.guidance[index]
-            states = layer(states, past, state.source[index], guidance, state.strength)
+            extend = partial(state.extend, index)
+            states = layer(states, extend, state.source[index], guidance, state.strength)
         state.position += 1
         return self.decoder.output_projection(states)
 

@@ -1,11 +1,13 @@
 """Our beam search behind fairseq's interface, and our networks behind fairseq's generator."""
 
+from dataclasses import replace
 from typing import Any
 
 import torch
 from fairseq.models import FairseqEncoder, FairseqEncoderDecoderModel, FairseqIncrementalDecoder
 from torch import Tensor, nn
 
+from guided_fairseq.checkpoints.checkpoint import Card
 from guided_fairseq.decoding.beam_search import beam_search, force
 from guided_fairseq.decoding.blocking import block_repeats
 from guided_fairseq.decoding.settings import SearchSettings
@@ -30,8 +32,10 @@ def is_plain_beam_search(args: Any) -> bool:
     return all(getattr(args, flag, off) == off for flag, off in _FAIRSEQ_ONLY.items())
 
 
-def search_settings(args: Any) -> SearchSettings:
-    return SearchSettings(
+def search_settings(args: Any, card: Card) -> SearchSettings:
+    """The flags' settings, and the model's own where fairseq has no flag."""
+    return replace(
+        SearchSettings(**card.search),
         beam=args.beam,
         min_len=args.min_len,
         max_len=args.max_len_b,
@@ -59,6 +63,7 @@ class BeamGenerator:
             self.settings,
             force_bos=model.card.frames.target.bos,
             score_forced_end=True,
+            symbols=model.card.tokenizer.target.symbols if model.card.tokenizer else (),
         )
         return [
             [

@@ -20,6 +20,11 @@ from guided_fairseq.checkpoints.loading import bart_tokenizer
 from guided_fairseq.decoding.precision import check_precision, prepare_for_decoding
 from guided_fairseq.decoding.settings import SearchSettings
 from guided_fairseq.errors import InputError
+from guided_fairseq.nn.acceleration import (
+    compile_feed_forward,
+    compile_steps,
+    recompute_activations,
+)
 from guided_fairseq.tasks import generators, interactive, validation_rouge
 from guided_fairseq.tasks.config import GuidedSummarizationConfig, check_config
 from guided_fairseq.tasks.origin import DataVocabulary
@@ -87,11 +92,17 @@ class GuidedSummarizationTask(FairseqTask):
         model = model_class(self.card, args)
         if not from_checkpoint:
             model.choose_trained_parameters(self.cfg.train_guidance_only)
+            if self.cfg.compile:
+                compile_feed_forward(model)
+            if self.cfg.checkpoint_activations:
+                recompute_activations(model)
         return model
 
     def _check_training_flags(self, guided: bool) -> None:
         if self.cfg.precision == "fp16":
             raise InputError("To train in fp16, pass fairseq's --fp16, which scales the loss.")
+        if self.cfg.precision == "int8":
+            raise InputError("--precision int8 is for decoding only.")
         if not guided and (self.cfg.train_guidance_only or self.cfg.source_dropout):
             raise InputError("--train-guidance-only and --source-dropout need a guidance stream.")
         logger.info("training %s guidance", "with" if guided else "without")
@@ -189,12 +200,14 @@ class GuidedSummarizationTask(FairseqTask):
             weight = next(model.parameters())
             precision = "fp16" if weight.dtype == torch.float16 else self.cfg.precision
             prepare_for_decoding(model.network, precision, weight.device)
+            if self.cfg.compile:
+                compile_steps(model.network)
         if (
             len(models) == 1
             and generators.is_plain_beam_search(args)
             and not self.cfg.fairseq_search
         ):
-            return generators.BeamGenerator(generators.search_settings(args))
+            return generators.BeamGenerator(generators.search_settings(args, self.card))
         adapted = [generators.for_fairseq_generator(model, args) for model in models]
         generator = super().build_generator(adapted, args, **options)
         generator.repeat_ngram_blocker = generators.RepeatBlocker(args.no_repeat_ngram_size)

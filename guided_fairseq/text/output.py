@@ -7,6 +7,7 @@ import hashlib
 import io
 import json
 import logging
+import os
 import secrets
 import shutil
 import sys
@@ -36,6 +37,10 @@ def staged(path: str | Path) -> Iterator[Path]:
         if draft.is_dir() and path.is_dir():
             path.rename(Path(scratch, "old"))
         draft.replace(path)
+
+
+def cache_folder(name: str) -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "guided-fairseq", name)
 
 
 def check_replaceable(folder: Path, marker: str, patterns: Iterable[str]) -> None:

@@ -1,0 +1,70 @@
+"""Rounds a network's products to int8.
+
+A few channels of a LayerNorm's output are tens of times the rest, and would leave the rest only a
+few levels. So each channel is centred, and its spread is shared out between the input and the
+weight (SmoothQuant; Xiao et al., 2023). They are the same channels for any text, random tokens too.
+"""
+
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+
+from guided_fairseq.decoding.linears import row_scales, top_weight_level
+from guided_fairseq.decoding.products import Product
+from guided_fairseq.nn.batches import pad_rows
+from guided_fairseq.nn.network import BOS, EOS, UNK, Network
+
+# For each product, the arguments of its Int8Linear.
+Quantized = dict[str, dict[str, Tensor]]
+
+# These read no LayerNorm, and their large channels change with the text.
+_UNSMOOTHED = ("fc2", "out_proj")
+_SAMPLE_TOKENS = 96
+
+
+def quantize(network: Network, products: list[Product]) -> Quantized:
+    inputs = _sample_inputs(network, products)
+    return {each.name: _round(each, inputs.get(each.name)) for each in products}
+
+
+def _sample_inputs(network: Network, products: list[Product]) -> dict[str, Tensor]:
+    inputs = {}
+
+    def keep(name: str, _: nn.Module, arguments: tuple[Tensor]) -> None:
+        inputs[name] = arguments[0].flatten(0, -2)
+
+    config = network.config
+    count = min(_SAMPLE_TOKENS, config.max_positions - 2)
+    # Low ids are frequent words, and are drawn more often.
+    common = min(2000, config.source_vocabulary - UNK, config.target_vocabulary - UNK)
+    draws = torch.rand(count, generator=torch.Generator().manual_seed(0))
+    words = (UNK + common**draws).long().tolist()
+    hooks = [
+        product.layers[0].register_forward_pre_hook(partial(keep, product.name))
+        for product in products
+        if not product.name.endswith(_UNSMOOTHED)
+    ]
+    source, guidance = (pad_rows([[BOS, *part, EOS]]) for part in (words, words[: count // 3]))
+    network(source, guidance, torch.tensor([0.5]), pad_rows([[EOS, BOS, *words[: count // 2]]]))
+    for hook in hooks:
+        hook.remove()
+    return inputs
+
+
+def _round(product: Product, inputs: Tensor | None) -> dict[str, Tensor]:
+    weight, bias = product.weight(), product.bias()
+    found = {"bias": weight.new_zeros(len(weight)) if bias is None else bias}
+    if inputs is not None:
+        centre = inputs.median(0).values
+        spread = (_relative_size(inputs - centre, 1.0) / _relative_size(weight, 0.05)).sqrt()
+        bias = found["bias"] + weight @ centre
+        found = {"bias": bias, "gain": 1 / spread, "shift": -centre / spread}
+        weight = weight * spread
+    scales = row_scales(weight, top_weight_level())
+    return found | {"levels": (weight / scales).round_().to(torch.int8), "scales": scales[:, 0]}
+
+
+def _relative_size(rows: Tensor, least: float) -> Tensor:
+    sizes = rows.square().mean(0).sqrt()
+    return (sizes / sizes.median().clamp_min(1e-12)).clamp_min(least)
