@@ -1,6 +1,7 @@
 """Reads and writes fairseq's checkpoint files, without fairseq."""
 
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,16 @@ from guided_fairseq.errors import InputError
 from guided_fairseq.nn.transformer import ACTIVATIONS, POSITION_OFFSET, TransformerConfig
 from guided_fairseq.text.tokenizer import Frames
 
+# fairseq's usual flags, and the fields of TransformerConfig that they set.
+SIZE_FLAGS = {
+    "encoder_embed_dim": "width",
+    "encoder_layers": "encoder_layers",
+    "decoder_layers": "decoder_layers",
+    "encoder_attention_heads": "encoder_heads",
+    "decoder_attention_heads": "decoder_heads",
+    "encoder_ffn_embed_dim": "encoder_ffn_width",
+    "decoder_ffn_embed_dim": "decoder_ffn_width",
+}
 # fairseq's CNN/DM settings. Its checkpoints do not store any.
 _BART_SEARCH = {"beam": 4, "lenpen": 2.0, "min_len": 55, "max_len": 140, "early_stopping": True}
 
@@ -43,24 +54,59 @@ def write_fairseq_file(checkpoint: Checkpoint, path: Path) -> None:
         torch.save(content, file)
 
 
-def read_fairseq_file(path: Path, start: str) -> Checkpoint:
-    """One of ours as it is, or a plain BART with guidance weights added by `start`."""
+def read_fairseq_file(path: Path, start: str, with_optimizer: bool = False) -> Checkpoint:
+    """Ours or the GSum authors' as it is, or a plain BART with guidance weights added by `start`.
+
+    `with_optimizer` says that fairseq is about to restore the file's optimizer too.
+    """
     content = read_torch_file(path)
     try:
         if stored := (content.get("task_state") or {}).get(CARD_KEY):
             return Checkpoint(str(path), Card.from_dict(stored, str(path)), content["model"])
         weights = plain_bart_weights(content["model"])
-        config = _bart_config(weights, content.get("args") or content["cfg"]["model"], path)
+        flags = content.get("args") or content["cfg"]["model"]
+        flags = flags if isinstance(flags, dict) else vars(flags)
+        config = _bart_config(weights, flags, path)
+        theirs = authors_card(flags, config.vocabulary) if is_guided(weights) else None
     except (KeyError, TypeError, AttributeError) as error:
         raise InputError(
             f"{path} is not a fairseq BART or a guided-fairseq checkpoint ({error!r})."
         ) from None
+    # An optimizer knows parameters by their order, and each toolkit has its own.
+    if with_optimizer and content.get("last_optimizer_state"):
+        raise InputError(
+            f"{path} holds another toolkit's optimizer, which cannot be resumed here. "
+            "Add --reset-optimizer, or name it with --finetune-from-model and use a new --save-dir."
+        )
+    if theirs:
+        return Checkpoint(str(path), theirs, weights)
+    return add_guidance(str(path), _bart_card(config), weights, start)
+
+
+def _bart_card(config: TransformerConfig) -> Card:
     frames = Frames.uniform(config.max_positions, input_bos=True, target_bos=True)
-    card = Card("guided_bart", config, frames, None, False, _BART_SEARCH)
-    return add_guidance(str(path), card, weights, start)
+    return Card("guided_bart", config, frames, None, False, _BART_SEARCH)
+
+
+def authors_card(flags: dict[str, Any], vocabulary: int) -> Card:
+    """For a checkpoint of neulab/guided_summarization, from the flags that it stores."""
+    config = TransformerConfig(
+        vocabulary=vocabulary,
+        max_positions=flags["max_source_positions"],
+        activation=flags["activation_fn"],
+        scale_embedding=not flags["no_scale_embedding"],
+        **{field: flags[flag] for flag, field in SIZE_FLAGS.items()},
+    )
+    # The file does not say what guided it. The authors' own BART had sentences.
+    return replace(_bart_card(config), takes_guidance=True, trained_on=("sentences",))
+
+
+def is_guided(weights: Weights) -> bool:
+    return any("z_encoder_attn" in key for key in weights)
 
 
 def plain_bart_weights(weights: Weights) -> Weights:
+    """Without what only fairseq's own classes keep."""
     unused = ("encoder.version", "decoder.version", "classification_heads.")
     kept = {key: tensor for key, tensor in weights.items() if not key.startswith(unused)}
     projection = kept.get("decoder.output_projection.weight")
@@ -73,8 +119,7 @@ def plain_bart_weights(weights: Weights) -> Weights:
     return kept
 
 
-def _bart_config(weights: Weights, flags: Any, path: Path) -> TransformerConfig:
-    flags = flags if isinstance(flags, dict) else vars(flags)
+def _bart_config(weights: Weights, flags: dict[str, Any], path: Path) -> TransformerConfig:
     activation = flags.get("activation_fn", "gelu")
     if (
         activation not in ACTIVATIONS

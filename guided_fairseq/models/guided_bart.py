@@ -8,7 +8,7 @@ from typing import Any
 from fairseq.models import register_model, register_model_architecture
 
 from guided_fairseq.checkpoints.checkpoint import Card, Checkpoint, Weights
-from guided_fairseq.checkpoints.fairseq_file import plain_bart_weights
+from guided_fairseq.checkpoints.fairseq_file import SIZE_FLAGS, is_guided, plain_bart_weights
 from guided_fairseq.checkpoints.starts import STARTS, add_guidance
 from guided_fairseq.errors import InputError
 from guided_fairseq.models.base import GuidedModel, add_flags, given_flags
@@ -18,17 +18,13 @@ from guided_fairseq.text.tokenizer import Frames
 
 logger = logging.getLogger(__name__)
 
-# fairseq's usual flags, and the fields of TransformerConfig that they set.
-_SIZES = {
-    "encoder_embed_dim": "width",
-    "encoder_layers": "encoder_layers",
-    "decoder_layers": "decoder_layers",
-    "encoder_attention_heads": "encoder_heads",
-    "decoder_attention_heads": "decoder_heads",
-    "encoder_ffn_embed_dim": "encoder_ffn_width",
-    "decoder_ffn_embed_dim": "decoder_ffn_width",
-}
 _DROPOUTS = ("dropout", "attention_dropout", "activation_dropout")
+# fairseq's BART recipes and the GSum authors' pass these.
+_ALWAYS_ON = (
+    "--layernorm-embedding",
+    "--share-all-embeddings",
+    "--share-decoder-input-output-embed",
+)
 _EMBEDDINGS = ("encoder.embed_tokens.weight", "decoder.embed_tokens.weight")
 
 
@@ -42,8 +38,10 @@ class GuidedBart(GuidedModel):
 
     @staticmethod
     def add_args(parser: ArgumentParser) -> None:
-        add_flags(parser, _SIZES, int)
+        add_flags(parser, SIZE_FLAGS, int)
         add_flags(parser, _DROPOUTS, float)
+        for flag in _ALWAYS_ON:
+            parser.add_argument(flag, action="store_true", help="always on")
         parser.add_argument(
             "--guidance-start",
             choices=STARTS,
@@ -54,12 +52,12 @@ class GuidedBart(GuidedModel):
     def new_card(
         cls, args: Namespace, vocabulary: DataVocabulary, guided: bool, origin: Checkpoint | None
     ) -> Card:
-        sizes = {_SIZES[flag]: size for flag, size in given_flags(args, _SIZES).items()}
+        sizes = {SIZE_FLAGS[flag]: size for flag, size in given_flags(args, SIZE_FLAGS).items()}
         dropouts = given_flags(args, _DROPOUTS)
         preset = PRESETS.get(args.arch, PRESETS["guided_bart_large"])
         config = replace(preset, vocabulary=len(vocabulary.source), **sizes, **dropouts)
         if origin:
-            theirs = {field: getattr(origin.card.config, field) for field in _SIZES.values()}
+            theirs = {field: getattr(origin.card.config, field) for field in SIZE_FLAGS.values()}
             if replace(config, **theirs) != config:
                 logger.warning("%s sets the sizes, not the flags: %s", origin.name, theirs)
             return replace(origin.card, config=replace(origin.card.config, **dropouts))
@@ -73,11 +71,11 @@ class GuidedBart(GuidedModel):
         return Card(cls.family, config, frames, None, guided)
 
     def load_state_dict(self, weights: Weights, strict: bool = True, **options: Any) -> Any:
-        if not any("z_encoder_attn" in key for key in weights):
-            plain = plain_bart_weights(weights)
-            config = replace(self.card.config, vocabulary=len(plain[_EMBEDDINGS[0]]))
+        weights = plain_bart_weights(weights)
+        if not is_guided(weights):
+            config = replace(self.card.config, vocabulary=len(weights[_EMBEDDINGS[0]]))
             card = replace(self.card, config=config)
-            weights = add_guidance("The checkpoint", card, plain, self._start).weights
+            weights = add_guidance("The checkpoint", card, weights, self._start).weights
         # A pretrained BART has a last embedding, for <mask>, that the dictionary lacks.
         trimmed = {key: weights[key][: self.card.config.vocabulary] for key in _EMBEDDINGS}
         return super().load_state_dict(weights | trimmed, strict, **options)

@@ -20,11 +20,14 @@ def starting_checkpoint(args: Namespace, start: str) -> Checkpoint | None:
     """The file that fairseq will load after the model is built, by fairseq's own rules."""
     suffix = getattr(args, "checkpoint_suffix", "")
     last = Path(args.save_dir, _LAST.replace(".pt", f"{suffix}.pt"))
+    with_optimizer = not args.reset_optimizer
     if args.restore_file != _LAST:
         name = args.restore_file.replace(".pt", f"{suffix}.pt")
     elif last.is_file():
         name = str(last)
-    elif not (name := getattr(args, "continue_once", None) or args.finetune_from_model):
+    elif not (name := getattr(args, "continue_once", "")):
+        name, with_optimizer = args.finetune_from_model, False
+    if not name:
         return None
     # fairseq would train from scratch after a mistyped --restore-file.
     if not Path(name).is_file():
@@ -32,7 +35,7 @@ def starting_checkpoint(args: Namespace, start: str) -> Checkpoint | None:
             f"The starting checkpoint {name} is not a file. "
             "For a model on the hub, run `gsum convert` and name the model.pt that it writes."
         )
-    return read_fairseq_file(Path(name), start)
+    return read_fairseq_file(Path(name), start, with_optimizer)
 
 
 class DataVocabulary:
