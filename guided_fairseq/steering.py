@@ -1,6 +1,7 @@
 """Turns what a person says matters into guidance text."""
 
 import math
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from guided_fairseq.text.data_folder import GIVEN_GUIDANCE
 from guided_fairseq.text.sentences import split_sentences
 
 _KEYWORD_SENTENCES = 3
+_MOST_FAVOURED = 50
 _LONGEST_KEYWORD = 10  # words, which admits a list with no commas
 _SENTENCE_END = regex.compile(r"(?<!\b\p{Lu})[.!?।]\W{0,3}$")
 
@@ -25,6 +27,7 @@ def check_strength(strength: float | None) -> None:
 class Steering:
     text: str = ""
     keywords: Sequence[str] = ()
+    strength: float | None = None  # in place of the call's
 
     def __bool__(self) -> bool:
         return bool(self.keywords or self.text.strip())
@@ -35,16 +38,19 @@ class Steering:
         One that never saw keywords finds nothing to copy in a list of them, but the list. It gets
         the sentences that hold them instead.
         """
-        keywords, lines = list(self.keywords), self.text.split("\n")
-        if not trained_on:
-            # Stored guidance is only text, so its lists are known by their look.
-            keywords += [
-                item for line in filter(_is_keyword_list, lines) for item in line.split(",")
-            ]
-            lines = [line for line in lines if not _is_keyword_list(line)]
-        if {"keywords", GIVEN_GUIDANCE}.isdisjoint(trained_on) and _terms(" ".join(keywords)):
+        if keywords := self.unlearned_keywords(trained_on):
+            lines = [line for line in self.text.split("\n") if trained_on or not _is_list(line)]
             return "\n".join(filter(None, [*lines, *_sentences_for(keywords, lines, document)]))
         return "\n".join(filter(None, [", ".join(self.keywords), self.text]))
+
+    def unlearned_keywords(self, trained_on: Collection[str]) -> list[str]:
+        """The keywords, if the model has not learned to read a list of them."""
+        if not {"keywords", GIVEN_GUIDANCE}.isdisjoint(trained_on):
+            return []
+        # Stored guidance is only text, so its lists are known by their look.
+        lists = () if trained_on else filter(_is_list, self.text.split("\n"))
+        keywords = [*self.keywords, *(item.strip() for line in lists for item in line.split(","))]
+        return list(filter(None, keywords)) if _terms(" ".join(keywords)) else []
 
 
 def compose_steering(
@@ -72,6 +78,18 @@ def compose_steering(
     )
 
 
+def spelled_as_in(document: str, keywords: Sequence[str]) -> list[str]:
+    """The keywords that the document holds, in its commonest letter case.
+
+    The others are left out, since a summary that is pushed to say them would make things up.
+    """
+    spellings = (
+        Counter(regex.findall(rf"(?i)(?<!\w){regex.escape(keyword)}(?!\w)", document))
+        for keyword in keywords[:_MOST_FAVOURED]
+    )
+    return [found.most_common(1)[0][0] for found in spellings if found]
+
+
 def _sentences_for(keywords: list[str], said: list[str], document: str) -> list[str]:
     """The few sentences that hold the most keywords not yet `said`, and then those left over."""
     wanted = _terms(" ".join(keywords)) - _terms(" ".join(said))
@@ -87,7 +105,7 @@ def _sentences_for(keywords: list[str], said: list[str], document: str) -> list[
     return [*(sentences[index] for index in sorted(chosen)), rest]
 
 
-def _is_keyword_list(line: str) -> bool:
+def _is_list(line: str) -> bool:
     """Short items between commas, with no full stop but that of a "U.S." at the end."""
     is_short_items = all(len(item.split()) <= _LONGEST_KEYWORD for item in line.split(","))
     return is_short_items and not _SENTENCE_END.search(line.strip())

@@ -3,42 +3,45 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
+import torch
+
 from guided_fairseq.checkpoints.checkpoint import Checkpoint
 from guided_fairseq.checkpoints.loading import load_checkpoint
-from guided_fairseq.decoding.beam_search import beam_search
+from guided_fairseq.decoding.batching import Request, batches, search_or_split
+from guided_fairseq.decoding.beam_search import Bias, Hypothesis, beam_search
+from guided_fairseq.decoding.keywords import KeywordBonus
 from guided_fairseq.decoding.precision import check_precision, choose_device, prepare_for_decoding
-from guided_fairseq.decoding.settings import SearchSettings
+from guided_fairseq.decoding.recent import RememberingEncoder
+from guided_fairseq.decoding.sampling import Draws
+from guided_fairseq.decoding.settings import DEFAULT_MODEL, SearchSettings
 from guided_fairseq.errors import InputError
+from guided_fairseq.long_documents import fit_window
+from guided_fairseq.nn.acceleration import compile_steps
 from guided_fairseq.nn.batches import pad_rows, row_strengths
-from guided_fairseq.steering import Steering, check_strength, compose_steering
+from guided_fairseq.nn.transformer import GuidedTransformer
+from guided_fairseq.steering import Steering, check_strength, compose_steering, spelled_as_in
 
 logger = logging.getLogger(__name__)
 
-DEFAULT_MODEL = "facebook/bart-large-cnn"
 # Documents are sorted by length within a window, which keeps memory flat. It is also the most
 # work that an interrupted run loses.
 _WINDOW = 128
-_MAX_BATCH_BEAMS = 256
-# Padded input tokens in a batch. bart-large keeps 48 kB for each in bf16.
-_CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 20_000, 64_000
-
-
-@dataclass(frozen=True)
-class _Input:
-    index: int
-    source: list[int]
-    guidance: list[int]
+# At full strength, in log-probability.
+KEYWORD_BONUS = 6.0
 
 
 class Summarizer:
     """A loaded model. Make one with `from_pretrained`."""
 
-    def __init__(self, checkpoint: Checkpoint, precision: str, device: str | None) -> None:
+    def __init__(
+        self, checkpoint: Checkpoint, precision: str, device: str | None, compile: bool = False
+    ) -> None:
         assert checkpoint.card.tokenizer is not None
         self._name = checkpoint.name
         self._card = checkpoint.card
@@ -46,6 +49,24 @@ class Summarizer:
         self._device = choose_device(device)
         self._network = checkpoint.network()
         prepare_for_decoding(self._network, precision, self._device)
+        if compile:
+            compile_steps(self._network)
+        if isinstance(self._network, GuidedTransformer):
+            self._network.add_module("encoder", RememberingEncoder(self._network.encoder))
+
+    @property
+    def takes_guidance(self) -> bool:
+        return self._card.takes_guidance
+
+    @property
+    def trained_on(self) -> tuple[str, ...]:
+        """The kinds of guidance. A stock BART has none."""
+        return self._card.trained_on
+
+    @property
+    def strength(self) -> float:
+        """The model's default strength."""
+        return self._card.config.strength
 
     @classmethod
     def from_pretrained(
@@ -54,11 +75,12 @@ class Summarizer:
         *,
         precision: str = "auto",
         device: str | None = None,
+        compile: bool = False,
     ) -> Self:
         """Opens any BART on the hub or in a folder, or a checkpoint trained with this plugin."""
         check_precision(precision)
         choose_device(device)
-        return cls(load_checkpoint(model), precision, device)
+        return cls(load_checkpoint(model), precision, device, compile)
 
     def summarize(
         self,
@@ -100,6 +122,7 @@ class Summarizer:
         pairs: Iterable[tuple[str, str | Steering]],
         *,
         strength: float | None = None,
+        long: bool = False,
         batch_size: int | None = None,
         on_progress: Callable[[int], object] = lambda count: None,
         **search: Any,
@@ -111,28 +134,31 @@ class Summarizer:
         """
         check_strength(strength)
         settings = self._settings(search)
-        strength = self._card.config.strength if strength is None else strength
+        strength = self.strength if strength is None else strength
         truncated: Counter[str] = Counter()
         total = empty = 0
         pairs = iter(pairs)
         while window := list(islice(pairs, _WINDOW)):
-            encoded = (self._encode(index, *pair, truncated) for index, pair in enumerate(window))
-            inputs = [item for item in encoded if item]
-            summaries = [""] * len(window)
-            on_progress(len(window) - len(inputs))
-            for batch in self._batches(inputs, batch_size, settings.beam):
-                for item, text in zip(batch, self._decode(batch, strength, settings), strict=True):
-                    summaries[item.index] = text
+            requests = [self._request(*pair, strength, long, truncated) for pair in window]
+            readable = [request for request in requests if request]
+            on_progress(len(window) - len(readable))
+            summaries: dict[Request | None, str] = {None: ""}
+            for batch in batches(readable, settings.beam, self._device, batch_size):
+                found = search_or_split(partial(self._search, settings=settings), batch)
+                for request, (best, *_) in zip(batch, found, strict=True):
+                    summaries[request] = self._tokenizer.decode(best.tokens.tolist())
                 on_progress(len(batch))
             total += len(window)
-            empty += len(window) - len(inputs)
-            yield from summaries
+            empty += len(window) - len(readable)
+            yield from (summaries[request] for request in requests)
         if empty:
             logger.warning("%d of %d documents had no text that the model reads.", empty, total)
         for stream, count in truncated.items():
             limit = getattr(self._card.frames, stream).limit
+            remedy = " --long reads the whole." if stream == "source" and not long else ""
             logger.warning(
-                "Truncated the %s of %d of %d documents to %d tokens.", stream, count, total, limit
+                "Truncated the %s of %d of %d documents to %d tokens.%s",
+                *(stream, count, total, limit, remedy),
             )
 
     def _settings(self, asked: dict[str, Any]) -> SearchSettings:
@@ -148,54 +174,66 @@ class Summarizer:
             asked.setdefault("max_len", min(longest, 2 * asked["min_len"]))
         return replace(own, **asked)
 
-    def _encode(
-        self, index: int, document: str, steering: str | Steering, truncated: Counter[str]
-    ) -> _Input | None:
+    def _request(
+        self,
+        document: str,
+        steering: str | Steering,
+        strength: float,
+        long: bool,
+        truncated: Counter[str],
+    ) -> Request | None:
         steering = Steering(steering) if isinstance(steering, str) else steering
-        if steering and not self._card.takes_guidance:
+        if steering and not self.takes_guidance:
             raise InputError(
                 f"{self._name} has not been trained with guidance, and would ignore it. "
                 "Leave the guidance out (--no-guidance), or use a guided model."
             )
-        frames = self._card.frames
-        source_ids = self._tokenizer.encode_source(document)
+        frames, tokenizer, trained_on = self._card.frames, self._tokenizer, self._card.trained_on
+        guidance = steering.guidance(document, trained_on)
+        if long:
+            document = fit_window(
+                document,
+                guidance,
+                frames.source.room,
+                lambda text: len(tokenizer.encode_source(text)),
+            )
+        source_ids = tokenizer.encode_source(document)
         if not (source_ids and document.strip()):
             return None
-        guidance = steering.guidance(document, self._card.trained_on)
-        guidance_ids = self._tokenizer.encode_guidance(guidance)
+        guidance_ids = tokenizer.encode_guidance(guidance)
         truncated += Counter(
             source=len(source_ids) > frames.source.room,
             guidance=len(guidance_ids) > frames.guidance.room,
         )
-        return _Input(index, frames.source.wrap(source_ids), frames.guidance.wrap(guidance_ids))
+        keywords = spelled_as_in(document, steering.unlearned_keywords(trained_on))
+        return Request(
+            frames.source.wrap(source_ids),
+            frames.guidance.wrap(guidance_ids),
+            strength if steering.strength is None else steering.strength,
+            [tokenizer.target.encode(f" {keyword}") for keyword in keywords],
+        )
 
-    def _batches(self, inputs: list[_Input], size: int | None, beam: int) -> Iterator[list[_Input]]:
-        budget = _CPU_BATCH_TOKENS if self._device.type == "cpu" else _GPU_BATCH_TOKENS
-        batch: list[_Input] = []
-        # Longest first, so that running out of memory shows at once; equal sources side by side.
-        for item in sorted(inputs, key=lambda item: (-len(item.source), item.source)):
-            grown = [*batch, item]
-            tokens = len(grown) * (len(grown[0].source) + max(len(i.guidance) for i in grown))
-            too_large = tokens > budget or len(grown) * beam > _MAX_BATCH_BEAMS
-            if batch and (len(grown) > size if size else too_large):
-                yield batch
-                grown = [item]
-            batch = grown
-        if batch:
-            yield batch
-
-    def _decode(self, batch: list[_Input], strength: float, settings: SearchSettings) -> list[str]:
-        source = pad_rows([item.source for item in batch]).to(self._device)
-        guidance = pad_rows([item.guidance for item in batch]).to(self._device)
-        found = beam_search(
+    def _search(self, batch: list[Request], settings: SearchSettings) -> list[list[Hypothesis]]:
+        source = pad_rows([request.source for request in batch]).to(self._device)
+        guidance = pad_rows([request.guidance for request in batch]).to(self._device)
+        asked = torch.tensor([request.strength for request in batch], device=self._device)
+        strength = asked * row_strengths(source, guidance, 1.0)
+        keywords = [request.keywords for request in batch]
+        biases: list[Bias] = []
+        if any(keywords):
+            biases.append(KeywordBonus.of(keywords, KEYWORD_BONUS * strength))
+        if seeds := [request.seed for request in batch if request.seed is not None]:
+            biases.append(Draws.of(seeds, settings.max_len, self._device))
+        return beam_search(
             self._network,
             source,
-            guidance if self._card.takes_guidance else None,
-            row_strengths(source, guidance, strength),
+            guidance if self.takes_guidance else None,
+            strength,
             settings,
             force_bos=self._card.frames.target.bos,
+            symbols=self._tokenizer.target.symbols,
+            biases=biases,
         )
-        return [self._tokenizer.decode(hypotheses[0].tokens.tolist()) for hypotheses in found]
 
 
 def _is_nested(value: Sequence[Any] | None) -> bool:

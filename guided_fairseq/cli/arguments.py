@@ -3,11 +3,15 @@
 import argparse
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from tqdm import tqdm
 
+from guided_fairseq.decoding.settings import DEFAULT_MODEL, PRECISIONS
 from guided_fairseq.text.rows import RowFile
+
+if TYPE_CHECKING:
+    from guided_fairseq.summarizer import Summarizer
 
 Item = TypeVar("Item")
 
@@ -16,6 +20,26 @@ def positive_int(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
     return int(text)
+
+
+def add_model_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("the model")
+    group.add_argument(
+        "--model",
+        default=DEFAULT_MODEL,
+        help="a BART on the hub or in a folder, or a checkpoint (default: %(default)s)",
+    )
+    group.add_argument("--precision", choices=PRECISIONS, default="auto")
+    group.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
+    group.add_argument("--compile", action="store_true", help="torch.compile the decoder's layers")
+
+
+def open_model(args: argparse.Namespace) -> "Summarizer":
+    from guided_fairseq.summarizer import Summarizer
+
+    return Summarizer.from_pretrained(
+        args.model, precision=args.precision, device=args.device, compile=args.compile
+    )
 
 
 def add_row_arguments(parser: argparse.ArgumentParser, roles: Iterable[str]) -> None:

@@ -88,7 +88,8 @@ def add_guidance_arguments(parser: argparse.ArgumentParser, *model_flags: str) -
 
 def guidance_options(args: argparse.Namespace) -> GuideOptions:
     """Options from the flags. --source-field and --target-field hold for the corpus too."""
-    flags = vars(args) | {"model": None}  # the --model of `summarize` is another
+    flags = dict(vars(args))
+    flags["model"] = None  # the --model of `summarize` is another
     if args.guidance_model is not None:
         flags["model"] = _models(args.guidance_model, flags.get("device"))
     return GuideOptions(

@@ -1,6 +1,7 @@
 """`gsum summarize`"""
 
 import argparse
+import logging
 import sys
 from collections.abc import Iterable, Iterator
 from itertools import islice, tee
@@ -8,7 +9,13 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from guided_fairseq.cli.arguments import add_row_arguments, open_rows, positive_int
+from guided_fairseq.cli.arguments import (
+    add_model_arguments,
+    add_row_arguments,
+    open_model,
+    open_rows,
+    positive_int,
+)
 from guided_fairseq.cli.guidance_arguments import add_guidance_arguments, guidance_options
 from guided_fairseq.decoding.settings import SearchSettings
 from guided_fairseq.errors import InputError
@@ -18,6 +25,8 @@ from guided_fairseq.text.output import RowWriter, job_key
 from guided_fairseq.text.records import STANDARD_INPUT
 from guided_fairseq.text.rows import Row
 from guided_fairseq.text.sentences import split_sentences
+
+logger = logging.getLogger(__name__)
 
 EXAMPLE = 'gsum summarize article.txt --keywords "budget, flooding"'
 _SEARCH_FLAGS = ("beam", "min_len", "max_len", "lenpen", "no_repeat_ngram_size")
@@ -34,11 +43,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "input", nargs="?", default=STANDARD_INPUT, help="a file (default: standard input)"
     )
-    parser.add_argument(
-        "--model",
-        default="facebook/bart-large-cnn",
-        help="a BART on the hub or in a folder, or a checkpoint (default: %(default)s)",
-    )
     parser.add_argument("--output", help=".jsonl for whole rows; else one line a document")
     parser.add_argument("--resume", action="store_true", help="go on from an interrupted run")
 
@@ -50,6 +54,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     given.add_argument("--auto", metavar="KIND", help="find guidance of these kinds automatically")
     given.add_argument("--no-guidance", action="store_true", help="ignore the rows' guidance")
     steer.add_argument("--strength", type=float, help="from 0 to 1 (a stock BART's default: 0.5)")
+    steer.add_argument(
+        "--long", action="store_true", help="fill the model's window from the whole document"
+    )
 
     search = parser.add_argument_group("decoding (the defaults are the model's own)")
     search.add_argument("--beam", type=positive_int)
@@ -57,9 +64,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     search.add_argument("--max-len", type=positive_int, help="in tokens")
     search.add_argument("--lenpen", type=float, help="higher favours longer summaries")
     search.add_argument("--no-repeat-ngram-size", type=int, metavar="N", help="0 allows repeats")
-    search.add_argument("--precision", choices=["auto", "fp32", "bf16", "fp16"], default="auto")
-    search.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
     search.add_argument("--batch-size", type=positive_int, help="documents decoded together")
+    add_model_arguments(parser)
     add_row_arguments(parser, ["source", "guidance"])
     add_guidance_arguments(parser)
 
@@ -86,7 +92,7 @@ def _pairs(rows: Iterable[Row], args: argparse.Namespace) -> Iterator[tuple[str,
 
 def _job(args: argparse.Namespace) -> dict:
     """What must not change between a run and its resumption."""
-    free = ("run", "resume", "batch_size", "device", "workers")
+    free = ("run", "resume", "batch_size", "device", "compile", "workers")
     model = Path(args.model)
     saved = [
         file.stat().st_mtime_ns for file in (model, *sorted(model.glob("*"))) if file.is_file()
@@ -108,11 +114,12 @@ def run(args: argparse.Namespace) -> None:
     inputs = [*rows.files, args.corpus]
     key = job_key(_job(args) | {"auto": guide and guide.settings}, rows.files)
     with RowWriter(args.output, "prediction", inputs=inputs, key=key, resume=args.resume) as writer:
-        from guided_fairseq.summarizer import Summarizer
-
-        summarizer = Summarizer.from_pretrained(
-            args.model, precision=args.precision, device=args.device
-        )
+        summarizer = open_model(args)
+        if guide and "retrieved" in guide.kinds and not summarizer.trained_on:
+            logger.warning(
+                "%s was not trained on retrieved summaries, and will copy other articles' facts.",
+                args.model,
+            )
         remaining: Iterable[Row] = islice(rows, writer.done, None)
         to_write, to_read = tee(guide.annotate(remaining) if guide else remaining)
         with tqdm(
@@ -125,6 +132,7 @@ def run(args: argparse.Namespace) -> None:
             summaries = summarizer.stream(
                 _pairs(to_read, args),
                 strength=args.strength,
+                long=args.long,
                 batch_size=args.batch_size,
                 on_progress=bar.update,
                 **search,

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import torch
 from torch import Tensor
@@ -23,6 +24,15 @@ class Hypothesis:
     tokens: Tensor  # ends in EOS
     token_scores: Tensor
     score: float  # their sum, over the length penalty
+
+
+class Bias(Protocol):
+    """Changes each step's choice, in a way of each document's own."""
+
+    def __getitem__(self, documents: Tensor) -> "Bias": ...
+
+    def apply(self, log_probs: Tensor, history: Tensor) -> None:
+        """`history` is `[documents, beams, length]`, and starts with EOS."""
 
 
 def force(log_probs: Tensor, token: int, keep_score: bool = False) -> None:
@@ -73,6 +83,7 @@ def beam_search(
     force_bos: bool,
     score_forced_end: bool = False,
     symbols: Sequence[str] = (),
+    biases: Sequence[Bias] = (),
 ) -> list[list[Hypothesis]]:
     """Each document's hypotheses, best first. `symbols` are needed to block whole words.
 
@@ -108,6 +119,8 @@ def beam_search(
             force(log_probs, BOS)
         else:
             _apply_rules(log_probs, growing.tokens[..., 1 : step + 1], settings, continues_word)
+            for bias in biases:
+                bias.apply(log_probs, growing.tokens[..., : step + 1])
 
         # Twice the beam, because as many as half may end here.
         totals, parents, words = _best_continuations(log_probs, growing.scores, 2 * beams)
@@ -140,6 +153,7 @@ def beam_search(
             break
         documents = [documents[row] for row in kept.tolist()]
         growing, finished, is_open = growing[kept], finished[kept], is_open[kept]
+        biases = [bias[kept] for bias in biases]
         state.select(kept)
 
     if not all(results):

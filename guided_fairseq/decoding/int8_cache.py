@@ -29,7 +29,9 @@ def cached(network: nn.Module, quantize: Callable[[], Quantized]) -> Quantized:
         return quantized
     quantized = quantize()
     tensors = {
-        f"{name}.{part}": each[part].contiguous() for name, each in quantized.items() for part in each
+        f"{name}.{part}": each[part].contiguous()
+        for name, each in quantized.items()
+        for part in each
     }
     try:
         with staged(path) as draft:

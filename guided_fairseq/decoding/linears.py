@@ -33,7 +33,8 @@ class PackedLinear(PlainLinear):
 class Int8Linear(nn.Module):
     """Each row of the input has a scale of its own, so rows never affect one another.
 
-    The weight is `levels * scales`. Inputs first become `input * gain + shift`.
+    The weight is `levels * scales`. Inputs first become `input * gain + shift`, or are turned,
+    a block of channels at a time, by `rotation`.
     """
 
     def __init__(
@@ -43,10 +44,12 @@ class Int8Linear(nn.Module):
         bias: Tensor,
         gain: Tensor | None = None,
         shift: Tensor | None = None,
+        rotation: Tensor | None = None,
     ) -> None:
         super().__init__()
         self.packed = torch.ops.onednn.qlinear_prepack(levels, [_TYPICAL_ROWS, levels.size(1)])
         self.scales, self.bias, self.gain, self.shift = scales, bias, gain, shift
+        self.rotation = rotation
         self._zero_points = torch.zeros(len(scales), dtype=torch.long)
         self._half_up = torch.tensor(_ZERO + 0.5)
         # Taking the inputs' zero off as a bias is faster than telling oneDNN of it.
@@ -63,10 +66,16 @@ class Int8Linear(nn.Module):
         rows = states.reshape(-1, states.size(-1))
         if self.gain is not None and self.shift is not None:
             rows = torch.addcmul(self.shift, rows, self.gain)
+        if self.rotation is not None:
+            rows = rotate(rows, self.rotation)
         scales = row_scales(rows, 127)
         levels = torch.addcdiv(self._half_up, rows, scales).to(torch.uint8)
         product = self._multiply(levels, self._of_zero)
         return torch.addcmul(self.bias, product, scales, out=product).view(*states.shape[:-1], -1)
+
+
+def rotate(rows: Tensor, rotation: Tensor) -> Tensor:
+    return (rows.reshape(-1, len(rotation)) @ rotation).view(rows.shape)
 
 
 def row_scales(rows: Tensor, top_level: int) -> Tensor:

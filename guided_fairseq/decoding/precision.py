@@ -8,6 +8,7 @@ from guided_fairseq.decoding.int8_cache import cached
 from guided_fairseq.decoding.linears import Int8Linear, PackedLinear, PlainLinear, top_weight_level
 from guided_fairseq.decoding.products import find_products
 from guided_fairseq.decoding.quantization import quantize
+from guided_fairseq.decoding.settings import PRECISIONS
 from guided_fairseq.errors import InputError
 from guided_fairseq.nn.attention import Attention
 from guided_fairseq.nn.network import Network
@@ -29,8 +30,8 @@ def choose_device(name: str | None) -> torch.device:
 
 
 def check_precision(precision: str) -> None:
-    if precision not in ("auto", *DTYPES):
-        raise InputError(f"Unknown precision {precision!r}. Use auto, {', '.join(DTYPES)}.")
+    if precision not in PRECISIONS:
+        raise InputError(f"Unknown precision {precision!r}. Use {', '.join(PRECISIONS)}.")
 
 
 def has_fast_bf16(device: torch.device) -> bool:

@@ -3,14 +3,18 @@
 A few channels of a LayerNorm's output are tens of times the rest, and would leave the rest only a
 few levels. So each channel is centred, and its spread is shared out between the input and the
 weight (SmoothQuant; Xiao et al., 2023). They are the same channels for any text, random tokens too.
+
+The large channels after a GELU change from token to token. There, a Hadamard rotation of the input
+and the weight spreads each over a block of channels.
 """
 
+import math
 from functools import partial
 
 import torch
 from torch import Tensor, nn
 
-from guided_fairseq.decoding.linears import row_scales, top_weight_level
+from guided_fairseq.decoding.linears import rotate, row_scales, top_weight_level
 from guided_fairseq.decoding.products import Product
 from guided_fairseq.nn.batches import pad_rows
 from guided_fairseq.nn.network import BOS, EOS, UNK, Network
@@ -18,8 +22,8 @@ from guided_fairseq.nn.network import BOS, EOS, UNK, Network
 # For each product, the arguments of its Int8Linear.
 Quantized = dict[str, dict[str, Tensor]]
 
-# These read no LayerNorm, and their large channels change with the text.
-_UNSMOOTHED = ("fc2", "out_proj")
+_AFTER_GELU, _AFTER_ATTENTION = "fc2", "out_proj"
+_ROTATED_BLOCK = 64
 _SAMPLE_TOKENS = 96
 
 
@@ -43,7 +47,7 @@ def _sample_inputs(network: Network, products: list[Product]) -> dict[str, Tenso
     hooks = [
         product.layers[0].register_forward_pre_hook(partial(keep, product.name))
         for product in products
-        if not product.name.endswith(_UNSMOOTHED)
+        if not product.name.endswith((_AFTER_GELU, _AFTER_ATTENTION))
     ]
     source, guidance = (pad_rows([[BOS, *part, EOS]]) for part in (words, words[: count // 3]))
     network(source, guidance, torch.tensor([0.5]), pad_rows([[EOS, BOS, *words[: count // 2]]]))
@@ -61,8 +65,18 @@ def _round(product: Product, inputs: Tensor | None) -> dict[str, Tensor]:
         bias = found["bias"] + weight @ centre
         found = {"bias": bias, "gain": 1 / spread, "shift": -centre / spread}
         weight = weight * spread
+    elif product.name.endswith(_AFTER_GELU):
+        found["rotation"] = _hadamard(math.gcd(weight.size(1), _ROTATED_BLOCK))
+        weight = rotate(weight, found["rotation"])
     scales = row_scales(weight, top_weight_level())
     return found | {"levels": (weight / scales).round_().to(torch.int8), "scales": scales[:, 0]}
+
+
+def _hadamard(size: int) -> Tensor:
+    matrix = torch.ones(1, 1)
+    while len(matrix) < size:
+        matrix = torch.kron(matrix, torch.tensor([[1.0, 1.0], [1.0, -1.0]]) / math.sqrt(2))
+    return matrix
 
 
 def _relative_size(rows: Tensor, least: float) -> Tensor:

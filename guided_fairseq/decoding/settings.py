@@ -1,10 +1,12 @@
-"""The settings of a beam search."""
+"""What can be asked of decoding. The commands read it without importing torch."""
 
 import math
 from dataclasses import dataclass
 
 from guided_fairseq.errors import InputError
 
+DEFAULT_MODEL = "facebook/bart-large-cnn"
+PRECISIONS = ("auto", "fp32", "bf16", "fp16", "int8")
 MAX_BEAM = 64
 
 

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
@@ -16,7 +15,7 @@ from filelock import FileLock
 from guided_fairseq.errors import InputError
 from guided_fairseq.guidance.corpus import INDEX_FORMAT, Corpus, Entry, Query
 from guided_fairseq.guidance.options import GuideOptions
-from guided_fairseq.text.output import job_key, staged
+from guided_fairseq.text.output import cache_folder, job_key, staged
 
 logger = logging.getLogger(__name__)
 
@@ -29,8 +28,7 @@ class Bm25Index:
 
     def __init__(self, corpus: Corpus, side: str, options: GuideOptions) -> None:
         self._corpus, self._side, self._key = corpus, side, ""
-        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        parent = Path(options.index) if options.index else cache / "guided-fairseq" / "bm25"
+        parent = Path(options.index) if options.index else cache_folder("bm25")
         name = job_key({"path": corpus.path.resolve(), "names": corpus.names}, [])
         self._folder = parent.resolve() / f"bm25-{side}-{name}"
 

@@ -48,13 +48,13 @@ class DecoderCache:
         self._lineage = self._lineage.take_along_dim(parents[:, :, None, None], dim=1)
 
     def select(self, documents: Tensor) -> None:
-        if readers := self.source[0].readers:
-            wanted = readers.documents[documents]
-            kept = close_gaps(wanted.bincount(minlength=readers.table[0]) > 0)
-            _select(self.source, kept, Readers((wanted[:, None] == kept).byte().argmax(1)))
-        else:
-            _select(self.source, documents)
-        _select([*(self.guidance or ()), *self._past], documents)
+        for memories in filter(None, (self.source, self.guidance, self._past)):
+            if readers := memories[0].readers:
+                wanted = readers.documents[documents]
+                kept = close_gaps(wanted.bincount(minlength=readers.table[0]) > 0)
+                _select(memories, kept, Readers((wanted[:, None] == kept).byte().argmax(1)))
+            else:
+                _select(memories, documents)
         self.strength = self.strength[documents]
         self._lineage = self._lineage[documents]
 

@@ -222,13 +222,14 @@ class GuidedTransformer(Network):
         )
         return [attention.remember_packed(states, packing) for attention in attentions]
 
-    def _source_memories(self, source: Tensor) -> list[Memory]:
-        """A document that comes under several guidances is encoded and kept once."""
-        distinct, documents = source.unique(dim=0, return_inverse=True)
-        if len(distinct) == len(source):
-            return self._memories(source, Encoder.SOURCE_TOP)
+    def _shared_memories(self, top: int, *streams: Tensor) -> list[Memory]:
+        """Those of the last stream, made and kept once for rows that agree in all the streams."""
+        tokens = streams[-1]
+        distinct, documents = torch.cat(streams, 1).unique(dim=0, return_inverse=True)
+        if len(distinct) == len(tokens):
+            return self._memories(tokens, top)
         readers = Readers(documents)
-        memories = self._memories(distinct, Encoder.SOURCE_TOP)
+        memories = self._memories(distinct[:, -tokens.size(1) :], top)
         return [replace(memory, readers=readers) for memory in memories]
 
     def _decode(
@@ -259,8 +260,9 @@ class GuidedTransformer(Network):
     ) -> DecoderCache:
         guidances = None
         if guidance is not None and strength.any():
-            guidances = self._memories(guidance, Encoder.GUIDANCE_TOP)
-        return DecoderCache(self._source_memories(source), guidances, strength, beams, steps)
+            guidances = self._shared_memories(Encoder.GUIDANCE_TOP, source, guidance)
+        sources = self._shared_memories(Encoder.SOURCE_TOP, source)
+        return DecoderCache(sources, guidances, strength, beams, steps)
 
     def step(self, tokens: Tensor, state: DecoderCache) -> Tensor:
         states = self.decoder.embed(tokens, tokens.new_full((1,), state.position))

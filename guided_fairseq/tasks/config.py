@@ -21,7 +21,8 @@ class GuidedSummarizationConfig(FairseqDataclass):
     no_guidance: bool = _flag(False, "leave the guidance stream out")
     strength: Optional[float] = _flag(None, "from 0 to 1 (default: the model's own)")
     precision: str = _flag(
-        "auto", "auto, fp32, bf16, fp16 or int8; auto trains in fp32, and decodes in the fastest one"
+        "auto",
+        "auto, fp32, bf16, fp16 or int8; auto trains in fp32, and decodes in the fastest one",
     )
     compile: bool = _flag(False, "fuse the layers' small operations with torch.compile")
     checkpoint_activations: bool = _flag(False, "compute each layer twice, to save memory")

@@ -1,6 +1,7 @@
 """The layout of a binarized folder. Apart from the manifest it is the GSum authors'."""
 
 import json
+import struct
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,12 +16,23 @@ DICTIONARIES = {"source": "dict.source.txt", "target": "dict.target.txt"}
 # The kind of guidance that came with the rows, whatever it holds.
 GIVEN_GUIDANCE = "given"
 _SUFFIXES = {"source": "source", "guidance": "z", "target": "target"}
+# Of fairseq's `.idx` files: a mark, the version, the type of the ids, and the number of rows.
+_INDEX_HEADER = struct.Struct("<9sQBQ")
 FILE_PATTERNS = [*DICTIONARIES.values(), "*.source-target.*.bin", "*.source-target.*.idx"]
 
 
 def stream_prefix(folder: Path, split: str, stream: str) -> str:
     """The name of a stream's `.bin` and `.idx` files, without the suffix."""
     return str(folder / f"{split}.source-target.{_SUFFIXES[stream]}")
+
+
+def row_count(folder: Path, split: str) -> int:
+    path = Path(stream_prefix(folder, split, "source") + ".idx")
+    with path.open("rb") as file:
+        header = file.read(_INDEX_HEADER.size)
+    if len(header) < _INDEX_HEADER.size or not header.startswith(b"MMIDIDX"):
+        raise InputError(f"{path} is damaged. Run `gsum prepare` again.")
+    return _INDEX_HEADER.unpack(header)[-1]
 
 
 def dictionary_symbols(symbols: list[str]) -> list[str]:
