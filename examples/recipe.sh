@@ -6,25 +6,97 @@ REPO=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 [ ! -d "$REPO/.venv/bin" ] || [ -n "${VIRTUAL_ENV:-}" ] || PATH="$REPO/.venv/bin:$PATH"
 PLUGIN=(--user-dir "$REPO/guided_fairseq" --task guided_summarization)
 mkdir -p "$WORK/done"
+WORK=$(cd "$WORK" && pwd)
+GPUS=${GPUS:-1}
+# The words of every stage so far, one a line. A stage is reused only if they all are the same.
+OPTIONS=
 
-# stage NAME COMMAND...: runs the command unless an earlier run finished it.
+fail() {
+    echo "$(basename "$0"): $*" >&2
+    exit 2
+}
+
+[[ $GPUS =~ ^[1-9][0-9]*$ ]] || fail "GPUS must be a whole number of 1 or more, not $GPUS."
+
+# depends_on WORDS...: what the next stages depend on, beyond the words of their commands.
+depends_on() {
+    local word
+    for word; do
+        word=${word//"$WORK"/WORK}
+        OPTIONS+=${word//"$REPO"/REPO}$'\n'
+    done
+}
+
+# contents PATH...: a checksum of these files and folders, for depends_on.
+contents() {
+    find -L "$@" -type f -exec cksum {} + | cut -d ' ' -f 1,2 | sort | cksum
+}
+
+has_these_options() {
+    [ -e "$1" ] && [ "$(cat "$1")"$'\n' = "$OPTIONS" ]
+}
+
+refuse_other_options() {
+    ! has_these_options "$2" || return 0
+    diff "$2" <(printf %s "$OPTIONS") >&2 || true
+    fail "the stage $1 in $WORK was run with other options (< then, > now)." \
+        "Use a new folder, or remove $2 and what that stage wrote."
+}
+
+# stage NAME COMMAND...: runs the command unless an earlier run finished it. Stops if an earlier
+# run had other options, as fairseq-train would go on from that run's checkpoint.
 stage() {
-    local name=$1
+    local name=$1 finished=$WORK/done/$1 started=$WORK/done/$1.started
     shift
-    if [ -e "$WORK/done/$name" ]; then
+    depends_on "$@"
+    if [ -e "$finished" ]; then
+        refuse_other_options "$name" "$finished"
         echo "== $name: already done" >&2
         return
     fi
+    if [ -e "$started" ] && [ -n "$(find "$WORK" -name 'checkpoint_*.pt' -newer "$started")" ]; then
+        refuse_other_options "$name" "$started"
+    else
+        printf %s "$OPTIONS" >"$started"
+    fi
     echo "== $name" >&2
     "$@"
-    touch "$WORK/done/$name"
+    mv "$started" "$finished"
 }
 
-# generate FLAGS...: decodes the test split into $WORK/test.hypo, in the order of its rows.
+# quick_stage NAME COMMAND...: a stage that replaces its output, so other options just run it again.
+quick_stage() {
+    local before=$OPTIONS
+    depends_on "${@:2}"
+    has_these_options "$WORK/done/$1" || rm -f "$WORK/done/$1" "$WORK/done/$1.started"
+    OPTIONS=$before
+    stage "$@"
+}
+
+# on_every_gpu train|generate ARGUMENTS...: runs that fairseq command in $GPUS processes. LAUNCHER
+# is a command that starts them, such as srun; the default is torchrun, on this machine.
+on_every_gpu() {
+    local launcher=(env RANK=0 LOCAL_RANK=0)
+    if [ -n "${LAUNCHER:-}" ]; then
+        read -ra launcher <<<"$LAUNCHER"
+    elif [ "$GPUS" -gt 1 ]; then
+        launcher=(torchrun --standalone --local-addr 127.0.0.1 --nproc-per-node "$GPUS" --no-python)
+    fi
+    "${launcher[@]}" "$REPO/examples/worker.sh" "$GPUS" "$@"
+}
+
+# decode FOLDER CHECKPOINT FLAGS...: the test split of FOLDER/bin into FOLDER/test.hypo, in the
+# order of its rows.
+decode() {
+    local folder=$1 checkpoint=$2
+    shift 2
+    rm -rf "$folder/shards" "$folder/test.hypo"
+    on_every_gpu generate "$folder/shards" "$folder/bin" "${PLUGIN[@]}" --path "$checkpoint" "$@"
+    python "$REPO/examples/merge_shards.py" "$folder/bin" "$folder"/shards/*/generate-test.txt \
+        --output "$folder/test.hypo"
+}
+
+# generate FLAGS...: the same for WORK and its best checkpoint.
 generate() {
-    fairseq-generate "$WORK/bin" "${PLUGIN[@]}" --path "$WORK/model/checkpoint_best.pt" \
-        --results-path "$WORK" "$@"
-    # fairseq prints batch by batch; each D- line starts with its row's number.
-    grep -a '^D-' "$WORK/generate-test.txt" | cut -c 3- | sort -n | cut -f 3 >"$WORK/test.hypo.new"
-    mv "$WORK/test.hypo.new" "$WORK/test.hypo"
+    decode "$WORK" "$WORK/model/checkpoint_best.pt" "$@"
 }
