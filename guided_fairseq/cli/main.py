@@ -18,6 +18,7 @@ COMMANDS = {
     "prepare": "binarize rows for fairseq-train",
     "score": "score summaries with ROUGE, BLEU and METEOR",
     "analyze": "compare systems in an HTML report",
+    "serve": "steer summaries in a local page, or through a JSON API",
 }
 
 

@@ -1,0 +1,66 @@
+"""`gsum serve`"""
+
+import argparse
+import ipaddress
+import logging
+import socket
+
+from guided_fairseq.cli.arguments import add_model_arguments, open_model
+from guided_fairseq.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+EXAMPLE = "gsum serve --port 8000"
+_MOST_CONNECTIONS = 128
+
+
+def _port(text: str) -> int:
+    if not (text.isdecimal() and int(text) < 2**16):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a port from 0 to 65535")
+    return int(text)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--port", type=_port, default=8000, help="0 takes a free one (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--host",
+        default="127.0.0.1",
+        help="the address to listen on (default: %(default)s, for this computer alone)",
+    )
+    add_model_arguments(parser)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    if not host:  # which would mean every address
+        raise InputError("--host is empty. Name an address, or leave the flag out.")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise InputError(
+            f"Cannot listen on {host}, port {port}: {error.strerror}. Change --port or --host."
+        ) from None
+
+
+def run(args: argparse.Namespace) -> None:
+    # The port is taken first, so that a busy one does not wait for the model.
+    with _listen(args.host, args.port) as listener:
+        import uvicorn
+
+        from guided_fairseq.web.app import create_app
+
+        address, port = listener.getsockname()[:2]
+        if not ipaddress.ip_address(address).is_loopback:
+            logger.warning("There is no password: whoever can reach %s can use the model.", address)
+        logger.info("Loading %s.", args.model)
+        config = uvicorn.Config(
+            create_app(open_model(args), args.model, args.host),
+            log_level="warning",
+            limit_concurrency=_MOST_CONNECTIONS,
+            ws="none",
+        )
+        host = f"[{args.host}]" if ":" in args.host else args.host
+        print(f"Open http://{host}:{port}/ in a browser. Ctrl-C stops the server.", flush=True)
+        uvicorn.Server(config).run([listener])

@@ -1,0 +1,81 @@
+"""Real `gsum serve` processes on loopback."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+import httpx
+import pytest
+import torch
+
+from guided_fairseq import Summarizer
+from guided_fairseq.checkpoints.checkpoint import Card, Checkpoint
+from guided_fairseq.checkpoints.fairseq_file import write_fairseq_file
+from guided_fairseq.nn.gru import GRUConfig
+from guided_fairseq.text.tokenizer import Frames, Tokenizer
+from guided_fairseq.text.vocabularies import Words
+
+# glibc then hands large freed blocks back at once, so that resident memory is live memory.
+EXACT_MEMORY = {"MALLOC_MMAP_THRESHOLD_": "65536", "MALLOC_TRIM_THRESHOLD_": "65536"}
+
+
+@contextmanager
+def serving(model, log):
+    arguments = [sys.executable, "-m", "guided_fairseq", "serve", "--model", model, "--port", "0"]
+    with (
+        log.open("w") as errors,
+        subprocess.Popen(
+            arguments,
+            stdout=subprocess.PIPE,
+            stderr=errors,
+            text=True,
+            env=os.environ | EXACT_MEMORY,
+        ) as process,
+    ):
+        try:
+            url = re.search(r"http://127\.0\.0\.1:\d+", process.stdout.readline())
+            assert url, log.read_text()
+            with httpx.Client(base_url=url[0], timeout=120, trust_env=False) as client:
+                client.get("/api/model").raise_for_status()
+                summarizer = Summarizer.from_pretrained(model)
+                yield SimpleNamespace(
+                    url=url[0],
+                    client=client,
+                    pid=process.pid,
+                    summarize=lambda text, **more: summarizer.summarize(text, long=True, **more),
+                )
+            process.send_signal(signal.SIGINT)
+            assert process.wait(60) == 130
+            assert "Traceback" not in log.read_text()
+        finally:
+            process.kill()
+
+
+@pytest.fixture(scope="session")
+def bart_server(small_bart, tmp_path_factory):
+    with serving(small_bart, tmp_path_factory.mktemp("serve") / "log") as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def bangla_server(tmp_path_factory):
+    """An untrained headline model that takes no guidance. It must write each of its words once."""
+    folder = tmp_path_factory.mktemp("serve")
+    vocabulary = Words.from_words(["প্রাথমিক", "৯৯টি", "বিদ্যালয়", "বন্ধ"])
+    size = len(vocabulary.symbols)
+    card = Card(
+        "gru_attention",
+        GRUConfig(size, size, embedding_size=8, encoder_units=8, attention_size=8),
+        Frames.uniform(60, input_bos=False, target_bos=False),
+        Tokenizer(vocabulary, vocabulary),
+        takes_guidance=False,
+        search={"beam": 1, "min_len": 4, "max_len": 4, "no_repeat_ngram_size": 1, "unkpen": 100},
+    )
+    torch.manual_seed(0)
+    write_fairseq_file(Checkpoint("", card, card.new_network().state_dict()), folder / "model.pt")
+    with serving(folder, folder / "log") as server:
+        yield server

@@ -1,0 +1,240 @@
+import asyncio
+import json
+import random
+import re
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from pathlib import Path
+from types import SimpleNamespace
+
+import httpx
+import pytest
+from toy_task import ROOT
+
+from guided_fairseq.evidence import find_evidence
+from guided_fairseq.text.sentences import split_sentences
+from guided_fairseq.web.app import create_app
+from guided_fairseq.web.bodies import MAX_BODY_BYTES, MAX_DOCUMENT_CHARACTERS
+from guided_fairseq.web.worker import MAX_WAITING
+
+ARTICLE = (ROOT / "examples/article.txt").read_text(encoding="utf-8")
+BANGLA = (ROOT / "examples/article.bn.txt").read_text(encoding="utf-8")
+JSON = {"Content-Type": "application/json"}
+
+
+def answer(server, document, **steering):
+    """What the Python API says."""
+    summary = server.summarize(document, **steering)
+    return {"summary": summary, "evidence": list(map(asdict, find_evidence(document, summary)))}
+
+
+def test_the_model_describes_itself(bart_server, small_bart):
+    assert bart_server.client.get("/api/model").json() == {
+        "name": str(small_bart),
+        "takes_guidance": True,
+        "strength": 0.5,
+        "max_characters": 300_000,
+    }
+
+
+def test_every_field_reaches_the_model(bart_server):
+    summaries = []
+    for steering in [
+        {},
+        {"keywords": ["otters", "lawsuit"]},
+        {"highlight": [16]},
+        {"highlight": [16], "strength": 1},
+        {"guidance": "The tax will rise."},
+        {"min_len": 20},
+        {"max_len": 4},
+    ]:
+        got = bart_server.client.post("/api/summarize", json={"document": ARTICLE} | steering)
+        assert got.json() == answer(bart_server, ARTICLE, **steering)
+        summaries.append(got.json()["summary"])
+    assert len(set(summaries)) == len(summaries)
+
+
+def test_sentences_of_a_file_saved_on_windows(bart_server):
+    document = "\ufeffA title\r\n\r\nDr. Ode came. She left.\r\n***\r\nIt rained."
+    content = json.dumps({"document": document}).encode("utf-8-sig")
+    got = bart_server.client.post("/api/sentences", content=content, headers=JSON)
+    assert got.json() == {
+        "sentences": ["A title", "Dr. Ode came.", "She left. ***", "It rained."],
+        "paragraph_starts": [1, 2, 4],
+    }
+
+
+def test_the_longest_document_fits_a_request_even_when_escaped(bangla_server):
+    document = (BANGLA * 2_000)[:MAX_DOCUMENT_CHARACTERS]
+    content = json.dumps({"document": document})
+    got = bangla_server.client.post("/api/sentences", content=content, headers=JSON)
+    assert got.json()["sentences"] == split_sentences(document)
+
+
+def test_a_model_without_guidance(bangla_server):
+    client = bangla_server.client
+    assert client.get("/api/model").json()["takes_guidance"] is False
+    got = client.post("/api/summarize", json={"document": BANGLA}).json()
+    assert got == answer(bangla_server, BANGLA)
+    assert (got["evidence"][0]["sources"], got["evidence"][0]["unsupported"]) == ([4], ["৯৯"])
+    refused = client.post("/api/summarize", json={"document": BANGLA, "highlight": [1]})
+    assert refused.status_code == 422
+    assert "takes no guidance" in refused.json()["error"]
+
+
+def sending(**fields):
+    return {"json": {"document": ARTICLE} | fields}
+
+
+BAD = {
+    "no document": ({"json": {}}, 422, "document: field required"),
+    "blank": (sending(document=" \n"), 422, "document: it has no text"),
+    "a number": (sending(document=5), 422, "document: input should be a valid string"),
+    "too long": (sending(document="a" * 300_001), 422, "at most 300000 characters"),
+    "a model": (sending(model="other"), 422, "model: there is no such field"),
+    "a path": (sending(path="article.txt"), 422, "path: there is no such field"),
+    "strength": (sending(strength=1.5), 422, "strength: input should be less than"),
+    "a true highlight": (sending(highlight=[True]), 422, "highlight.0: input should be"),
+    "past the end": (sending(highlight=[17]), 422, "numbered 1 to 16"),
+    "many keywords": (sending(keywords=["a"] * 101), 422, "keywords: list should have at most"),
+    "endless": (sending(max_len=10**9), 422, "writes at most 63 tokens"),
+    "NaN": ({"content": '{"document": "A", "strength": NaN}', "headers": JSON}, 422, "finite"),
+    "cut off": ({"content": '{"document": "A', "headers": JSON}, 422, "invalid JSON"),
+    "Latin-1": ({"content": b'{"document": "\xe9"}', "headers": JSON}, 422, "invalid JSON"),
+    "half a pair": ({"content": r'{"document": "\ud800"}', "headers": JSON}, 422, "invalid JSON"),
+    "nested": ({"content": "[" * 100_000, "headers": JSON}, 422, "invalid JSON"),
+    "a form": ({"data": {"document": "A"}}, 415, "Content-Type: application/json"),
+    "too large": ({"content": b" " * (MAX_BODY_BYTES + 1), "headers": JSON}, 413, "2,097,152"),
+    "chunks": ({"content": [b" " * 2**20] * 3, "headers": JSON}, 413, "2,097,152"),
+    "another host": (sending() | {"headers": {"Host": "news.example"}}, 400, "Host header"),
+}
+
+
+@pytest.mark.parametrize("fault", BAD)
+def test_a_bad_request_is_refused_with_its_cause(bart_server, fault):
+    request, status, cause = BAD[fault]
+    got = bart_server.client.post("/api/summarize", **request)
+    assert got.status_code == status
+    assert cause in got.json()["error"]
+
+
+@pytest.mark.parametrize(
+    ("host", "status"),
+    [("LocalHost:9", 200), ("[::1]:9", 200), ("localhost.example", 400), ("[", 400), ("", 400)],
+)
+def test_the_host_header(bart_server, host, status):
+    assert bart_server.client.get("/", headers={"Host": host}).status_code == status
+
+
+@pytest.mark.parametrize("path", ["/docs", "/openapi.json", "/static/%2e%2e/app.py"])
+def test_nothing_else_is_served(bart_server, path):
+    got = bart_server.client.get(path)
+    assert (got.status_code, got.json()) == (404, {"error": "Not Found"})
+
+
+def resident_megabytes(pid, missing):
+    status = Path(f"/proc/{pid}/status")
+    if not status.exists():
+        missing("Linux, to read a process's memory")
+    return int(re.search(r"VmRSS:\s*(\d+)", status.read_text())[1]) / 1024
+
+
+def test_8_clients_get_their_own_answers_to_200_mixed_requests_in_flat_memory(bart_server, missing):
+    generator = random.Random(0)
+    sentences, summaries = split_sentences(ARTICLE), set()
+
+    def case(number):
+        """A route, a request, and a check of its answer."""
+        if number % 2:
+            request, status, cause = generator.choice(list(BAD.values()))
+            return "summarize", request, lambda got: got.status_code == status and cause in got.text
+        # The emoji makes Python keep 4 bytes a character: 1.1 MB a document, should one leak.
+        chosen = [f"Report {number} 🌧 is here.", *generator.sample(sentences, 3)]
+        document = " ".join(chosen)
+        if number % 4:
+            split = {"sentences": chosen, "paragraph_starts": [1]}
+            request = sending(document=document + " " * 280_000)
+            return "sentences", request, lambda got: got.json() == split
+        steering = generator.choice([{}, {"highlight": [3]}, {"keywords": chosen[2].split()[:3]}])
+        wanted = answer(bart_server, document, **steering)
+        summaries.add(wanted["summary"])
+        request = sending(document=document, **steering)
+        return "summarize", request, lambda got: got.json() == wanted
+
+    def client(cases):
+        with httpx.Client(base_url=bart_server.url, timeout=120, trust_env=False) as own:
+            for route, request, is_right in cases:
+                got = own.post(f"/api/{route}", **request)
+                assert is_right(got), got.text[:500]
+
+    def memory_after(numbers):
+        cases = [case(number) for number in numbers]
+        generator.shuffle(cases)
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(client, (cases[first::8] for first in range(8))))
+        return resident_megabytes(bart_server.pid, missing)
+
+    warm = memory_after(range(200, 240))
+    assert memory_after(range(200)) < warm + 20
+    assert len(summaries) > 45  # so an answer sent to the wrong client would have shown
+
+
+def test_a_full_queue_refuses_at_once_and_the_model_runs_one_request_at_a_time():
+    gate, alone, decoded = threading.Event(), threading.Lock(), []
+
+    def summarize(document, **settings):
+        assert alone.acquire(blocking=False)
+        gate.wait(60)
+        decoded.append(document)
+        alone.release()
+        if document == "Fail.":
+            raise MemoryError
+        return document
+
+    app = create_app(SimpleNamespace(summarize=summarize), "held", "127.0.0.1")
+    transport = httpx.ASGITransport(app, raise_app_exceptions=False)
+
+    async def crowd():
+        async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as client:
+
+            def post(route, document):
+                return asyncio.create_task(client.post(route, json={"document": document}))
+
+            texts = ["Fail.", *(f"Text {number}." for number in range(MAX_WAITING + 1))]
+            tasks = [post("/api/summarize", text) for text in texts]
+            refused = await tasks[-1]
+            assert (refused.status_code, refused.headers["Retry-After"]) == (503, "2")
+            assert (await post("/api/sentences", "Not held up.")).status_code == 200
+            assert decoded == []
+            gate.set()
+            failed, *served = await asyncio.gather(*tasks[:-1])
+            assert (failed.status_code, list(failed.json())) == (500, ["error"])
+            assert [got.json()["summary"] for got in served] == texts[1:-1] == decoded[1:]
+            assert (await post("/api/summarize", "Later.")).json()["summary"] == "Later."
+
+    asyncio.run(crowd())
+
+
+def test_a_client_that_leaves_mid_request_does_no_harm(bart_server):
+    """The fixture also checks that the server printed no traceback."""
+    url = httpx.URL(bart_server.url)
+    with socket.create_connection((url.host, url.port)) as connection:
+        connection.sendall(
+            b"POST /api/summarize HTTP/1.1\r\nHost: localhost\r\n"
+            b'Content-Type: application/json\r\nContent-Length: 99\r\n\r\n{"doc'
+        )
+    assert bart_server.client.post("/api/summarize", **sending()).status_code == 200
+
+
+def test_a_busy_port_is_reported_before_the_model_loads(gsum):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        output = gsum("serve", "--port", port, "--model", "absent.pt", status=2)
+    assert f"Cannot listen on 127.0.0.1, port {port}" in output.err
+
+
+def test_bad_flags(gsum):
+    assert "not a port" in gsum("serve", "--port", 70_000, status=2).err
+    assert "does not exist" in gsum("serve", "--port", 0, "--model", "absent.pt", status=2).err
