@@ -51,7 +51,9 @@ export class Summary {
     };
     span.onmouseenter = span.onfocus = () => point(true);
     span.onmouseleave = span.onblur = () => point(false);
-    span.onkeydown = ({ key }) => key === "Escape" && point(false);
+    span.onkeydown = ({ key }) => {
+      if (key === "Escape") point(false);
+    };
     return span;
   }
 }
