@@ -2,12 +2,14 @@
 
 import json
 import random
+import signal
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 PLUGIN = ["--user-dir", "guided_fairseq", "--task", "guided_summarization"]
 OPTIMIZER = ["--optimizer", "adam", "--adam-betas", "(0.9, 0.98)", "--lr", 0.003, "--clip-norm", 1]
 TINY = ["--arch", "guided_bart_tiny", "--batch-size", 32, "--cpu", *OPTIMIZER]
+FUSED = ["--criterion", "fused_cross_entropy", "--optimizer", "fused_adamw"]
 WORDS = "ant bee cat dog eel fox gnu hen jay koi owl pig ram rat yak elk E f".split()  # noqa: SIM905
 
 
@@ -30,6 +32,11 @@ def write_rows(path, rows):
 
 def read_rows(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def heed_ctrl_c():
+    """For a child process: a shell's background job inherits a SIGINT that is ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def printed(output, kind="D"):

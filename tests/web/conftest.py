@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import httpx
 import pytest
 import torch
+from toy_task import heed_ctrl_c
 
 from guided_fairseq import Summarizer
 from guided_fairseq.checkpoints.checkpoint import Card, Checkpoint
@@ -21,6 +22,8 @@ from guided_fairseq.text.vocabularies import Words
 
 # glibc then hands large freed blocks back at once, so that resident memory is live memory.
 EXACT_MEMORY = {"MALLOC_MMAP_THRESHOLD_": "65536", "MALLOC_TRIM_THRESHOLD_": "65536"}
+# oneDNN keeps a kernel for each of the last 1,024 shapes, which a short warm-up would not fill.
+EXACT_MEMORY |= {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "32", "LRU_CACHE_CAPACITY": "32"}
 
 
 @contextmanager
@@ -34,6 +37,7 @@ def serving(model, log):
             stderr=errors,
             text=True,
             env=os.environ | EXACT_MEMORY,
+            preexec_fn=heed_ctrl_c,
         ) as process,
     ):
         try:
