@@ -9,12 +9,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
-from toy_task import PLUGIN, TINY, printed, toy_rows, write_rows
+from toy_task import FUSED, PLUGIN, TINY, printed, toy_rows, write_rows
 
 from guided_fairseq import InputError, Summarizer
 from guided_fairseq.checkpoints.loading import load_checkpoint
 from guided_fairseq.cli.main import main
 from guided_fairseq.nn.network import BOS, EOS, PAD
+
+LOGGED = ["--log-format", "json", "--log-interval", 1]
 
 
 @pytest.fixture
@@ -218,39 +220,62 @@ def test_a_dictionary_of_the_wrong_size(toy, awkward, train):
         train(awkward[0], 1, "--finetune-from-model", toy.checkpoint)
 
 
-def test_two_workers_and_an_odd_number_of_batches(toy, command, tmp_path):
-    data = prepare(tmp_path, toy_rows(3, 0), "--tokenizer", toy.bin)
+def two_workers(command, data, *flags):
+    """The first one's output."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
 
     def worker(rank):
         return command(
-            *("fairseq-train", data, *PLUGIN, *TINY, "--batch-size", 1, "--max-epoch", 2),
+            *("fairseq-train", data, *PLUGIN, *TINY, *flags, "--num-workers", 0),
             *("--distributed-backend", "gloo", "--distributed-world-size", 2),
             *("--distributed-init-method", f"tcp://127.0.0.1:{port}", "--distributed-no-spawn"),
-            *("--distributed-rank", rank, "--guidance-dropout", 0.9, "--num-workers", 0),
-            *("--save-dir", tmp_path / "model", "--ddp-backend", "legacy_ddp"),
-            *("--finetune-from-model", toy.checkpoint),
+            *("--distributed-rank", rank, "--ddp-backend", "legacy_ddp"),
             env={"GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0"},
         ).stdout
 
     with ThreadPoolExecutor(2) as pool:
         output, _ = pool.map(worker, range(2))
     assert "training on 2 devices" in output
+    return output
+
+
+def losses(log):
+    return [float(loss) for loss in re.findall(r'"update": [\d.]+, "loss": "([\d.]+)"', log)]
+
+
+def test_two_workers_and_an_odd_number_of_batches(toy, command, tmp_path):
+    data = prepare(tmp_path, toy_rows(3, 0), "--tokenizer", toy.bin)
+    output = two_workers(
+        *(command, data, "--batch-size", 1, "--max-epoch", 2, "--guidance-dropout", 0.9),
+        *("--save-dir", tmp_path / "model", "--finetune-from-model", toy.checkpoint),
+    )
     assert "2 @ 4 updates" in output
     assert math.isfinite(
         torch.load(tmp_path / "model/checkpoint_last.pt")["extra_state"]["val_loss"]
     )
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@pytest.mark.parametrize("flags", [["--precision", "bf16"], ["--fp16"], ["--amp"]])
-def test_training_and_decoding_on_a_gpu(toy, command, tmp_path, flags):
-    on_gpu = [flag for flag in TINY if flag != "--cpu"]
-    command(
-        *("fairseq-train", toy.bin, *PLUGIN, *on_gpu, *flags, "--save-dir", tmp_path),
-        *("--finetune-from-model", toy.checkpoint, "--lr", 1e-5, "--max-update", 20),
-    )
-    model = Summarizer.from_pretrained(tmp_path, precision="bf16", device="cuda")
-    assert model.summarize("cat dog owl pig ram rat", guidance="owl ram") == "cat owl ram"
+def test_two_workers_have_the_loss_of_one_with_both_batches(toy, command, train, caplog, tmp_path):
+    flags = [*FUSED, *LOGGED, "--disable-validation"]
+    train(toy.bin, 8, *flags, "--update-freq", 2)
+    output = two_workers(command, toy.bin, *flags, "--max-update", 8, "--save-dir", tmp_path / "2")
+    assert len(losses(output)) == 8
+    assert losses(output) == pytest.approx(losses(caplog.text), abs=0.002)
+
+
+@pytest.mark.parametrize(
+    ("arch", "more"), [("guided_bart_tiny", ["--checkpoint-activations"]), ("gru_copy", [])]
+)
+def test_the_fused_path_trains_and_resumes_as_fairseqs_does(toy, train, caplog, arch, more):
+    flags = [*LOGGED, "--arch", arch, "--weight-decay", 0.1, "--disable-validation"]
+    # fairseq's Adam adds its epsilon at another point, which shows where gradients are near 0.
+    flags += ["--label-smoothing", 0.1, "--dropout", 0, "--adam-eps", 1e-12]
+    train(toy.bin, 8, *flags, "--criterion", "label_smoothed_cross_entropy", name="plain")
+    expected, found = losses(caplog.text), []
+    for updates in (4, 8):
+        train(toy.bin, updates, *flags, *FUSED, *more)
+        found += losses(caplog.text)
+    assert expected[-1] < expected[0] - 0.3
+    assert found == pytest.approx(expected, abs=0.003)

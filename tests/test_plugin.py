@@ -8,7 +8,7 @@ from toy_task import ROOT
 PARSE = """
 from fairseq import options
 arguments = ["bin", "--user-dir", {folder!r}, "--task", "guided_summarization"]
-arguments += ["--arch", "guided_bart_tiny"]
+arguments += ["--arch", "guided_bert_abs", "--optimizer", "fused_adamw"]
 print(options.parse_args_and_arch(options.get_training_parser(), arguments).task)
 """
 

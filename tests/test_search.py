@@ -6,41 +6,21 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from random_network import best, random_network, rows, search
 
-from guided_fairseq.decoding.beam_search import beam_search
+from guided_fairseq.decoding import beam_search, sampling
 from guided_fairseq.decoding.blocking import block_repeats
+from guided_fairseq.decoding.keywords import KeywordBonus
+from guided_fairseq.decoding.sampling import Draws
 from guided_fairseq.decoding.settings import SearchSettings
 from guided_fairseq.errors import InputError
 from guided_fairseq.nn.batches import pad_rows, row_strengths
-from guided_fairseq.nn.network import BOS, EOS, PAD
-from guided_fairseq.nn.transformer import GuidedTransformer, TransformerConfig
-
-SETTINGS = SearchSettings(beam=3, min_len=2, max_len=12)
+from guided_fairseq.nn.network import EOS, PAD
 
 
 @pytest.fixture
 def network():
-    torch.manual_seed(1)
-    network = GuidedTransformer(TransformerConfig(12, 16, 2, 2, 2, 4, 24, 24, 300, blended=True))
-    for name, parameter in network.named_parameters():
-        if "norm" not in name:
-            torch.nn.init.normal_(parameter, std=0.4)
-    network.decoder.layers[-1].final_layer_norm.bias.data += (
-        0.6 * network.decoder.embed_tokens.weight[EOS]
-    )
-    return network.eval()
-
-
-def rows(*lengths):
-    return [[BOS, *torch.randint(4, 12, (length,)).tolist(), EOS] for length in lengths]
-
-
-def search(network, sources, guidances, settings=SETTINGS):
-    source, guidance = pad_rows(sources), pad_rows(guidances)
-    strength = row_strengths(source, guidance, 0.4)
-    return beam_search(
-        network, source, guidance, strength, settings, force_bos=False, score_forced_end=True
-    )
+    return random_network()
 
 
 @torch.no_grad()
@@ -52,8 +32,9 @@ def uncached(network, source, guidance, previous):
 
 def test_batched_equals_single(network):
     sources = rows(*range(0, 240, 8))
-    sources += sources[:2]
+    sources += sources[:2] + sources[:8]
     guidances = rows(*[n % 5 for n in range(32)])
+    guidances += guidances[:8]
     together = search(network, sources, guidances)
     assert len({len(found[0].tokens) for found in together}) > 2
     for source, guidance, batched in zip(sources, guidances, together, strict=True):
@@ -116,3 +97,64 @@ def test_blocking_equals_its_definition(history, size):
     seen = [history[start : start + size] for start in range(len(history) - size + 1)]
     for token in range(4, 7):
         assert log_probs[0, token].isinf() == ([*history, token][-size:] in seen)
+
+
+@given(st.lists(st.integers(4, 7), max_size=12), st.integers(1, 3))
+def test_blocking_whole_words_equals_its_definition(tail, size):
+    """Tokens 4 and 5 start a word, and 6 and 7 continue one."""
+
+    def ngrams(tokens):
+        words = "".join(f" {token}" if token < 6 else str(token) for token in tokens).split()
+        return [words[start : start + size] for start in range(len(words) - size + 1)]
+
+    history, log_probs = [4, *tail], torch.zeros(1, 8)
+    block_repeats(log_probs, torch.tensor([history]), size, torch.arange(8) >= 6)
+    for token in range(4, 8):
+        *earlier, last = ngrams([*history, token]) or [None]
+        assert log_probs[0, token].isinf() == (last in earlier)
+
+
+@pytest.mark.parametrize("vocabulary", [50, 2048, 5003])
+def test_the_quick_choice_of_continuations_is_topk(vocabulary):
+    torch.manual_seed(0)
+    log_probs, totals = torch.randn(5, 4, vocabulary), torch.randn(5, 4)
+    log_probs[0, 0, -1], log_probs[1, 2, :8] = 9, torch.arange(9, 17)
+    found, beams, words = beam_search._best_continuations(log_probs, totals, 8)
+    expected = (log_probs + totals[..., None]).flatten(1).topk(8)
+    assert found.equal(expected.values)
+    assert (beams * vocabulary + words).equal(expected.indices)
+
+
+def test_looking_for_finished_documents_less_often_changes_nothing(network, monkeypatch):
+    sources, guidances = rows(*range(16)), rows(*[3] * 16)
+    expected = best(search(network, sources, guidances))
+    monkeypatch.setitem(beam_search._STEPS_BETWEEN_LOOKS, "cpu", 5)
+    assert best(search(network, sources, guidances)) == expected
+
+
+def test_a_keyword_is_favoured_token_by_token_and_only_once():
+    bonus = KeywordBonus.of([[[5, 6], [8]]], torch.tensor([2.0]))
+    log_probs = torch.zeros(1, 4, 10)
+    bonus.apply(log_probs, torch.tensor([[[EOS, 4, 4], [EOS, 4, 5], [EOS, 5, 4], [EOS, 8, 4]]]))
+    assert [row.nonzero()[:, 0].tolist() for row in log_probs[0]] == [[5, 8], [6, 8], [8], [5]]
+
+
+def test_draws_follow_the_tempered_distribution():
+    count, probabilities = 2000, torch.tensor([0.1, 0.6, 0.0, 0.3])
+    log_probs = probabilities.log().repeat(count, 1, 1)
+    Draws.of(range(count), 1, "cpu").apply(log_probs, torch.full((count, 1, 1), EOS))
+    assert (log_probs.isfinite().sum(-1) == 1).all()
+    expected = probabilities ** (1 / sampling._TEMPERATURE)
+    shares = log_probs.isfinite().float().mean(0)[0]
+    torch.testing.assert_close(shares, expected / expected.sum(), atol=0.03, rtol=0)
+
+
+def test_a_draw_depends_on_its_seed_and_not_on_its_batch(network):
+    def drawn(seeds):
+        settings = SearchSettings(beam=1, min_len=2, max_len=12)
+        streams = [[[0, 5, 6, 7, 2]] * len(seeds), [[0, 6, 2]] * len(seeds)]
+        return best(search(network, *streams, settings, biases=[Draws.of(seeds, 12, "cpu")]))
+
+    together = drawn(range(8))
+    assert together == [drawn([seed])[0] for seed in range(8)]
+    assert len(set(map(tuple, together))) > 4

@@ -1,6 +1,7 @@
 """`gsum summarize`, `gsum prepare` and `Summarizer`."""
 
 import pytest
+import torch
 from toy_task import read_rows, toy_rows, write_rows
 
 from guided_fairseq import InputError, Summarizer, summarizer
@@ -136,6 +137,40 @@ def test_one_length_limit_leaves_room_beside_the_models_other(make_bart):
     model = Summarizer.from_pretrained(make_bart(generation={"min_length": 21, "max_length": 26}))
     lengths = [model._settings(asked) for asked in ({}, {"max_len": 10}, {"min_len": 30})]
     assert [(each.min_len, each.max_len) for each in lengths] == [(20, 24), (5, 10), (30, 60)]
+
+
+def test_steering_again_does_not_encode_the_document_again(small_bart):
+    model, passes = Summarizer.from_pretrained(small_bart), []
+    source_top = model._network.encoder.encoder.layers[-2]
+    source_top.register_forward_hook(lambda *_: passes.append(1))
+    model.summarize(ARTICLE)
+    again = model.summarize(ARTICLE, highlight=[2])
+    assert len(passes) == 1
+    assert again == Summarizer.from_pretrained(small_bart).summarize(ARTICLE, highlight=[2])
+
+
+def test_a_batch_that_runs_out_of_memory_is_split(toy, monkeypatch):
+    model, rows = Summarizer.from_pretrained(toy.checkpoint), toy_rows(11, 3)
+    pairs = [(row["source"], row["guidance"]) for row in rows]
+    expected, search = list(model.stream(pairs)), summarizer.beam_search
+
+    def search_few(network, source, *rest, **options):
+        if len(source) > room:
+            torch.empty(2**60, dtype=torch.uint8)
+        return search(network, source, *rest, **options)
+
+    monkeypatch.setattr(summarizer, "beam_search", search_few)
+    room = 2
+    assert list(model.stream(pairs)) == expected
+    room = 0
+    with pytest.raises(InputError, match="One document does not fit in memory"):
+        list(model.stream(pairs))
+
+
+def test_retrieved_guidance_for_an_untrained_model_is_warned_of(small_bart, article, gsum):
+    corpus = write_rows(article.with_name("corpus.jsonl"), toy_rows(9, 0))
+    flags = ["--auto", "retrieved", "--corpus", corpus, "--index", article.with_name("index")]
+    assert "other articles' facts" in gsum("summarize", article, "--model", small_bart, *flags).err
 
 
 def test_lists_of_different_lengths(toy):

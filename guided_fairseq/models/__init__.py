@@ -1,6 +1,10 @@
-"""The fairseq models. Importing this registers the whole plugin."""
+"""The fairseq models. Importing this registers the whole plugin, as `--user-dir` does."""
 
-from guided_fairseq.models import extractors, gru_attention, guided_bart
-from guided_fairseq.tasks import extraction, guided_summarization
+import importlib
+import pkgutil
 
-__all__ = ["extraction", "extractors", "gru_attention", "guided_bart", "guided_summarization"]
+from guided_fairseq import tasks
+
+for _name, _path in ((tasks.__name__, tasks.__path__), (__name__, __path__)):
+    for _module in pkgutil.iter_modules(_path, f"{_name}."):
+        importlib.import_module(_module.name)
