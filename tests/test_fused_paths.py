@@ -4,8 +4,9 @@ import pytest
 import torch
 from fairseq.criterions.label_smoothed_cross_entropy import label_smoothed_nll_loss
 from random_network import best, gradients, inputs, random_network, rows, search
+from torch.nn.functional import scaled_dot_product_attention
 
-from guided_fairseq.nn import attention
+from guided_fairseq.nn import attention, kernels
 from guided_fairseq.nn.acceleration import (
     compile_feed_forward,
     compile_steps,
@@ -68,3 +69,21 @@ def test_compiled_layers_equal_plain_ones():
     compile_steps(compiled := random_network())
     streams = rows(3, 9, 20, 1), rows(2, 0, 5, 8)
     assert best(search(compiled, *streams)) == best(search(plain, *streams))
+
+
+@pytest.mark.parametrize(
+    ("rows", "length", "causal"), [(1, 900, False), (3, 20, False), (3, 20, True)]
+)
+def test_attention_by_products_equals_the_fused_kernel(monkeypatch, rows, length, causal):
+    monkeypatch.setattr(kernels, "_products_are_faster", lambda: True)
+    torch.manual_seed(0)
+    exact = [torch.randn(rows, 4, length, 8).bfloat16().float().requires_grad_() for _ in "qkv"]
+    rounded = [part.detach().bfloat16().requires_grad_() for part in exact]
+    visible = None if causal else torch.arange(length) < torch.randint(5, length, (rows, 1, 1, 1))
+    expected = scaled_dot_product_attention(*exact, visible, is_causal=causal)
+    found = kernels.attend(*rounded, visible, 0.0, causal)
+    for read in (expected, found):
+        read.square().sum().backward()
+    pairs = [(found, expected), *((a.grad, b.grad) for a, b in zip(rounded, exact, strict=True))]
+    for ours, theirs in pairs:
+        assert (ours - theirs).norm() < 0.02 * theirs.norm()

@@ -90,7 +90,7 @@ def _to_int8(network: Network) -> None:
     quantized = cached(network, make) if _is_large(network) else make()
     for product in products:
         product.replace(Int8Linear(**quantized.pop(product.name)))
-    # A step's time goes into reading the memories, so halve them where torch has a fast kernel.
-    if torch.cpu._is_avx512_supported():
+    # A step's time goes into reading the memories, so halve them where the CPU can use them so.
+    if has_fast_bf16(_CPU):
         for attention in _attentions(network):
-            attention.memory_dtype = torch.bfloat16 if has_fast_bf16(_CPU) else torch.float16
+            attention.memory_dtype = torch.bfloat16

@@ -1,5 +1,8 @@
-"""Trades on a Transformer's layers, which change none of its results or parameters' names."""
+"""Trades between time and memory, which change no result and no parameter's name."""
 
+import ctypes
+import os
+import platform
 from functools import partial
 
 import torch
@@ -33,3 +36,12 @@ def compile_steps(network: nn.Module) -> None:
     for layer in _layers(network, "--compile"):
         if isinstance(layer, DecoderLayer):
             layer.compile(dynamic=True)
+
+
+def keep_freed_memory() -> None:
+    """glibc returns each large tensor to the system, so that the next one starts in page faults."""
+    is_users_choice = any(name.startswith("MALLOC_") for name in os.environ)
+    if platform.libc_ver()[0] == "glibc" and not is_users_choice:
+        trim_threshold, mmap_threshold = -1, -3
+        ctypes.CDLL(None).mallopt(trim_threshold, 2**30)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 2**25)  # the most that it accepts

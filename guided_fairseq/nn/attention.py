@@ -6,7 +6,9 @@ from functools import cached_property
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import one_hot, pad, scaled_dot_product_attention
+from torch.nn.functional import one_hot, pad
+
+from guided_fairseq.nn.kernels import attend
 
 # On a CPU, rows this long are faster one by one than padded together.
 _LONG_ROW = 128
@@ -19,6 +21,7 @@ class Packing:
         self.is_token = is_token
         self.rows, self.positions = is_token.nonzero(as_tuple=True)
         self.lengths: list[int] = is_token.sum(1).tolist()
+        self.prefers_single_rows = is_token.is_cpu and max(self.lengths) >= _LONG_ROW
 
     def unpack_heads(self, packed: Tensor) -> Tensor:
         """`[tokens, heads, size]` to `[rows, heads, length, size]`."""
@@ -91,11 +94,8 @@ class Attention(nn.Module):
     def _attend(self, queries: Tensor, memory: Memory, causal: bool = False) -> Tensor:
         dropout = self.dropout if self.training else 0.0
         asked = queries.to(memory.keys.dtype)
-        read = scaled_dot_product_attention(
-            memory.readers.join(asked) if memory.readers else asked,
-            *(memory.keys, memory.values, memory.visible, dropout),
-            is_causal=causal,
-        )
+        seated = memory.readers.join(asked) if memory.readers else asked
+        read = attend(seated, memory.keys, memory.values, memory.visible, dropout, causal)
         return (memory.readers.part(read) if memory.readers else read).to(queries.dtype)
 
     def remember(self, states: Tensor) -> Memory:
@@ -105,9 +105,18 @@ class Attention(nn.Module):
 
     def remember_packed(self, states: Tensor, packing: Packing) -> Memory:
         """The memory of `states` `[tokens, width]`."""
-        parts = self._project(states, "kv")
-        keys, values = (packing.unpack_heads(part.to(self.memory_dtype)) for part in parts)
-        return Memory(keys, values, packing.is_token[:, None, None, :])
+        visible = packing.is_token[:, None, None, :]
+        if torch.is_grad_enabled() or not packing.prefers_single_rows:
+            parts = (part.to(self.memory_dtype) for part in self._project(states, "kv"))
+            keys, values = map(packing.unpack_heads, parts)
+            return Memory(keys, values, visible)
+        rows, length = packing.is_token.shape
+        shape = (rows, states.size(1) // self.head_size, length, self.head_size)
+        keys, values = (states.new_zeros(shape, dtype=self.memory_dtype) for _ in "kv")
+        for row, own in enumerate(states.split(packing.lengths)):
+            for whole, part in zip((keys, values), self._project(own, "kv"), strict=True):
+                whole[row, :, : len(own)] = part.transpose(0, 1)
+        return Memory(keys, values, visible)
 
     def forward(self, states: Tensor, memory: Memory, causal: bool = False) -> Tensor:
         """`states` `[documents, queries, width]` read `memory`."""
@@ -124,7 +133,7 @@ class Attention(nn.Module):
     def within_rows(self, states: Tensor, packing: Packing) -> Tensor:
         """Self-attention of `states` `[tokens, width]`, each token reading its own row."""
         parts = self._project(states, "qkv")
-        if states.is_cpu and max(packing.lengths) >= _LONG_ROW:
+        if packing.prefers_single_rows:
             attend = self._row_by_row
         elif states.is_cuda and parts[0].dtype != torch.float32:
             attend = self._jagged  # flash attention, which takes no mask
@@ -133,9 +142,10 @@ class Attention(nn.Module):
         return self.out_proj(attend(parts, packing).flatten(1))
 
     def _row_by_row(self, parts: list[Tensor], packing: Packing) -> Tensor:
-        rows = (part.transpose(0, 1)[None].split(packing.lengths, 2) for part in parts)
+        narrow = (part.to(self.memory_dtype) for part in parts)
+        rows = (part.transpose(0, 1)[None].split(packing.lengths, 2) for part in narrow)
         reads = (self._attend(queries, Memory(*row)) for queries, *row in zip(*rows, strict=True))
-        return torch.cat([read[0].transpose(0, 1) for read in reads])
+        return torch.cat([read[0].transpose(0, 1) for read in reads]).to(parts[0].dtype)
 
     def _jagged(self, parts: list[Tensor], packing: Packing) -> Tensor:
         queries, keys, values = (packing.jagged_heads(part.contiguous()) for part in parts)

@@ -20,6 +20,7 @@ from torch import Tensor
 from guided_fairseq.checkpoints.extractor_file import EXTRACTOR_KEY, ExtractorCard
 from guided_fairseq.errors import InputError
 from guided_fairseq.metrics import LANGUAGES
+from guided_fairseq.nn.acceleration import keep_freed_memory
 from guided_fairseq.text.records import file_format
 from guided_fairseq.text.rows import Row, RowFile, files_beside, has_fields
 
@@ -79,6 +80,7 @@ class ExtractionTask(FairseqTask):
             raise InputError("--precision must be fp32 or bf16. For fp16, pass fairseq's --fp16.")
         if cfg.rouge_lang not in LANGUAGES:
             raise InputError(f"--rouge-lang must be one of {', '.join(LANGUAGES)}.")
+        keep_freed_memory()
 
     def state_dict(self) -> dict[str, Any]:
         return {EXTRACTOR_KEY: self.card.to_dict()}

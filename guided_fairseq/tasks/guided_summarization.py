@@ -23,6 +23,7 @@ from guided_fairseq.errors import InputError
 from guided_fairseq.nn.acceleration import (
     compile_feed_forward,
     compile_steps,
+    keep_freed_memory,
     recompute_activations,
 )
 from guided_fairseq.tasks import generators, interactive, validation_rouge
@@ -48,6 +49,7 @@ class GuidedSummarizationTask(FairseqTask):
         super().__init__(cfg)
         check_config(cfg)
         check_precision(cfg.precision)
+        keep_freed_memory()
         self.folder = Path(cfg.data or ".")
         self.vocabulary = DataVocabulary(self.folder)
         self._stored_card: Card | None = None
