@@ -1,6 +1,5 @@
 """guided_bert_abs, through the stock fairseq commands."""
 
-import importlib
 import io
 import random
 
@@ -60,8 +59,6 @@ def toy_bin(bert, tmp_path_factory):
 
 @pytest.fixture
 def train(fairseq, tmp_path):
-    importlib.import_module("guided_fairseq.models.guided_bert_abs")
-
     def run(data, updates, *flags, name="model"):
         fairseq(
             *("train", data, "--arch", "guided_bert_abs", *TWO_RATES, "--cpu", "--batch-size", 4),

@@ -5,11 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from guided_fairseq.checkpoints.checkpoint import CARD_KEY, Card, Checkpoint, Weights
 from guided_fairseq.checkpoints.starts import add_guidance
-from guided_fairseq.checkpoints.unpickling import read_torch_file
+from guided_fairseq.checkpoints.unpickling import read_torch_file, write_torch_file
 from guided_fairseq.errors import InputError
 from guided_fairseq.nn.transformer import ACTIVATIONS, POSITION_OFFSET, TransformerConfig
 from guided_fairseq.text.tokenizer import Frames
@@ -50,8 +48,7 @@ def write_fairseq_file(checkpoint: Checkpoint, path: Path) -> None:
         "optimizer_history": [history],
         "extra_state": {"train_iterator": {"epoch": 1, "iterations_in_epoch": 0}},
     }
-    with path.open("wb") as file:
-        torch.save(content, file)
+    write_torch_file(content, path)
 
 
 def read_fairseq_file(path: Path, start: str, with_optimizer: bool = False) -> Checkpoint:

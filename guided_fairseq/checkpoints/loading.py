@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from guided_fairseq.checkpoints import hub
+from guided_fairseq.checkpoints.adapter import Adapter
 from guided_fairseq.checkpoints.checkpoint import Checkpoint
 from guided_fairseq.checkpoints.fairseq_file import read_fairseq_file
 from guided_fairseq.checkpoints.transformers_bart import import_transformers_bart
@@ -13,7 +14,7 @@ from guided_fairseq.text import data_folder
 from guided_fairseq.text.tokenizer import Tokenizer
 from guided_fairseq.text.vocabularies import SentencePieces
 
-CONVERTED_FILE = "model.pt"
+CONVERTED_FILE, ADAPTER_FILE = "model.pt", "adapter.pt"
 BART_VOCABULARY = 50264
 
 
@@ -24,9 +25,8 @@ def bart_tokenizer() -> Tokenizer:
 
 def _fairseq_file(name: str) -> Path | None:
     path = Path(name)
-    in_folder = (
-        path / file for file in (CONVERTED_FILE, "checkpoint_best.pt", "checkpoint_last.pt")
-    )
+    files = (CONVERTED_FILE, ADAPTER_FILE, "checkpoint_best.pt", "checkpoint_last.pt")
+    in_folder = (path / file for file in files)
     found = next((file for file in (path, *in_folder) if file.is_file()), None)
     if found is None and path.suffix == ".pt":
         raise InputError(f"The checkpoint {name} does not exist.")
@@ -50,6 +50,8 @@ def load_checkpoint(
                 "`gsum convert`, and train that with --arch guided_bert_abs."
             )
         checkpoint = import_transformers_bart(str(name), start, tokenizer)
+    elif adapter := Adapter.read(path):
+        checkpoint = adapter.on(load_base(adapter.base, adapter.card.tokenizer), str(path))
     else:
         checkpoint = read_fairseq_file(path, start)
     card = checkpoint.card
@@ -67,6 +69,13 @@ def load_checkpoint(
             f"{len(tokenizer.source.symbols)} symbols."
         )
     return replace(checkpoint, card=replace(card, tokenizer=tokenizer))
+
+
+def load_base(name: str, tokenizer: Tokenizer | None) -> Checkpoint:
+    """The model that an adapter is added to."""
+    if (path := _fairseq_file(name)) and Adapter.read(path):
+        raise InputError(f"{name} is an adapter, and cannot be the base of another.")
+    return load_checkpoint(name, tokenizer=tokenizer)
 
 
 def load_tokenizer(name: str) -> Tokenizer:

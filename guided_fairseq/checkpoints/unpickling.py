@@ -1,4 +1,4 @@
-"""Reads torch files without running their code."""
+"""Reads torch files without running their code, and writes them."""
 
 import argparse
 import zipfile
@@ -35,3 +35,11 @@ def read_torch_file(path: Path) -> dict[str, Any]:
     if not isinstance(content, dict):
         raise InputError(f"{path} is a torch file, but not a checkpoint.")
     return content
+
+
+def write_torch_file(content: dict[str, Any], path: Path) -> None:
+    try:
+        with path.open("wb") as file:
+            torch.save(content, file)
+    except RuntimeError as error:  # torch's own complaint hides the cause, such as a full disk
+        raise error.__context__ or error from None

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from fairseq.data import Dictionary
 
+from guided_fairseq.checkpoints.adapter import Adapter
 from guided_fairseq.checkpoints.checkpoint import Card, Checkpoint
 from guided_fairseq.checkpoints.fairseq_file import read_fairseq_file
 from guided_fairseq.errors import InputError
@@ -35,6 +36,8 @@ def starting_checkpoint(args: Namespace, start: str) -> Checkpoint | None:
             f"The starting checkpoint {name} is not a file. "
             "For a model on the hub, run `gsum convert` and name the model.pt that it writes."
         )
+    if Adapter.read(Path(name)):
+        raise InputError(f"{name} is an adapter. `gsum convert` makes a whole model.pt of it.")
     return read_fairseq_file(Path(name), start, with_optimizer)
 
 

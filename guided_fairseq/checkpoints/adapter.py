@@ -1,0 +1,101 @@
+"""A fine-tuned model as a small file: only how it differs from the BART that it started as."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import torch
+from torch import Tensor
+
+from guided_fairseq.checkpoints.checkpoint import Card, Checkpoint, Weights
+from guided_fairseq.checkpoints.unpickling import read_torch_file, write_torch_file
+from guided_fairseq.errors import InputError
+
+FORMAT_VERSION = 1
+_KEY = "guided_fairseq_adapter"
+
+
+@dataclass(frozen=True)
+class Adapter:
+    card: Card
+    base: str
+    fingerprint: str
+    # For each weight that changed: the change, or two factors whose product is nearest to it.
+    changes: dict[str, list[Tensor]]
+
+    @classmethod
+    def between(cls, base: Checkpoint, tuned: Checkpoint, rank: int | None) -> Self:
+        if not getattr(tuned.card.config, "blended", False):
+            raise InputError(
+                f"{tuned.name} is not a BART that was trained from the steering start."
+            )
+        before = _fitted(base, tuned.card, tuned.name)
+        changes = {
+            key: _factors(weight.float() - before[key].float(), rank)
+            for key, weight in tuned.weights.items()
+            if not weight.float().equal(before[key].float())
+        }
+        return cls(tuned.card, base.name, _fingerprint(before), changes)
+
+    def on(self, base: Checkpoint, name: str) -> Checkpoint:
+        weights = _fitted(base, self.card, name)
+        if _fingerprint(weights) != self.fingerprint:
+            raise InputError(f"{self.base} is no longer the model that {name} was made from.")
+        for key, (change, *second) in self.changes.items():
+            product = change.float() @ second[0].float() if second else change.float()
+            weights[key] = weights[key] + product
+        return Checkpoint(name, self.card, weights)
+
+    def write(self, path: Path, home: Path) -> None:
+        """`home` is the folder that the file will end in."""
+        stored = vars(self) | {"format": FORMAT_VERSION, "card": self.card.to_dict()}
+        if Path(self.base).exists():  # so that the two can move together
+            stored["base"] = os.path.join(".", os.path.relpath(Path(self.base).resolve(), home))
+        write_torch_file({_KEY: stored}, path)
+
+    @classmethod
+    def read(cls, path: Path) -> Self | None:
+        """None for a checkpoint of another kind."""
+        content, name = read_torch_file(path), str(path)
+        if _KEY not in content:
+            return None
+        try:
+            stored = dict(content[_KEY])
+            if stored.pop("format") > FORMAT_VERSION:
+                raise InputError(f"{name} was saved by a newer guided-fairseq. Upgrade to open it.")
+            if stored["base"].startswith("."):
+                stored["base"] = os.path.normpath(path.resolve().parent / stored["base"])
+            return cls(**stored | {"card": Card.from_dict(stored["card"], name)})
+        except (KeyError, TypeError, AttributeError):
+            raise InputError(f"{name} is a damaged adapter.") from None
+
+
+def _fitted(base: Checkpoint, card: Card, name: str) -> Weights:
+    """The base's weights, less the <mask> embedding that training drops."""
+    weights = {
+        key: weight[: card.config.source_vocabulary] if "embed_tokens" in key else weight
+        for key, weight in base.weights.items()
+    }
+    try:
+        Checkpoint(name, card, weights).network()
+    except InputError:
+        raise InputError(f"{name} did not start from {base.name}: their sizes differ.") from None
+    return weights
+
+
+def _factors(change: Tensor, rank: int | None) -> list[Tensor]:
+    if rank is None or change.dim() < 2 or rank * sum(change.shape) >= change.numel():
+        return [change.bfloat16()]
+    left, sizes, right = torch.linalg.svd(change, full_matrices=False)
+    return [(left[:, :rank] * sizes[:rank]).bfloat16(), right[:rank].bfloat16()]
+
+
+def _fingerprint(weights: Weights) -> str:
+    """Of the first values of the weights that are not computed, so it is the same on any CPU."""
+    digest = hashlib.sha256()
+    for key, weight in sorted(weights.items()):
+        if "z_encoder_attn" not in key:
+            digest.update(weight.flatten()[:256].float().numpy().astype("<f4").tobytes())
+    return digest.hexdigest()[:16]
