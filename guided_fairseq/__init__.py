@@ -8,16 +8,18 @@ from typing import TYPE_CHECKING, Any
 from guided_fairseq.errors import InputError
 
 if TYPE_CHECKING:
+    from guided_fairseq.evidence import find_evidence
     from guided_fairseq.summarizer import Summarizer
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Summarizer"]
+__all__ = ["InputError", "Summarizer", "find_evidence"]
+_HOMES = {"Summarizer": "summarizer", "find_evidence": "evidence"}
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that `gsum --help` and `gsum score` start without torch.
-    if name == "Summarizer":
-        return importlib.import_module("guided_fairseq.summarizer").Summarizer
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"guided_fairseq.{_HOMES[name]}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -14,13 +14,16 @@ MAX_CHARACTERS = 2_000_000  # about 700 pages
 _GUIDANCE_SHARE = 0.6
 
 
-def fit_window(document: str, guidance: str, room: int, count_tokens: Callable[[str], int]) -> str:
-    """The guidance's sentences, their neighbours and the most salient others, in order."""
+def check_length(document: str) -> None:
     if len(document) > MAX_CHARACTERS:
         raise InputError(
             f"--long reads at most {MAX_CHARACTERS:,} characters, and a document has "
             f"{len(document):,}. Split it."
         )
+
+
+def fit_window(document: str, guidance: str, room: int, count_tokens: Callable[[str], int]) -> str:
+    """The guidance's sentences, their neighbours and the most salient others, in order."""
     if count_tokens(document) <= room:
         return document
     sentences = split_sentences(document)

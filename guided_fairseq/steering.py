@@ -11,6 +11,7 @@ from guided_fairseq.errors import InputError
 from guided_fairseq.guidance.terms import content_words
 from guided_fairseq.text.data_folder import GIVEN_GUIDANCE
 from guided_fairseq.text.sentences import split_sentences
+from guided_fairseq.text.words import words
 
 _KEYWORD_SENTENCES = 3
 _MOST_FAVOURED = 50
@@ -28,6 +29,7 @@ class Steering:
     text: str = ""
     keywords: Sequence[str] = ()
     strength: float | None = None  # in place of the call's
+    avoid: Sequence[str] = ()
 
     def __bool__(self) -> bool:
         return bool(self.keywords or self.text.strip())
@@ -42,6 +44,19 @@ class Steering:
             lines = [line for line in self.text.split("\n") if trained_on or not _is_list(line)]
             return "\n".join(filter(None, [*lines, *_sentences_for(keywords, lines, document)]))
         return "\n".join(filter(None, [", ".join(self.keywords), self.text]))
+
+    def without_avoided(self, text: str) -> str:
+        """Less the sentences that name what is to be avoided, which the model then cannot copy."""
+        if not self.avoid:
+            return text
+        phrases = [_phrase(phrase) for phrase in self.avoid]
+        sentences = split_sentences(text)
+        kept = [
+            sentence
+            for sentence, said in zip(sentences, map(_phrase, sentences), strict=True)
+            if not any(phrase in said for phrase in phrases)
+        ]
+        return text if len(kept) == len(sentences) else "\n".join(kept)
 
     def unlearned_keywords(self, trained_on: Collection[str]) -> list[str]:
         """The keywords, if the model has not learned to read a list of them."""
@@ -60,6 +75,7 @@ def compose_steering(
     text: str | None = None,
     keywords: str | Sequence[str] | None = None,
     highlight: Sequence[int] | None = None,
+    avoid: str | Sequence[str] | None = None,
 ) -> Steering:
     """Highlighted sentences, counted from 1, go before the free text."""
     parts = []
@@ -72,10 +88,16 @@ def compose_steering(
                     f"The document's sentences are numbered 1 to {len(sentences)}."
                 )
             parts.append(sentences[number - 1])
-    keywords = keywords.split(",") if isinstance(keywords, str) else keywords or ()
-    return Steering(
-        "\n".join([*parts, text or ""]).strip(), list(filter(None, map(str.strip, keywords)))
-    )
+    return Steering("\n".join([*parts, text or ""]).strip(), _items(keywords), avoid=_items(avoid))
+
+
+def _items(listed: str | Sequence[str] | None) -> list[str]:
+    items = listed.split(",") if isinstance(listed, str) else listed or ()
+    return list(filter(None, map(str.strip, items)))
+
+
+def _phrase(text: str) -> str:
+    return f" {' '.join(word.removesuffix('s') for word in words(text))} "
 
 
 def spelled_as_in(document: str, keywords: Sequence[str]) -> list[str]:

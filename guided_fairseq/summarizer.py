@@ -1,39 +1,37 @@
 """Text in, text out."""
 
-import logging
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self
 
 import torch
 
+from guided_fairseq.candidates import COUNT as CANDIDATES
+from guided_fairseq.candidates import Candidate, best_first
 from guided_fairseq.checkpoints.checkpoint import Checkpoint
 from guided_fairseq.checkpoints.loading import load_checkpoint
 from guided_fairseq.decoding.batching import Request, batches, search_or_split
 from guided_fairseq.decoding.beam_search import Bias, Hypothesis, beam_search
-from guided_fairseq.decoding.keywords import KeywordBonus
+from guided_fairseq.decoding.keywords import KeywordBonus, sentence_stops
 from guided_fairseq.decoding.precision import check_precision, choose_device, prepare_for_decoding
 from guided_fairseq.decoding.recent import RememberingEncoder
 from guided_fairseq.decoding.sampling import Draws
-from guided_fairseq.decoding.settings import DEFAULT_MODEL, SearchSettings
+from guided_fairseq.decoding.settings import DEFAULT_MODEL, SearchSettings, check_draws
 from guided_fairseq.errors import InputError
-from guided_fairseq.long_documents import fit_window
-from guided_fairseq.nn.acceleration import compile_steps
+from guided_fairseq.nn.acceleration import compile_steps, keep_freed_memory
 from guided_fairseq.nn.batches import pad_rows, row_strengths
 from guided_fairseq.nn.transformer import GuidedTransformer
-from guided_fairseq.steering import Steering, check_strength, compose_steering, spelled_as_in
-
-logger = logging.getLogger(__name__)
+from guided_fairseq.reading import Reader
+from guided_fairseq.steering import Steering, check_strength, compose_steering
 
 # Documents are sorted by length within a window, which keeps memory flat. It is also the most
 # work that an interrupted run loses.
 _WINDOW = 128
 # At full strength, in log-probability.
-KEYWORD_BONUS = 6.0
+KEYWORD_BONUS = 7.0
 
 
 class Summarizer:
@@ -46,9 +44,11 @@ class Summarizer:
         self._name = checkpoint.name
         self._card = checkpoint.card
         self._tokenizer = checkpoint.card.tokenizer
+        self._stops = sentence_stops(self._tokenizer.target.symbols)
         self._device = choose_device(device)
         self._network = checkpoint.network()
         prepare_for_decoding(self._network, precision, self._device)
+        keep_freed_memory()
         if compile:
             compile_steps(self._network)
         if isinstance(self._network, GuidedTransformer):
@@ -82,84 +82,59 @@ class Summarizer:
         choose_device(device)
         return cls(load_checkpoint(model), precision, device, compile)
 
-    def summarize(
-        self,
-        documents: str | Iterable[str],
-        *,
-        guidance: str | Sequence[str | None] | None = None,
-        keywords: str | Sequence[str] | Sequence[Sequence[str]] | None = None,
-        highlight: Sequence[int] | Sequence[Sequence[int]] | None = None,
-        **settings: Any,
-    ) -> Any:
+    def summarize(self, documents: str | Iterable[str], **options: Any) -> Any:
         """A summary for a string, or a list of them, in order, for a list.
 
-        `guidance` (free text), `keywords` and `highlight` (sentence numbers from 1) may be
+        `guidance` (free text), `keywords`, `highlight` (sentence numbers from 1) and `avoid` may be
         combined. With several documents, give each once for all, or as a list with one string of
-        guidance, or one list of keywords or numbers, a document. `settings` are those of `stream`.
+        guidance, or one list of words or numbers, a document. Other options are `stream`'s.
         """
-        texts = [documents] if isinstance(documents, str) else list(documents)
-        if isinstance(documents, str) and not isinstance(guidance, str | None):
-            guidance = "\n".join(filter(None, guidance))
-        each = zip(
-            texts,
-            _one_each("guidance", guidance, len(texts), not isinstance(guidance, str | None)),
-            _one_each("keywords", keywords, len(texts), _is_nested(keywords)),
-            _one_each("highlight", highlight, len(texts), _is_nested(highlight)),
-            strict=True,
-        )
-        pairs = [
-            (
-                text,
-                compose_steering(text, f"Document {n}", text=free, keywords=keys, highlight=marks),
-            )
-            for n, (text, free, keys, marks) in enumerate(each, 1)
-        ]
-        summaries = list(self.stream(pairs, **settings))
-        return summaries[0] if isinstance(documents, str) else summaries
+        return _on_each(self.stream, documents, **options)
 
-    def stream(
+    def candidates(self, documents: str | Iterable[str], **options: Any) -> Any:
+        """As `summarize`, with a list of every `Candidate`, best first, in place of a summary."""
+        return _on_each(partial(self.ranked, candidates=True), documents, **options)
+
+    def stream(self, pairs: Iterable[tuple[str, str | Steering]], **options: Any) -> Iterator[str]:
+        """The summaries of (document, guidance) pairs, in order and in flat memory."""
+        return (found[0].summary for found in self.ranked(pairs, **options))
+
+    def ranked(
         self,
         pairs: Iterable[tuple[str, str | Steering]],
         *,
         strength: float | None = None,
         long: bool = False,
+        candidates: bool = False,
         batch_size: int | None = None,
         on_progress: Callable[[int], object] = lambda count: None,
         **search: Any,
-    ) -> Iterator[str]:
-        """The summaries of (document, guidance) pairs, in order and in flat memory.
+    ) -> Iterator[list[Candidate]]:
+        """Each pair's candidates, best first. Without `candidates` there is one, from a search.
 
         `search` takes `beam`, `min_len`, `max_len`, `lenpen` and `no_repeat_ngram_size`. What is
-        left out or None is the model's own setting. `on_progress` gets each batch's size.
+        left out or None is the model's own setting. `on_progress` gets each batch's documents.
         """
         check_strength(strength)
-        settings = self._settings(search)
+        check_draws(candidates, search)
+        settings = self._settings(search | {"beam": 1} if candidates else search)
         strength = self.strength if strength is None else strength
-        truncated: Counter[str] = Counter()
-        total = empty = 0
+        each = CANDIDATES if candidates else 1
+        reader = Reader(self._name, self._card, strength, long, candidates)
         pairs = iter(pairs)
-        while window := list(islice(pairs, _WINDOW)):
-            requests = [self._request(*pair, strength, long, truncated) for pair in window]
-            readable = [request for request in requests if request]
-            on_progress(len(window) - len(readable))
-            summaries: dict[Request | None, str] = {None: ""}
-            for batch in batches(readable, settings.beam, self._device, batch_size):
+        while window := [reader.requests(*pair) for pair in islice(pairs, _WINDOW)]:
+            on_progress(window.count([]))
+            summaries: dict[Request, str] = {}
+            size = batch_size and batch_size * each
+            for batch in batches(list(chain(*window)), settings.beam, self._device, size):
+                done = len(summaries) // each
                 found = search_or_split(partial(self._search, settings=settings), batch)
                 for request, (best, *_) in zip(batch, found, strict=True):
                     summaries[request] = self._tokenizer.decode(best.tokens.tolist())
-                on_progress(len(batch))
-            total += len(window)
-            empty += len(window) - len(readable)
-            yield from (summaries[request] for request in requests)
-        if empty:
-            logger.warning("%d of %d documents had no text that the model reads.", empty, total)
-        for stream, count in truncated.items():
-            limit = getattr(self._card.frames, stream).limit
-            remedy = " --long reads the whole." if stream == "source" and not long else ""
-            logger.warning(
-                "Truncated the %s of %d of %d documents to %d tokens.%s",
-                *(stream, count, total, limit, remedy),
-            )
+                on_progress(len(summaries) // each - done)
+            for requests in window:
+                yield best_first(requests, [summaries[request] for request in requests])
+        reader.report()
 
     def _settings(self, asked: dict[str, Any]) -> SearchSettings:
         own = SearchSettings(**self._card.search)
@@ -174,45 +149,6 @@ class Summarizer:
             asked.setdefault("max_len", min(longest, 2 * asked["min_len"]))
         return replace(own, **asked)
 
-    def _request(
-        self,
-        document: str,
-        steering: str | Steering,
-        strength: float,
-        long: bool,
-        truncated: Counter[str],
-    ) -> Request | None:
-        steering = Steering(steering) if isinstance(steering, str) else steering
-        if steering and not self.takes_guidance:
-            raise InputError(
-                f"{self._name} has not been trained with guidance, and would ignore it. "
-                "Leave the guidance out (--no-guidance), or use a guided model."
-            )
-        frames, tokenizer, trained_on = self._card.frames, self._tokenizer, self._card.trained_on
-        guidance = steering.guidance(document, trained_on)
-        if long:
-            document = fit_window(
-                document,
-                guidance,
-                frames.source.room,
-                lambda text: len(tokenizer.encode_source(text)),
-            )
-        source_ids = tokenizer.encode_source(document)
-        if not (source_ids and document.strip()):
-            return None
-        guidance_ids = tokenizer.encode_guidance(guidance)
-        truncated += Counter(
-            source=len(source_ids) > frames.source.room,
-            guidance=len(guidance_ids) > frames.guidance.room,
-        )
-        keywords = spelled_as_in(document, steering.unlearned_keywords(trained_on))
-        return Request(
-            frames.source.wrap(source_ids),
-            frames.guidance.wrap(guidance_ids),
-            strength if steering.strength is None else steering.strength,
-            [tokenizer.target.encode(f" {keyword}") for keyword in keywords],
-        )
-
     def _search(self, batch: list[Request], settings: SearchSettings) -> list[list[Hypothesis]]:
         source = pad_rows([request.source for request in batch]).to(self._device)
         guidance = pad_rows([request.guidance for request in batch]).to(self._device)
@@ -221,7 +157,7 @@ class Summarizer:
         keywords = [request.keywords for request in batch]
         biases: list[Bias] = []
         if any(keywords):
-            biases.append(KeywordBonus.of(keywords, KEYWORD_BONUS * strength))
+            biases.append(KeywordBonus.of(keywords, KEYWORD_BONUS * strength, self._stops))
         if seeds := [request.seed for request in batch if request.seed is not None]:
             biases.append(Draws.of(seeds, settings.max_len, self._device))
         return beam_search(
@@ -234,6 +170,32 @@ class Summarizer:
             symbols=self._tokenizer.target.symbols,
             biases=biases,
         )
+
+
+def _on_each(
+    stream: Callable[..., Iterator[Any]],
+    documents: str | Iterable[str],
+    *,
+    guidance: str | Sequence[str | None] | None = None,
+    keywords: str | Sequence[str] | Sequence[Sequence[str]] | None = None,
+    highlight: Sequence[int] | Sequence[Sequence[int]] | None = None,
+    avoid: str | Sequence[str] | Sequence[Sequence[str]] | None = None,
+    **options: Any,
+) -> Any:
+    texts = [documents] if isinstance(documents, str) else list(documents)
+    if isinstance(documents, str) and not isinstance(guidance, str | None):
+        guidance = "\n".join(filter(None, guidance))
+    wishes = {
+        "text": _one_each("guidance", guidance, len(texts), not isinstance(guidance, str | None))
+    }
+    for name, value in {"keywords": keywords, "highlight": highlight, "avoid": avoid}.items():
+        wishes[name] = _one_each(name, value, len(texts), _is_nested(value))
+    pairs = [
+        (text, compose_steering(text, f"Document {n + 1}", **{k: v[n] for k, v in wishes.items()}))
+        for n, text in enumerate(texts)
+    ]
+    results = list(stream(pairs, **options))
+    return results[0] if isinstance(documents, str) else results
 
 
 def _is_nested(value: Sequence[Any] | None) -> bool:

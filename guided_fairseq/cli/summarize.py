@@ -4,8 +4,10 @@ import argparse
 import logging
 import sys
 from collections.abc import Iterable, Iterator
+from dataclasses import asdict
 from itertools import islice, tee
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
@@ -17,14 +19,18 @@ from guided_fairseq.cli.arguments import (
     positive_int,
 )
 from guided_fairseq.cli.guidance_arguments import add_guidance_arguments, guidance_options
-from guided_fairseq.decoding.settings import SearchSettings
+from guided_fairseq.decoding.settings import SearchSettings, check_draws
 from guided_fairseq.errors import InputError
+from guided_fairseq.evidence import find_evidence
 from guided_fairseq.guidance import Guide
 from guided_fairseq.steering import Steering, check_strength, compose_steering
 from guided_fairseq.text.output import RowWriter, job_key
 from guided_fairseq.text.records import STANDARD_INPUT
 from guided_fairseq.text.rows import Row
 from guided_fairseq.text.sentences import split_sentences
+
+if TYPE_CHECKING:
+    from guided_fairseq.candidates import Candidate
 
 logger = logging.getLogger(__name__)
 
@@ -49,6 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     steer = parser.add_argument_group("steering")
     steer.add_argument("--keywords", help="words or phrases, separated by commas")
     steer.add_argument("--highlight", type=_sentence_numbers, help="sentences, counted from 1")
+    steer.add_argument("--avoid", help="words or phrases whose sentences the model must not read")
     given = steer.add_mutually_exclusive_group()
     given.add_argument("--guidance", metavar="FILE", help="free text; one line a row for many rows")
     given.add_argument("--auto", metavar="KIND", help="find guidance of these kinds automatically")
@@ -57,6 +64,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     steer.add_argument(
         "--long", action="store_true", help="fill the model's window from the whole document"
     )
+    steer.add_argument(
+        "--candidates", action="store_true", help="draw 16 summaries, and keep the most agreed on"
+    )
+
+    fields = parser.add_argument_group("more fields, in JSON rows")
+    fields.add_argument("--all-candidates", action="store_true", help="with scores and guidance")
+    fields.add_argument("--evidence", action="store_true", help="each sentence's sources")
 
     search = parser.add_argument_group("decoding (the defaults are the model's own)")
     search.add_argument("--beam", type=positive_int)
@@ -76,18 +90,15 @@ def _check_flags(args: argparse.Namespace, search: dict) -> None:
     if args.input == STANDARD_INPUT and sys.stdin.isatty():
         raise InputError("Name a file, or pipe a document in. See `gsum summarize --help`.")
     check_strength(args.strength)
+    check_draws(args.candidates, search)
     SearchSettings(**({"min_len": 0, "max_len": sys.maxsize} | search))
 
 
 def _pairs(rows: Iterable[Row], args: argparse.Namespace) -> Iterator[tuple[str, Steering]]:
+    wishes = {flag: vars(args)[flag] for flag in ("keywords", "highlight", "avoid")}
     for row in rows:
         text = None if args.no_guidance else row.guidance
-        yield (
-            row.source,
-            compose_steering(
-                row.source, row.place, text=text, keywords=args.keywords, highlight=args.highlight
-            ),
-        )
+        yield row.source, compose_steering(row.source, row.place, text=text, **wishes)
 
 
 def _job(args: argparse.Namespace) -> dict:
@@ -102,8 +113,20 @@ def _job(args: argparse.Namespace) -> dict:
     }
 
 
+def _write(writer: RowWriter, row: Row, found: list["Candidate"], args: argparse.Namespace) -> None:
+    summary, more = found[0].summary, {}
+    if args.all_candidates:
+        more["candidates"] = list(map(asdict, found))
+    if args.evidence:
+        more["evidence"] = list(map(asdict, find_evidence(row.source, summary)))
+    writer.write(
+        row, "\n".join(split_sentences(summary)) if writer.keeps_fields else summary, **more
+    )
+
+
 def run(args: argparse.Namespace) -> None:
     search = {flag: vars(args)[flag] for flag in _SEARCH_FLAGS if vars(args)[flag] is not None}
+    args.candidates |= args.all_candidates
     _check_flags(args, search)
     guide = Guide(args.auto, options=guidance_options(args)) if args.auto else None
     rows = open_rows(args.input, args, parallel={"guidance": args.guidance})
@@ -113,7 +136,10 @@ def run(args: argparse.Namespace) -> None:
 
     inputs = [*rows.files, args.corpus]
     key = job_key(_job(args) | {"auto": guide and guide.settings}, rows.files)
-    with RowWriter(args.output, "prediction", inputs=inputs, key=key, resume=args.resume) as writer:
+    whole_rows = args.all_candidates or args.evidence
+    with RowWriter(
+        args.output, "prediction", inputs=inputs, key=key, resume=args.resume, whole_rows=whole_rows
+    ) as writer:
         summarizer = open_model(args)
         if guide and "retrieved" in guide.kinds and not summarizer.trained_on:
             logger.warning(
@@ -129,15 +155,14 @@ def run(args: argparse.Namespace) -> None:
             unit="row",
             disable=len(rows) < 2,
         ) as bar:
-            summaries = summarizer.stream(
+            ranked = summarizer.ranked(
                 _pairs(to_read, args),
                 strength=args.strength,
                 long=args.long,
+                candidates=args.candidates,
                 batch_size=args.batch_size,
                 on_progress=bar.update,
                 **search,
             )
-            for summary, row in zip(summaries, to_write, strict=True):
-                writer.write(
-                    row, "\n".join(split_sentences(summary)) if writer.keeps_fields else summary
-                )
+            for found, row in zip(ranked, to_write, strict=True):
+                _write(writer, row, found, args)

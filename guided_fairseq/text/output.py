@@ -75,6 +75,7 @@ class RowWriter:
 
     Rows go to `OUTPUT.KEY.partial`, which becomes the output when the block ends without an error.
     With `resume`, `done` tells how many rows an interrupted run of the same `key` left there.
+    `whole_rows` asks for JSON rows on standard output too.
     Of `inputs`, only the first may be the output too, and only if its rows are kept whole.
     """
 
@@ -86,6 +87,7 @@ class RowWriter:
         inputs: Sequence[str | Path | None] = (),
         key: str = "new",
         resume: bool = False,
+        whole_rows: bool = False,
     ) -> None:
         self.done = 0
         self._field = field
@@ -97,6 +99,9 @@ class RowWriter:
         if self._path is None:
             if resume:
                 raise InputError("--resume needs --output.")
+            self.keeps_fields = whole_rows
+        elif whole_rows and not self.keeps_fields:
+            raise InputError(f"{path} would hold the summaries alone. Give --output a .jsonl name.")
         elif self._path.is_dir():
             raise InputError(f"{path} is a folder. Give --output a file name.")
         elif self._format in (".parquet", ".json", ".xlsx"):
@@ -126,15 +131,16 @@ class RowWriter:
         else:
             logger.info("No interrupted run has this input and these settings; starting afresh.")
 
-    def write(self, row: Row, value: str) -> None:
-        self._file.write(self._line(row, value).encode(errors="backslashreplace") + b"\n")
+    def write(self, row: Row, value: str, **more: Any) -> None:
+        self._file.write(self._line(row, value, more).encode(errors="backslashreplace") + b"\n")
         self._file.flush()
         self.done += 1
 
-    def _line(self, row: Row, value: str) -> str:
+    def _line(self, row: Row, value: str, more: dict[str, Any]) -> str:
         if self.keeps_fields:
-            kept = {key: item for key, item in row.fields.items() if key.casefold() != self._field}
-            line = json.dumps(kept | {self._field: value}, ensure_ascii=False, default=str)
+            added = {self._field: value} | more
+            kept = {key: item for key, item in row.fields.items() if key.casefold() not in added}
+            line = json.dumps(kept | added, ensure_ascii=False, default=str)
             # Other programs take these three for line ends.
             return line.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)})
         line = one_line(value)
