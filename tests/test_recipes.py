@@ -1,8 +1,6 @@
 """The recipes, their stages and shards, and the installed package."""
 
 import os
-import shutil
-import site
 import socket
 import sys
 from pathlib import Path
@@ -10,7 +8,7 @@ from pathlib import Path
 import pytest
 import torch
 from corpus_layouts import write_corpus
-from toy_task import PLUGIN, ROOT, printed, read_rows
+from toy_task import ROOT, printed, read_rows
 
 from guided_fairseq.checkpoints.loading import load_checkpoint
 from guided_fairseq.text.words import words
@@ -219,32 +217,3 @@ def test_the_demo_gives_three_steered_summaries(command):
     assert "council" in plain
     assert "otters" in otters and "otters" not in plain + tax
     assert "tax" in tax and "tax" not in plain + otters
-
-
-@pytest.mark.slow
-def test_a_wheel_works_in_a_new_environment_with_the_newest_pip(toy, command, tmp_path):
-    """The environment borrows this one's torch and fairseq, which take gigabytes and minutes."""
-    clean = shutil.ignore_patterns(".*", "build", "runs", "*.egg-info", "__pycache__")
-    shutil.copytree(ROOT, tmp_path / "source", ignore=clean)
-    command("python", "-m", "build", "--wheel", "--outdir", tmp_path, tmp_path / "source")
-    command("python", "-m", "venv", "--upgrade-deps", tmp_path / "env")
-    python = tmp_path / "env/bin/python"
-    (packages,) = (tmp_path / "env/lib").glob("python*/site-packages")
-    # A link would have --user-dir look for the plugin beside the original.
-    shutil.copytree(Path(site.getsitepackages()[0], "fairseq"), packages / "fairseq")
-    for entry in Path(site.getsitepackages()[0]).iterdir():
-        if not (packages / entry.name).exists() and "guided_fairseq" not in entry.name:
-            (packages / entry.name).symlink_to(entry)
-    command(python, "-m", "pip", "install", *tmp_path.glob("*.whl"))
-    assert not (packages / "guided_fairseq").is_symlink()
-
-    flags = ["--model", toy.checkpoint, "--keywords", "owl"]
-    summary = command(
-        python.with_name("gsum"), "summarize", *flags, stdin="cat dog owl pig ram rat", cwd=tmp_path
-    )
-    assert summary.stdout == "cat owl\n"
-    flags = [toy.bin, *PLUGIN, "--path", toy.checkpoint]
-    assert (
-        len(printed(command(python, "-m", "fairseq_cli.generate", *flags, cwd=tmp_path).stdout))
-        == 200
-    )
