@@ -1,78 +1,223 @@
-"""Guided decoding against transformers' default, unguided `generate`, in one run.
+"""Guided decoding against unguided CTranslate2 and transformers, each in a process of its own.
 
-GSUM_DATA=... python benchmarks/decoding.py
+GSUM_DATA=... python benchmarks/decoding.py WORK
+python benchmarks/decoding.py WORK --random     # random weights and text, with no download
 """
 
 import argparse
-import os
-import time
+import importlib.util
+import json
+import statistics
+import sys
 from collections.abc import Callable
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
 import torch
-import transformers
+from measuring import (
+    DEVICE,
+    bandwidth,
+    corpus_rows,
+    hardware,
+    matrix_rate,
+    random_rows,
+    run_alone,
+    seconds,
+)
+from tabulate import tabulate
 
 from guided_fairseq import Summarizer
+from guided_fairseq.checkpoints.hub import read_tokenizer
+from guided_fairseq.decoding.precision import has_fast_bf16
+from guided_fairseq.decoding.settings import DEFAULT_MODEL
 from guided_fairseq.guidance import Guide
-from guided_fairseq.text.rows import RowFile
+from guided_fairseq.nn.transformer import PRESETS
 
-MODEL = "facebook/bart-large-cnn"
-
-
-def rate(name: str, summarize: Callable[[], list[str]]) -> float:
-    start = time.perf_counter()
-    summaries = summarize()
-    per_second = len(summaries) / (time.perf_counter() - start)
-    length = sum(len(summary.split()) for summary in summaries) / len(summaries)
-    print(f"{name:42} {per_second:6.3f} documents/s  {length:3.0f} words a summary", flush=True)
-    return per_second
+Rows = list[dict[str, str]]
+Summarize = Callable[[Rows], list[str]]
+HALF = "bf16" if has_fast_bf16(torch.device(DEVICE)) else "fp32"
+BEAM = 4
 
 
-def transformers_rate(articles: list[str], device: str) -> float:
-    """The better of one article at a time and all at once."""
-    tokenizer = transformers.AutoTokenizer.from_pretrained(MODEL)
-    model = transformers.BartForConditionalGeneration.from_pretrained(MODEL).to(device)
+def ours(job: dict, precision: str, guided: bool = True, compile: bool = False) -> Summarize:
+    model = Summarizer.from_pretrained(job["model"], precision=precision, compile=compile)
 
-    def generate(texts: list[str], **settings: int) -> list[str]:
+    def summarize(rows: Rows) -> list[str]:
+        vars(model._network.encoder)["_recent"] = {}  # no article may be encoded already
+        guidance = [row["guidance"] * guided for row in rows]
+        return model.summarize([row["source"] for row in rows], guidance=guidance)
+
+    return summarize
+
+
+def ctranslate2(job: dict, batch: int, workers: int = 1) -> Summarize:
+    import ctranslate2
+
+    pieces = read_tokenizer(job["model"])
+    symbols = pieces.source.symbols
+    ids = {symbol: id for id, symbol in enumerate(symbols)}
+    threads = {"inter_threads": workers, "intra_threads": torch.get_num_threads() // workers}
+    translator = ctranslate2.Translator(job["converted"], DEVICE, compute_type="int8", **threads)
+
+    def summarize(rows: Rows) -> list[str]:
+        sources = [[0, *pieces.encode_source(row["source"])[:1022], 2] for row in rows]
+        found = translator.translate_batch(
+            [[symbols[id] for id in source] for source in sources],
+            max_batch_size=batch,
+            beam_size=BEAM,
+            length_penalty=2,
+            no_repeat_ngram_size=3,
+            min_decoding_length=55,
+            max_decoding_length=job["max_len"],
+        )
+        return [pieces.decode([ids[piece] for piece in each.hypotheses[0]]) for each in found]
+
+    return summarize
+
+
+def transformers(job: dict, precision: str) -> Summarize:
+    from transformers import AutoTokenizer, BartForConditionalGeneration
+
+    tokenizer = AutoTokenizer.from_pretrained(job["model"])
+    dtype = torch.float if precision == "fp32" else torch.bfloat16
+    model = BartForConditionalGeneration.from_pretrained(job["model"], dtype=dtype).to(DEVICE)
+
+    def summarize(rows: Rows) -> list[str]:
+        texts = [row["source"] for row in rows]
         inputs = tokenizer(
             texts, truncation=True, max_length=1024, padding=True, return_tensors="pt"
         )
-        return tokenizer.batch_decode(
-            model.generate(**inputs.to(device), **settings), skip_special_tokens=True
-        )
+        return tokenizer.batch_decode(model.generate(**inputs.to(DEVICE)), skip_special_tokens=True)
 
-    generate(["A warm-up."], min_length=2, max_length=5)
-    return max(
-        rate(
-            "transformers, unguided, one at a time",
-            lambda: [generate([text])[0] for text in articles],
-        ),
-        rate("transformers, unguided, one batch", lambda: generate(articles)),
+    return summarize
+
+
+# Each engine, and whether its latency is measured too.
+OURS = "Ours, guided"
+ENGINES: dict[str, tuple[Callable[[dict], Summarize], bool]] = {
+    OURS: (partial(ours, precision="auto"), True),
+    "Ours, unguided": (partial(ours, precision="auto", guided=False), False),
+    f"transformers {HALF}": (partial(transformers, precision=HALF), True),
+}
+if DEVICE == "cuda":
+    ENGINES["Ours, guided, --compile"] = partial(ours, precision="auto", compile=True), True
+if importlib.util.find_spec("ctranslate2"):
+    ENGINES["CTranslate2 int8, batches of 8"] = partial(ctranslate2, batch=8), True
+    ENGINES["CTranslate2 int8, batches of 32"] = partial(ctranslate2, batch=32), False
+    ENGINES["CTranslate2 int8, 2 workers of 4"] = partial(ctranslate2, batch=4, workers=2), False
+
+
+def measure(name: str, job: dict) -> dict:
+    load, with_latency = ENGINES[name]
+    summarize, rows = load(job), job["rows"]
+    few = rows[: job["few"]]
+    summarize([{role: text[:200] for role, text in row.items()} for row in rows[:2]])
+    if name.startswith("transformers") and DEVICE == "cpu":
+        rows = few  # all of them would take a quarter of an hour
+    summaries: list[str] = []
+    found = {"rate": len(rows) / seconds(lambda: summaries.extend(summarize(rows)))}
+    if with_latency:
+        found["latency"] = statistics.fmean(seconds(partial(summarize, [row])) for row in few)
+    if name == OURS:
+        found["rate of few"] = len(few) / seconds(partial(summarize, few))
+    if DEVICE == "cuda":
+        found["memory"] = torch.cuda.max_memory_allocated() / 2**30
+    return found | {"summaries": summaries}
+
+
+def floor(job: dict, summaries: list[str]) -> float:
+    """Seconds a document, if products ran at the machine's best rate and all else were free."""
+    pieces, config = read_tokenizer(job["model"]), PRESETS["guided_bart_large"]
+    width, layers = config.width, config.decoder_layers
+    products = attention = remembered = 0.0
+    for row, summary in zip(job["rows"], summaries, strict=True):
+        inputs = [
+            min(1024, len(pieces.encode_source(row[role]))) for role in ("source", "guidance")
+        ]
+        steps = len(pieces.encode_target(summary)) + 2
+        products += 2 * layers * 14 * width**2 * sum(inputs)
+        products += 2 * (layers * 16 * width + config.vocabulary) * width * BEAM * steps
+        attention += 4 * layers * width * sum(length**2 for length in inputs)
+        remembered += 2 * layers * width * sum(inputs) * steps
+    precision = "int8" if DEVICE == "cpu" else HALF
+    rates = matrix_rate(precision), matrix_rate("fp32" if DEVICE == "cpu" else HALF), bandwidth()
+    print(f"Measured: {rates[0]:.3g} {precision} and {rates[1]:.3g} attention operations a second,")
+    print(f"and {rates[2]:.3g} bytes.")
+    # Every step reads every key and value, of 16 bits at the least.
+    return (products / rates[0] + attention / rates[1] + 2 * remembered / rates[2]) / len(summaries)
+
+
+def random_bart(folder: Path) -> list[str]:
+    """Saves a bart-large whose tokens are made-up words, and returns those."""
+    import tokenizers
+    from transformers import BartConfig, BartForConditionalGeneration, PreTrainedTokenizerFast
+
+    words = [f"w{number}" for number in range(50260)]
+    ids = {word: id for id, word in enumerate(["<s>", "<pad>", "</s>", "<unk>", *words])}
+    tokenizer = tokenizers.Tokenizer(tokenizers.models.WordLevel(ids, "<unk>"))
+    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
+    PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="<pad>").save_pretrained(folder)
+    model = BartForConditionalGeneration(BartConfig(vocab_size=len(ids)))
+    model.generation_config.update(
+        num_beams=BEAM, min_length=56, max_length=72, no_repeat_ngram_size=3, early_stopping=True
     )
+    model.save_pretrained(folder)
+    return words
+
+
+def prepare(args: argparse.Namespace) -> dict:
+    job = {"model": DEFAULT_MODEL, "max_len": 140, "few": args.few}
+    if args.random:
+        job |= {"model": str(args.work / "random"), "max_len": 70}
+        job["rows"] = random_rows(args.rows, random_bart(args.work / "random"))
+    else:
+        rows = Guide("sentences").annotate(corpus_rows("cnn/test", args.rows))
+        job["rows"] = [{"source": row.source, "guidance": row.guidance} for row in rows]
+    job["converted"] = str(args.work / f"{Path(job['model']).name}.ctranslate2")
+    if importlib.util.find_spec("ctranslate2") and not Path(job["converted"]).exists():
+        converter = [sys.executable, "-m", "ctranslate2.converters.transformers"]
+        flags = ["--model", job["model"], "--quantization", "int8"]
+        run_alone(*converter, *flags, "--output_dir", job["converted"])
+    # Our int8 weights are converted once too.
+    run_alone(sys.executable, __file__, args.work, "--load", job["model"])
+    return job
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=8)
-    rows = list(
-        islice(
-            RowFile(Path(os.environ["GSUM_DATA"], "cnn/test.jsonl.gz")), parser.parse_args().rows
+    parser.add_argument("work", type=Path, help="a folder for converted models")
+    parser.add_argument("--rows", type=int, default=32)
+    parser.add_argument("--few", type=int, default=4, help="how many are also decoded alone")
+    parser.add_argument("--random", action="store_true")
+    parser.add_argument("--engine", help=argparse.SUPPRESS)
+    parser.add_argument("--load", help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    file = args.work / "job.json"
+    if args.load:
+        Summarizer.from_pretrained(args.load)
+        return
+    if args.engine:
+        print(json.dumps(measure(args.engine, json.loads(file.read_text()))))
+        return
+    args.work.mkdir(parents=True, exist_ok=True)
+    file.write_text(json.dumps(job := prepare(args)))
+    results, table = {}, []
+    for name in ENGINES:
+        output, peak = run_alone(sys.executable, __file__, args.work, "--engine", name)
+        results[name] = found = json.loads(output.splitlines()[-1])
+        count, words = len(found["summaries"]), len(" ".join(found["summaries"]).split())
+        lead = results[OURS]["rate" if count == args.rows else "rate of few"] / found["rate"]
+        memory = found.get("memory", peak)
+        table.append(
+            [name, count, found["rate"], lead, found.get("latency"), memory, words / count]
         )
+        print(*table[-1], file=sys.stderr)
+    columns = ["Articles", "A second", "Ours, guided, over it", "Latency (s)", "Peak GiB", "Words"]
+    print(tabulate(table, [hardware(), *columns], "github", floatfmt=".3g"))
+    least = floor(job, results[OURS]["summaries"])
+    print(
+        f"The floor is {least:.3g} s an article; we take {1 / results[OURS]['rate'] / least:.2f}×."
     )
-    articles = [row.source for row in rows]
-    guidance = [row.guidance for row in Guide("sentences").annotate(rows)]
-    device = "cuda" if torch.cuda.is_available() else "cpu"
-    print(f"{len(articles)} articles on {device}, {torch.get_num_threads()} threads")
-
-    theirs = transformers_rate(articles, device)
-    for precision in ("auto", "fp32"):
-        summarizer = Summarizer.from_pretrained(MODEL, precision=precision)
-        summarizer.summarize("A warm-up.", max_len=5)
-        summarize = partial(summarizer.summarize, articles, guidance=guidance)
-        ours = rate(f"guided-fairseq, guided, --precision {precision}", summarize)
-        print(f"{'':42} {ours / theirs:6.1f} times transformers")
 
 
 if __name__ == "__main__":

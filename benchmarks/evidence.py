@@ -5,19 +5,17 @@ GSUM_DATA=... python benchmarks/evidence.py [SPLIT]
 Names and numbers to swap are found by spaCy's entity recognizer, which the product does not use.
 """
 
-import os
 import random
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path
 
 import regex
 import spacy
+from measuring import corpus_rows
 from tabulate import tabulate
 
 from guided_fairseq.evidence import Evidence, find_evidence
-from guided_fairseq.text.rows import RowFile
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.text.words import words
 
@@ -27,8 +25,7 @@ Trial = tuple[str, bool]
 
 
 def read(name: str) -> list[tuple[str, str]]:
-    rows = RowFile(Path(os.environ["GSUM_DATA"], f"{name}.jsonl.gz"))
-    return [(row.source, row.target or "") for row in rows]
+    return [(row.source, row.target or "") for row in corpus_rows(name)]
 
 
 def merged(document: str, summary: str) -> Evidence:

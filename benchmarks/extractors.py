@@ -1,24 +1,24 @@
 """Scores the extractors of examples/extractors.sh as summaries, on the CNN rows in $GSUM_DATA.
 
-CPU=1 examples/extractors.sh $GSUM_DATA/cnn WORK
+CPU=1 examples/extractors.sh $GSUM_DATA/cnn WORK --precision bf16
 python benchmarks/extractors.py WORK
 
 Each system's number of sentences is chosen on the validation rows. MatchSum's is its own.
 """
 
 import argparse
-import os
 import statistics
 from collections.abc import Callable
 from pathlib import Path
 
 import torch
+from measuring import corpus_rows
 
 from guided_fairseq.extractors import Extractor
 from guided_fairseq.guidance.sentences import oracle_sentences, salient_sentences
 from guided_fairseq.metrics import Scores, compare, score
 from guided_fairseq.predictors import load_extractor, load_matcher
-from guided_fairseq.text.rows import Row, RowFile
+from guided_fairseq.text.rows import Row
 from guided_fairseq.text.sentences import split_sentences
 
 COUNTS = (1, 2, 3)
@@ -64,12 +64,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("work", type=Path, help="the recipe's folder")
     args = parser.parse_args()
-    if "GSUM_DATA" not in os.environ:
-        parser.error("set GSUM_DATA to the folder of corpora")
-    valid, test = (
-        list(RowFile(Path(os.environ["GSUM_DATA"], f"cnn/{split}.jsonl.gz")))
-        for split in ("valid", "test")
-    )
+    valid, test = corpus_rows("cnn/valid"), corpus_rows("cnn/test")
 
     lead = untrained(lambda row, count: split_sentences(row.source)[:count])
     results = {f"Lead-{count}": scored(lead(test)(count), test) for count in COUNTS}

@@ -1,0 +1,87 @@
+"""The benchmarks' rows, clocks and machine rates."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from itertools import islice
+from pathlib import Path
+from random import Random
+
+import torch
+
+from guided_fairseq.text.rows import Row, RowFile
+
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def corpus_file(name: str) -> Path:
+    if "GSUM_DATA" not in os.environ:
+        sys.exit("Set GSUM_DATA to the folder of corpora.")
+    return Path(os.environ["GSUM_DATA"], f"{name}.jsonl.gz")
+
+
+def corpus_rows(name: str, count: int | None = None) -> list[Row]:
+    return list(islice(RowFile(corpus_file(name)), count))
+
+
+def random_rows(count: int, words: list[str]) -> list[dict[str, str]]:
+    """As many words as CNN's articles, guidance and highlights have tokens."""
+    generator = Random(0)
+    sizes = {"source": (300, 1200), "guidance": (60, 130), "target": (35, 80)}
+    return [
+        {
+            role: " ".join(generator.choices(words, k=min(1000, generator.randint(*size))))
+            for role, size in sizes.items()
+        }
+        for _ in range(count)
+    ]
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    if DEVICE == "cuda":
+        torch.cuda.synchronize()
+    return time.perf_counter() - start
+
+
+def run_alone(*arguments: object) -> tuple[str, float]:
+    """A program's output, and its peak resident memory in GiB."""
+    with subprocess.Popen(list(map(str, arguments)), stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout is not None
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{output}\n{arguments[0]} failed.")
+    return output, usage.ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
+
+
+def hardware() -> str:
+    if DEVICE == "cuda":
+        return torch.cuda.get_device_name()
+    return f"{torch.get_num_threads()} threads, {torch.backends.cpu.get_cpu_capability()}"
+
+
+def matrix_rate(precision: str) -> float:
+    """Operations a second in a large product."""
+    rows, width = (2048, 1024) if DEVICE == "cpu" else (16384, 4096)
+    if precision == "int8":
+        from guided_fairseq.decoding.linears import Int8Linear
+
+        levels = torch.ones(4 * width, width, dtype=torch.int8)
+        layer = Int8Linear(levels, torch.ones(4 * width), torch.zeros(4 * width))
+        inputs, offset = torch.ones(rows, width, dtype=torch.uint8), torch.zeros(4 * width)
+        multiply = lambda: layer._multiply(inputs, offset)  # noqa: E731
+    else:
+        like = {"device": DEVICE, "dtype": torch.float if precision == "fp32" else torch.bfloat16}
+        left, right = torch.randn(rows, width, **like), torch.randn(width, 4 * width, **like)
+        multiply = lambda: left @ right  # noqa: E731
+    return 8 * rows * width**2 / min(seconds(multiply) for _ in range(8))
+
+
+def bandwidth() -> float:
+    """Bytes read a second."""
+    block = torch.ones(2**28, device=DEVICE)
+    return block.nbytes / min(seconds(block.sum) for _ in range(4))
