@@ -10,7 +10,6 @@ from typing import Any, Optional
 import numpy as np
 import torch
 from fairseq.criterions import FairseqCriterion, register_criterion
-from fairseq.data import FairseqDataset
 from fairseq.dataclass import FairseqDataclass
 from fairseq.logging import metrics
 from fairseq.models import ARCH_MODEL_REGISTRY
@@ -21,6 +20,7 @@ from guided_fairseq.checkpoints.extractor_file import EXTRACTOR_KEY, ExtractorCa
 from guided_fairseq.errors import InputError
 from guided_fairseq.metrics import LANGUAGES
 from guided_fairseq.nn.acceleration import keep_freed_memory
+from guided_fairseq.tasks.datasets import WholeDataset
 from guided_fairseq.text.records import file_format
 from guided_fairseq.text.rows import Row, RowFile, files_beside, has_fields
 
@@ -42,7 +42,7 @@ class ExtractionConfig(FairseqDataclass):
     rouge_lang: str = _flag("en", "the language of the ROUGE that ranks candidates: en, bn or any")
 
 
-class RowDataset(FairseqDataset):
+class RowDataset(WholeDataset):
     """Rows as text. The model tokenizes them, exactly as it will in use."""
 
     def __init__(self, rows: list[Row], limit: int, shuffle: bool) -> None:

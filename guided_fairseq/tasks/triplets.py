@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 import torch
-from fairseq.data import Dictionary, FairseqDataset, data_utils, indexed_dataset
+from fairseq.data import Dictionary, data_utils, indexed_dataset
 from torch import Tensor
 
 from guided_fairseq.errors import InputError
 from guided_fairseq.nn.batches import pad_rows, row_strengths
 from guided_fairseq.nn.network import BOS, EOS, PAD
+from guided_fairseq.tasks.datasets import WholeDataset
 from guided_fairseq.text.data_folder import stream_prefix
 from guided_fairseq.text.tokenizer import Frame, Frames
 
@@ -37,7 +38,7 @@ def has_stream(folder: Path, split: str, stream: str) -> bool:
     return indexed_dataset.dataset_exists(stream_prefix(folder, split, stream), impl="mmap")
 
 
-class TripletDataset(FairseqDataset):
+class TripletDataset(WholeDataset):
     def __init__(self, streams: dict[str, Stream], shuffle: bool = False) -> None:
         self.streams = streams
         self.shuffle = shuffle
@@ -94,10 +95,7 @@ class TripletDataset(FairseqDataset):
                 f"A row has {longest} tokens, counting its guidance. Raise --max-tokens to that, "
                 "or lower --max-source-positions and --max-guidance-positions."
             )
-        batches = list(super().batch_by_size(indices, **limits))
-        # fairseq silently drops a last batch that is no multiple of 8 rows, even in decoding.
-        left_over = indices[sum(map(len, batches)) :]
-        return [*batches, left_over] if len(left_over) else batches
+        return super().batch_by_size(indices, **limits)
 
     def collater(self, samples: Sequence[dict[str, Any]]) -> dict[str, Any]:
         if not samples:  # a worker's turn when the batches do not divide evenly
