@@ -122,6 +122,10 @@ depends_on "$(contents "$CHECKPOINT")"
 # `gsum prepare` wants all three splits.
 quick_stage "$RESULT-prepare" gsum prepare --train "$GUIDED" --valid "$GUIDED" --test "$GUIDED" \
     "${PREPARE[@]}" --output "$WORK/$RESULT/bin"
+# fairseq-generate fails in a shard that gets no batch.
+SHARE=$(($(wc -l <"$TEST") / GPUS))
+[ "$SHARE" -gt 0 ] || fail "there are fewer test rows than GPUS."
 quick_stage "$RESULT-decode" decode "$WORK/$RESULT" "$CHECKPOINT" --no-repeat-ngram-size 3 \
-    --beam "$BEAM" --lenpen "$LENPEN" --min-len "$MIN_LEN" --max-len-b "$MAX_LEN"
+    --beam "$BEAM" --lenpen "$LENPEN" --min-len "$MIN_LEN" --max-len-b "$MAX_LEN" \
+    --max-tokens 12000 --batch-size "$SHARE"
 gsum score "$WORK/$RESULT/test.hypo" "$TEST"
