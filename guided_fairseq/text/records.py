@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import io
 import json
 import sys
 import zlib
@@ -33,11 +34,22 @@ def _open(path: str | Path) -> AbstractContextManager[IO[bytes] | gzip.GzipFile]
     return gzip.open(path) if str(path).lower().endswith(".gz") else open(path, "rb")
 
 
-def _lines_with_ends(path: str | Path) -> Iterator[str]:
+def _open_document(path: str | Path) -> IO[bytes]:
+    with _open(path) as file:
+        content = file.read(MAX_ROW_BYTES + 1)
+    if len(content) > MAX_ROW_BYTES:
+        raise InputError(
+            f"{path}: over the limit of 16 MiB for one document. "
+            "If it holds one document a line, pass --lines."
+        )
+    return io.BytesIO(content)
+
+
+def _lines_with_ends(path: str | Path, is_one_document: bool = False) -> Iterator[str]:
     # Split as bytes, so that only a line feed ends a line: not U+2028, a form feed or a lone CR.
     number = 0
     try:
-        with _open(path) as file:
+        with (_open_document if is_one_document else _open)(path) as file:
             while raw := file.readline(MAX_ROW_BYTES + 1):
                 number += 1
                 if len(raw) > MAX_ROW_BYTES:
@@ -67,16 +79,7 @@ def read_lines(path: str | Path) -> Iterator[str]:
 
 def read_text(path: str | Path) -> str:
     """A whole file as one document."""
-    lines, size = [], 0
-    for line in _lines_with_ends(path):
-        size += len(line.encode())
-        if size > MAX_ROW_BYTES:
-            raise InputError(
-                f"{path}: over the limit of 16 MiB for one document. "
-                "If it holds one document a line, pass --lines."
-            )
-        lines.append(line)
-    return "".join(lines).strip()
+    return "".join(_lines_with_ends(path, is_one_document=True)).strip()
 
 
 def _parse_json(text: str, path: str | Path, first_line: int) -> Any:
