@@ -7,6 +7,7 @@ python benchmarks/decoding.py WORK --random     # random weights and text, with 
 import argparse
 import importlib.util
 import json
+import re
 import statistics
 import sys
 from collections.abc import Callable
@@ -189,6 +190,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=32)
     parser.add_argument("--few", type=int, default=4, help="how many are also decoded alone")
     parser.add_argument("--random", action="store_true")
+    parser.add_argument("--peers", default="", help="a pattern for the peers' names")
     parser.add_argument("--engine", help=argparse.SUPPRESS)
     parser.add_argument("--load", help=argparse.SUPPRESS)
     args = parser.parse_args()
@@ -202,7 +204,7 @@ def main() -> None:
     args.work.mkdir(parents=True, exist_ok=True)
     file.write_text(json.dumps(job := prepare(args)))
     results, table = {}, []
-    for name in ENGINES:
+    for name in (name for name in ENGINES if name == OURS or re.search(args.peers, name)):
         output, peak = run_alone(sys.executable, __file__, args.work, "--engine", name)
         results[name] = found = json.loads(output.splitlines()[-1])
         count, words = len(found["summaries"]), len(" ".join(found["summaries"]).split())

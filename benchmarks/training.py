@@ -28,6 +28,7 @@ BART = f"--dropout 0.1 --attention-dropout 0.1 --batch-size {32 if ON_GPU else 3
 LSTM = "--arch lstm --encoder-bidirectional --encoder-layers 3 --encoder-hidden-size 200"
 LSTM += " --encoder-embed-dim 200 --decoder-embed-dim 200 --decoder-hidden-size 400"
 LSTM += " --decoder-out-embed-dim 400 --dropout 0.4 --batch-size 256"
+LSTM += " --decoder-layers 3"  # it refuses fewer than the encoder's, though ours has one
 # For each kind of data, stock fairseq first.
 RUNS = {
     "news": {
@@ -103,20 +104,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
     parser.add_argument("--updates", type=int, default=40 if ON_GPU else 8)
+    parser.add_argument("--data", nargs="+", choices=RUNS, default=list(RUNS))
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
     table, rows = [], {}
-    for kind, runs in RUNS.items():
+    for kind in args.data:
         rows[kind] = prepare(kind, args.work / kind)
         first = len(table)
-        for name, flags in runs.items():
+        for name, flags in RUNS[kind].items():
             rate, peak = train(args.work / kind, flags, args.updates)
             table.append([name, rate, 1.0, peak])
             table[-1][2] = rate / table[first][1]
             print(*table[-1], file=sys.stderr)
     columns = [f"{hardware()}; ours in {PRECISION}", "Target tokens/s", "Over stock", "Peak GiB"]
     print(tabulate(table, columns, "github", floatfmt=".3g"))
-    print(f"The matrix rate allows guided_bart_base {floor(rows['news']):.0f} target tokens/s.")
+    if "news" in rows:
+        print(f"The matrix rate allows guided_bart_base {floor(rows['news']):.0f} target tokens/s.")
 
 
 if __name__ == "__main__":
