@@ -56,7 +56,8 @@ def agreements(summaries: Sequence[str]) -> list[float]:
     """
     totals = [0.0] * len(summaries)
     texts = list(map(words, summaries))
-    for counts in ([Counter(text) for text in texts], [Counter(pairwise(text)) for text in texts]):
+    for grams in (texts, map(pairwise, texts)):
+        counts: list[Counter[object]] = [Counter(each) for each in grams]
         for (first, one), (second, other) in combinations(enumerate(counts), 2):
             half_f1 = (one & other).total() / (one.total() + other.total() or 1)
             totals[first] += half_f1

@@ -1,7 +1,7 @@
 """Ties each sentence of a summary to its source, and finds what the source never says."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -80,7 +80,7 @@ class _Source:
         whole = sum(left.values())
         chosen: list[int] = []
         while len(chosen) < _MOST_SOURCES:
-            gains: dict[int, float] = Counter()
+            gains: dict[int, float] = defaultdict(float)
             for term, weight in left.items():
                 for number in self._holders.get(term, ()):
                     gains[number] += weight

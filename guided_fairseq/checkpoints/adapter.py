@@ -67,7 +67,8 @@ class Adapter:
                 raise InputError(f"{name} was saved by a newer guided-fairseq. Upgrade to open it.")
             if stored["base"].startswith("."):
                 stored["base"] = os.path.normpath(path.resolve().parent / stored["base"])
-            return cls(**stored | {"card": Card.from_dict(stored["card"], name)})
+            stored["card"] = Card.from_dict(stored["card"], name)
+            return cls(**stored)
         except (KeyError, TypeError, AttributeError):
             raise InputError(f"{name} is a damaged adapter.") from None
 

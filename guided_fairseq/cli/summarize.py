@@ -4,7 +4,7 @@ import argparse
 import logging
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import islice, tee
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -91,7 +91,7 @@ def _check_flags(args: argparse.Namespace, search: dict) -> None:
         raise InputError("Name a file, or pipe a document in. See `gsum summarize --help`.")
     check_strength(args.strength)
     check_draws(args.candidates, search)
-    SearchSettings(**({"min_len": 0, "max_len": sys.maxsize} | search))
+    replace(SearchSettings(min_len=0, max_len=sys.maxsize), **search)
 
 
 def _pairs(rows: Iterable[Row], args: argparse.Namespace) -> Iterator[tuple[str, Steering]]:

@@ -26,7 +26,7 @@ class Product:
 
     def bias(self) -> Tensor | None:
         biases = [layer.bias for layer in self.layers]
-        return None if biases[0] is None else torch.cat(biases).detach()
+        return None if biases[0] is None else torch.cat(tuple(biases)).detach()
 
     def replace(self, layer: nn.Module) -> None:
         if isinstance(self.parent, Attention) and len(self.children) > 1:

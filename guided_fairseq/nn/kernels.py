@@ -24,7 +24,7 @@ def attend(
         heads = max(1, _SCORES_IN_CACHE // (queries.size(2) * keys.size(2)))
     scaled = queries * queries.size(-1) ** -0.5
     groups = zip(*(part.split(heads, 1) for part in (scaled, keys, values)), strict=True)
-    return torch.cat([_by_products(*group, hidden, drop) for group in groups], 1)
+    return torch.cat([_by_products(q, k, v, hidden, drop) for q, k, v in groups], 1)
 
 
 @cache

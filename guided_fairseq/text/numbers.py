@@ -61,7 +61,7 @@ class Number(NamedTuple):
 
 def tokenize(sentence: str) -> list[Token]:
     """Words and digits, apart: "MH370" and "৪০টি" are two tokens each."""
-    return [Token(*found.span(), _key(found[0])) for found in _TOKEN.finditer(sentence)]
+    return [Token(each.start(), each.end(), _key(each[0])) for each in _TOKEN.finditer(sentence)]
 
 
 def _key(text: str) -> str:
