@@ -2,18 +2,23 @@ PYTHON ?= python3
 EXTRAS = relations,corenlp,search,meteor,plots,faithfulness,dev
 BIN = .venv/bin
 PIP = $(BIN)/python -m pip install --constraint constraints.txt
+# Most tests wait on one core, so each core takes its own.
+PYTEST = OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
 # What pyproject.toml requires, but for fairseq, which takes minutes to compile.
 ALL_BUT_FAIRSEQ = import tomllib; \
 	needs = tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"]; \
 	print(*(need for need in needs if "fairseq" not in need), sep="\n")
 
-.PHONY: demo test install lint
+.PHONY: demo test test-slow install lint
 
 demo: .venv/summarizes
 	@$(BIN)/python examples/demo.py
 
 test: .venv/installed
-	$(BIN)/python -m pytest
+	$(PYTEST) --dist loadfile
+
+test-slow: .venv/installed
+	$(PYTEST) -m slow
 
 install: .venv/installed
 
