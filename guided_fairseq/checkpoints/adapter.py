@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -58,6 +59,8 @@ class Adapter:
     @classmethod
     def read(cls, path: Path) -> Self | None:
         """None for a checkpoint of another kind."""
+        if not zipfile.is_zipfile(path):  # torch's older format, which it would read whole
+            return None
         content, name = read_torch_file(path), str(path)
         if _KEY not in content:
             return None
