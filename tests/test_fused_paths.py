@@ -12,6 +12,7 @@ from guided_fairseq.nn.acceleration import (
     compile_steps,
     recompute_activations,
 )
+from guided_fairseq.nn.dropout import dropout
 from guided_fairseq.nn.fused_loss import projected_loss
 from guided_fairseq.nn.transformer import Encoder
 
@@ -87,3 +88,35 @@ def test_attention_by_products_equals_the_fused_kernel(monkeypatch, rows, length
     pairs = [(found, expected), *((a.grad, b.grad) for a, b in zip(rounded, exact, strict=True))]
     for ours, theirs in pairs:
         assert (ours - theirs).norm() < 0.02 * theirs.norm()
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+@pytest.mark.parametrize("rate", [0.1, 0.5, 0.9])
+def test_dropout_drops_its_share_and_passes_the_gradient_through_the_rest(rate, dtype):
+    torch.manual_seed(0)
+    states = torch.ones(301, 333, dtype=dtype).T.requires_grad_()
+    found = dropout(states, rate)
+    found.sum().backward()
+    assert (found == 0).float().mean() == pytest.approx(rate, abs=0.005)
+    assert found.unique().tolist() == pytest.approx([0, 1 / (1 - rate)], rel=0.005)
+    assert torch.equal(states.grad, found)
+
+
+def test_dropout_follows_torchs_seed():
+    def two_masks(seed):
+        torch.manual_seed(seed)
+        return [dropout(torch.ones(99), 0.5).tolist() for _ in range(2)]
+
+    assert two_masks(0) == two_masks(0) != two_masks(1)
+    assert two_masks(0)[0] != two_masks(0)[1]
+
+
+@pytest.mark.parametrize("causal", [False, True])
+def test_attention_with_dropout_averages_to_attention_without(causal):
+    torch.manual_seed(0)
+    parts = [torch.randn(1, 2, 6, 4).expand(4000, -1, -1, -1) for _ in "qkv"]
+    visible = None if causal else (torch.arange(6) < 4).view(1, 1, 1, 6)
+    expected = scaled_dot_product_attention(*parts, visible, is_causal=causal)[0]
+    found = kernels.attend(*parts, visible, 0.2, causal)
+    assert not torch.equal(found[0], found[1])
+    torch.testing.assert_close(found.mean(0), expected, atol=0.06, rtol=0)

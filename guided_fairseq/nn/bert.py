@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from torch import Tensor, nn
 
 from guided_fairseq.nn.attention import Packing
+from guided_fairseq.nn.dropout import Dropout
 from guided_fairseq.nn.network import PAD
 from guided_fairseq.nn.transformer import EncoderLayer, TransformerConfig
 
@@ -45,7 +46,7 @@ class Bert(nn.Module):
             nn.Embedding(config.segments, config.width) if config.segments else None
         )
         self.layernorm_embedding = nn.LayerNorm(config.width)
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
         layer_config = TransformerConfig(
             width=config.width,
             encoder_heads=config.heads,

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from guided_fairseq.nn.attention import Memory, Packing
 from guided_fairseq.nn.bert import Bert, BertConfig, initialize
 from guided_fairseq.nn.cache import DecoderCache
+from guided_fairseq.nn.dropout import Dropout
 from guided_fairseq.nn.network import BOS, EOS, PAD, Network
 from guided_fairseq.nn.transformer import DecoderLayer, Layer, TiedProjection, TransformerConfig
 
@@ -85,7 +86,7 @@ class Decoder(nn.Module):
     def __init__(self, config: BertAbsConfig, layer_config: TransformerConfig) -> None:
         super().__init__()
         self.embed_tokens = nn.Embedding(config.vocabulary, config.width, padding_idx=PAD)
-        self.dropout = nn.Dropout(config.new_dropout)
+        self.dropout = Dropout(config.new_dropout)
         self.layers = nn.ModuleList(
             PreNormDecoderLayer(layer_config) for _ in range(config.decoder_layers)
         )

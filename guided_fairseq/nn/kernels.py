@@ -5,7 +5,9 @@ from functools import cache
 
 import torch
 from torch import Tensor
-from torch.nn.functional import dropout, scaled_dot_product_attention
+from torch.nn.functional import scaled_dot_product_attention
+
+from guided_fairseq.nn.dropout import dropout
 
 _SCORES_IN_CACHE = 2**21
 
@@ -14,7 +16,8 @@ def attend(
     queries: Tensor, keys: Tensor, values: Tensor, visible: Tensor | None, drop: float, causal: bool
 ) -> Tensor:
     """The tensors are `[documents, heads, length, size]`."""
-    if not (keys.is_cpu and keys.dtype == torch.bfloat16 and _products_are_faster()):
+    # A CPU's fused kernel takes no dropout.
+    if not (keys.is_cpu and (drop or (keys.dtype == torch.bfloat16 and _products_are_faster()))):
         return scaled_dot_product_attention(queries, keys, values, visible, drop, is_causal=causal)
     if causal:
         visible = torch.ones(queries.size(2), keys.size(2), dtype=torch.bool).tril()

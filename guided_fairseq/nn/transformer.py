@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from guided_fairseq.nn.attention import Attention, Memory, Packing, Readers
 from guided_fairseq.nn.batches import pad_rows
 from guided_fairseq.nn.cache import DecoderCache
+from guided_fairseq.nn.dropout import Dropout
 from guided_fairseq.nn.network import PAD, Network
 
 ACTIVATIONS = {"gelu": nn.GELU, "relu": nn.ReLU}
@@ -67,8 +68,8 @@ class Layer(nn.Module):
         self.fc2 = nn.Linear(ffn_width, config.width)
         self.final_layer_norm = nn.LayerNorm(config.width)
         self.activation = ACTIVATIONS[config.activation]()
-        self.dropout = nn.Dropout(config.dropout)
-        self.activation_dropout = nn.Dropout(config.activation_dropout)
+        self.dropout = Dropout(config.dropout)
+        self.activation_dropout = Dropout(config.activation_dropout)
 
     def feed_forward(self, states: Tensor) -> Tensor:
         hidden = self.activation_dropout(self.activation(self.fc1(states)))
@@ -126,7 +127,7 @@ class Stack(nn.Module):
         self.embed_tokens = embed_tokens
         self.embed_positions = nn.Embedding(config.max_positions + POSITION_OFFSET, config.width)
         self.layernorm_embedding = nn.LayerNorm(config.width)
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
         self.scale = config.width**0.5 if config.scale_embedding else 1.0
 
     def embed(self, tokens: Tensor, positions: Tensor) -> Tensor:
