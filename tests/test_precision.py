@@ -48,6 +48,11 @@ def test_an_int8_product_is_exact_on_whole_numbers_of_any_size():
     assert ((found - expected).norm(dim=1) < 1e-4 * expected.norm(dim=1)).all()
 
 
+def test_an_int8_product_of_zeros_is_the_bias():
+    layer = Int8Linear(torch.ones(48, 96, dtype=torch.int8), torch.ones(48), torch.arange(48.0))
+    assert torch.equal(layer(torch.zeros(2, 3, 96)), torch.arange(48.0).expand(2, 3, -1))
+
+
 def test_a_cpu_without_vnni_gets_weights_that_cannot_overflow(command):
     script = "from guided_fairseq.decoding.linears import *; print(top_weight_level())"
     assert command("python", "-c", script, env={"ONEDNN_MAX_CPU_ISA": "AVX2"}).stdout == "63\n"
@@ -85,7 +90,7 @@ def test_every_precision_solves_the_toy_task(toy, name):
     ],
 )
 def test_auto_takes_what_the_cpu_does_fast(monkeypatch, large, int8, bf16, expected):
-    monkeypatch.setattr(precision, "_is_large", lambda network: large)
+    monkeypatch.setattr(precision, "is_large", lambda network: large)
     monkeypatch.setattr(precision, "top_weight_level", lambda: int8)
     monkeypatch.setattr(precision, "has_fast_bf16", lambda device: bf16)
     assert precision._choose_precision(random_network(), CPU) == expected

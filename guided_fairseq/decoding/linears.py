@@ -10,6 +10,8 @@ import torch
 from torch import Tensor, nn
 
 _TYPICAL_ROWS = 64
+_TOP = 127
+_IN_CACHE = 2**17  # numbers
 _ZERO = 128  # oneDNN's fast kernels take unsigned inputs
 
 
@@ -63,23 +65,30 @@ class Int8Linear(nn.Module):
         )
 
     def forward(self, states: Tensor) -> Tensor:
-        rows = states.reshape(-1, states.size(-1))
         if self.gain is not None and self.shift is not None:
-            rows = torch.addcmul(self.shift, rows, self.gain)
+            states = torch.addcmul(self.shift, states, self.gain)
         if self.rotation is not None:
-            rows = rotate(rows, self.rotation)
-        scales = row_scales(rows, 127)
-        levels = torch.addcdiv(self._half_up, rows, scales).to(torch.uint8)
+            states = rotate(states, self.rotation)
+        peaks = _peaks(states)
+        # A row of zeros gets arbitrary levels, whose product its peak of 0 wipes out.
+        levels = torch.addcdiv(self._half_up, states, peaks, value=_TOP).to(torch.uint8)
         product = self._multiply(levels, self._of_zero)
-        return torch.addcmul(self.bias, product, scales, out=product).view(*states.shape[:-1], -1)
+        return torch.addcmul(self.bias, product, peaks, value=1 / _TOP, out=product)
 
 
 def rotate(rows: Tensor, rotation: Tensor) -> Tensor:
     return (rows.reshape(-1, len(rotation)) @ rotation).view(rows.shape)
 
 
+def _peaks(rows: Tensor) -> Tensor:
+    if rows.numel() <= _IN_CACHE:
+        return rows.abs().amax(-1, keepdim=True)
+    # Reading a large input twice is quicker than writing its absolute values.
+    return torch.maximum(rows.amax(-1, keepdim=True), -rows.amin(-1, keepdim=True))
+
+
 def row_scales(rows: Tensor, top_level: int) -> Tensor:
-    return rows.abs().amax(1, keepdim=True).clamp_min_(1e-20).div_(top_level)
+    return _peaks(rows).clamp_min_(1e-20).div_(top_level)
 
 
 @cache

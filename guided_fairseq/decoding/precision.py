@@ -17,7 +17,6 @@ from guided_fairseq.nn.network import Network
 DTYPES = {"fp32": torch.float, "bf16": torch.bfloat16, "fp16": torch.half, "int8": torch.float}
 # Smaller networks spend their time outside matrix products, so they gain nothing.
 _LARGE_NETWORK = 30_000_000
-_CPU = torch.device("cpu")
 
 
 def choose_device(name: str | None) -> torch.device:
@@ -42,7 +41,7 @@ def has_fast_bf16(device: torch.device) -> bool:
 
 
 def _choose_precision(network: Network, device: torch.device) -> str:
-    if not _is_large(network):
+    if not is_large(network):
         return "fp32"
     # Only x86's int8 kernels have been tried.
     if _can_quantize(network, device) and torch.cpu._is_avx2_supported():
@@ -51,7 +50,7 @@ def _choose_precision(network: Network, device: torch.device) -> str:
     return "bf16" if has_fast_bf16(device) else "fp32"
 
 
-def _is_large(network: Network) -> bool:
+def is_large(network: Network) -> bool:
     return sum(parameter.numel() for parameter in network.parameters()) > _LARGE_NETWORK
 
 
@@ -87,10 +86,9 @@ def prepare_for_decoding(network: Network, precision: str, device: torch.device)
 def _to_int8(network: Network) -> None:
     products = list(find_products(network))
     make = partial(quantize, network, products)
-    quantized = cached(network, make) if _is_large(network) else make()
+    quantized = cached(network, make) if is_large(network) else make()
     for product in products:
         product.replace(Int8Linear(**quantized.pop(product.name)))
-    # A step's time goes into reading the memories, so halve them where the CPU can use them so.
-    if has_fast_bf16(_CPU):
-        for attention in _attentions(network):
-            attention.memory_dtype = torch.bfloat16
+    # A step's time goes into reading the memories, so halving them pays without bf16 units too.
+    for attention in _attentions(network):
+        attention.memory_dtype = torch.bfloat16

@@ -105,7 +105,8 @@ class Attention(nn.Module):
 
     def remember_packed(self, states: Tensor, packing: Packing) -> Memory:
         """The memory of `states` `[tokens, width]`."""
-        visible = packing.is_token[:, None, None, :]
+        is_padded = len(states) < packing.is_token.numel()
+        visible = packing.is_token[:, None, None, :] if is_padded else None
         if torch.is_grad_enabled() or not packing.prefers_single_rows:
             parts = (part.to(self.memory_dtype) for part in self._project(states, "kv"))
             keys, values = map(packing.unpack_heads, parts)
