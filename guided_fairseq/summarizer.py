@@ -1,6 +1,7 @@
 """Text in, text out."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
@@ -20,6 +21,7 @@ from guided_fairseq.decoding.precision import check_precision, choose_device, pr
 from guided_fairseq.decoding.recent import RememberingEncoder
 from guided_fairseq.decoding.sampling import Draws
 from guided_fairseq.decoding.settings import DEFAULT_MODEL, SearchSettings, check_draws
+from guided_fairseq.decoding.workers import count_workers, side_by_side
 from guided_fairseq.errors import InputError
 from guided_fairseq.nn.acceleration import compile_steps, keep_freed_memory
 from guided_fairseq.nn.batches import pad_rows, row_strengths
@@ -47,6 +49,8 @@ class Summarizer:
         self._stops = sentence_stops(self._tokenizer.target.symbols)
         self._device = choose_device(device)
         self._network = checkpoint.network()
+        # A compiled graph cannot be shared by threads.
+        self._workers = 1 if compile else count_workers(self._network, self._device)
         prepare_for_decoding(self._network, precision, self._device)
         keep_freed_memory()
         if compile:
@@ -126,12 +130,12 @@ class Summarizer:
             on_progress(window.count([]))
             summaries: dict[Request, str] = {}
             size = batch_size and batch_size * each
-            for batch in batches(list(chain(*window)), settings.beam, self._device, size):
-                done = len(summaries) // each
-                found = search_or_split(partial(self._search, settings=settings), batch)
-                for request, (best, *_) in zip(batch, found, strict=True):
-                    summaries[request] = self._tokenizer.decode(best.tokens.tolist())
-                on_progress(len(summaries) // each - done)
+            with closing(self._search_all(list(chain(*window)), settings, size)) as finished:
+                for batch, found in finished:
+                    done = len(summaries) // each
+                    for request, (best, *_) in zip(batch, found, strict=True):
+                        summaries[request] = self._tokenizer.decode(best.tokens.tolist())
+                    on_progress(len(summaries) // each - done)
             for requests in window:
                 yield best_first(requests, [summaries[request] for request in requests])
         reader.report()
@@ -148,6 +152,15 @@ class Summarizer:
         if "min_len" in asked and asked["min_len"] >= own.max_len:
             asked.setdefault("max_len", min(longest, 2 * asked["min_len"]))
         return replace(own, **asked)
+
+    def _search_all(
+        self, requests: list[Request], settings: SearchSettings, size: int | None
+    ) -> Generator[tuple[list[Request], list[list[Hypothesis]]], None, None]:
+        # A batch size is the user's bound on memory, so it is the whole of what runs at once.
+        workers = min(self._workers, size or self._workers)
+        planned = batches(requests, settings.beam, self._device, size, workers)
+        search = partial(search_or_split, partial(self._search, settings=settings))
+        return side_by_side(search, list(planned), self._network, workers)
 
     def _search(self, batch: list[Request], settings: SearchSettings) -> list[list[Hypothesis]]:
         source = pad_rows([request.source for request in batch]).to(self._device)

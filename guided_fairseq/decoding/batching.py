@@ -27,9 +27,11 @@ class Request:
 
 
 def batches(
-    requests: Sequence[Request], beam: int, device: torch.device, size: int | None
+    requests: Sequence[Request], beam: int, device: torch.device, size: int | None, at_once: int
 ) -> Iterator[list[Request]]:
-    budget = _CPU_BATCH_TOKENS if device.type == "cpu" else _GPU_BATCH_TOKENS
+    """`size`, or else the budget of tokens, is shared by the batches that run `at_once`."""
+    budget = (_CPU_BATCH_TOKENS if device.type == "cpu" else _GPU_BATCH_TOKENS) // at_once
+    size = size and size // at_once
     batch: list[Request] = []
     sources = longest_guidance = 0
     # Longest first, so that running out of memory shows at once; equal sources side by side.
@@ -38,7 +40,7 @@ def batches(
         longest_guidance = max(longest_guidance, len(request.guidance))
         batch.append(request)
         tokens = sources * len(batch[0].source) + len(batch) * longest_guidance
-        too_large = tokens > budget or len(batch) * beam > _MAX_BATCH_BEAMS
+        too_large = tokens > budget or len(batch) * beam * at_once > _MAX_BATCH_BEAMS
         if len(batch) > 1 and (len(batch) > size if size else too_large):
             yield batch[:-1]
             batch, sources, longest_guidance = [request], 1, len(request.guidance)
