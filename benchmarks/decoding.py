@@ -16,11 +16,14 @@ from pathlib import Path
 
 import torch
 from measuring import (
+    BEAM,
     DEVICE,
+    FASTEST_FLOAT,
     bandwidth,
     corpus_rows,
     hardware,
     matrix_rate,
+    random_bart,
     random_rows,
     run_alone,
     seconds,
@@ -29,15 +32,12 @@ from tabulate import tabulate
 
 from guided_fairseq import Summarizer
 from guided_fairseq.checkpoints.hub import read_tokenizer
-from guided_fairseq.decoding.precision import has_fast_bf16
 from guided_fairseq.decoding.settings import DEFAULT_MODEL
 from guided_fairseq.guidance import Guide
 from guided_fairseq.nn.transformer import PRESETS
 
 Rows = list[dict[str, str]]
 Summarize = Callable[[Rows], list[str]]
-HALF = "bf16" if has_fast_bf16(torch.device(DEVICE)) else "fp32"
-BEAM = 4
 
 
 def ours(job: dict, precision: str, guided: bool = True, compile: bool = False) -> Summarize:
@@ -98,7 +98,7 @@ OURS = "Ours, guided"
 ENGINES: dict[str, tuple[Callable[[dict], Summarize], bool]] = {
     OURS: (partial(ours, precision="auto"), True),
     "Ours, unguided": (partial(ours, precision="auto", guided=False), False),
-    f"transformers {HALF}": (partial(transformers, precision=HALF), True),
+    f"transformers {FASTEST_FLOAT}": (partial(transformers, precision=FASTEST_FLOAT), True),
 }
 if DEVICE == "cuda":
     ENGINES["Ours, guided, --compile"] = partial(ours, precision="auto", compile=True), True
@@ -140,30 +140,12 @@ def floor(job: dict, summaries: list[str]) -> float:
         products += 2 * (layers * 16 * width + config.vocabulary) * width * BEAM * steps
         attention += 4 * layers * width * sum(length**2 for length in inputs)
         remembered += 2 * layers * width * sum(inputs) * steps
-    precision = "int8" if DEVICE == "cpu" else HALF
-    rates = matrix_rate(precision), matrix_rate("fp32" if DEVICE == "cpu" else HALF), bandwidth()
+    precision = "int8" if DEVICE == "cpu" else FASTEST_FLOAT
+    rates = matrix_rate(precision), matrix_rate(FASTEST_FLOAT), bandwidth()
     print(f"Measured: {rates[0]:.3g} {precision} and {rates[1]:.3g} attention operations a second,")
     print(f"and {rates[2]:.3g} bytes.")
     # Every step reads every key and value, of 16 bits at the least.
     return (products / rates[0] + attention / rates[1] + 2 * remembered / rates[2]) / len(summaries)
-
-
-def random_bart(folder: Path) -> list[str]:
-    """Saves a bart-large whose tokens are made-up words, and returns those."""
-    import tokenizers
-    from transformers import BartConfig, BartForConditionalGeneration, PreTrainedTokenizerFast
-
-    words = [f"w{number}" for number in range(50260)]
-    ids = {word: id for id, word in enumerate(["<s>", "<pad>", "</s>", "<unk>", *words])}
-    tokenizer = tokenizers.Tokenizer(tokenizers.models.WordLevel(ids, "<unk>"))
-    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
-    PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="<pad>").save_pretrained(folder)
-    model = BartForConditionalGeneration(BartConfig(vocab_size=len(ids)))
-    model.generation_config.update(
-        num_beams=BEAM, min_length=56, max_length=72, no_repeat_ngram_size=3, early_stopping=True
-    )
-    model.save_pretrained(folder)
-    return words
 
 
 def prepare(args: argparse.Namespace) -> dict:

@@ -9,7 +9,7 @@ import sys
 from functools import cache, partial
 from pathlib import Path
 
-from measuring import corpus_rows, run_alone, seconds
+from measuring import FASTEST_FLOAT, corpus_rows, run_alone, seconds
 from systems import decode, guidances, print_table, summarizing
 
 import guided_fairseq
@@ -24,10 +24,11 @@ RUNS = {
 UPDATES, BATCH = 60, 4
 SOURCE_WORDS = 300  # in training, to save time; the guidance comes from the whole article
 TRAINING = f"""--task guided_summarization --arch guided_bart_large --train-guidance-only
-    --criterion fused_cross_entropy --label-smoothing 0.1 --optimizer fused_adamw --precision bf16
+    --criterion fused_cross_entropy --label-smoothing 0.1 --optimizer fused_adamw
     --lr 1e-4 --lr-scheduler polynomial_decay --warmup-updates 5 --clip-norm 0.1 --dropout 0
     --batch-size {BATCH} --max-update {UPDATES} --total-num-update {UPDATES} --num-workers 0
-    --disable-validation --no-epoch-checkpoints --no-save-optimizer-state"""
+    --precision {FASTEST_FLOAT} --disable-validation --no-epoch-checkpoints
+    --no-save-optimizer-state"""
 gsum = partial(run_alone, sys.executable, "-m", "guided_fairseq")
 
 

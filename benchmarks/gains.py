@@ -42,7 +42,6 @@ def news(work: Path, count: int) -> None:
         BASELINE: summarizing(max_len=50),
         "candidates": summarizing(candidates=True),
         "oracle keywords": summarizing(KEYWORDS),
-        "oracle sentences, strength 0.65": summarizing(SENTENCES, strength=0.65),
         "oracle sentences, candidates": summarizing(SENTENCES, candidates=True),
         "oracle sentences alone": lambda some: load().summarize(SENTENCES(some), **LENGTHS),
     }

@@ -1,4 +1,4 @@
-"""The benchmarks' rows, clocks and machine rates."""
+"""The benchmarks' rows, random model, clocks and machine rates."""
 
 import os
 import subprocess
@@ -11,9 +11,12 @@ from random import Random
 
 import torch
 
+from guided_fairseq.decoding.precision import has_fast_bf16
 from guided_fairseq.text.rows import Row, RowFile
 
+BEAM = 4
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+FASTEST_FLOAT = "bf16" if has_fast_bf16(torch.device(DEVICE)) else "fp32"
 
 
 def corpus_file(name: str) -> Path:
@@ -37,6 +40,24 @@ def random_rows(count: int, words: list[str]) -> list[dict[str, str]]:
         }
         for _ in range(count)
     ]
+
+
+def random_bart(folder: Path, vocabulary: int = 50260, **sizes: int) -> list[str]:
+    """Saves a BART, by default of bart-large's size, and returns its made-up words."""
+    import tokenizers
+    from transformers import BartConfig, BartForConditionalGeneration, PreTrainedTokenizerFast
+
+    words = [f"w{number}" for number in range(vocabulary)]
+    ids = {word: id for id, word in enumerate(["<s>", "<pad>", "</s>", "<unk>", *words])}
+    tokenizer = tokenizers.Tokenizer(tokenizers.models.WordLevel(ids, "<unk>"))
+    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
+    PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="<pad>").save_pretrained(folder)
+    model = BartForConditionalGeneration(BartConfig(vocab_size=len(ids), **sizes))
+    model.generation_config.update(
+        num_beams=BEAM, min_length=56, max_length=72, no_repeat_ngram_size=3, early_stopping=True
+    )
+    model.save_pretrained(folder)
+    return words
 
 
 def seconds(work: Callable[[], object]) -> float:

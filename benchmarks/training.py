@@ -12,17 +12,15 @@ from pathlib import Path
 from random import Random
 
 import torch
-from measuring import DEVICE, hardware, matrix_rate, random_rows, run_alone
+from measuring import DEVICE, FASTEST_FLOAT, hardware, matrix_rate, random_rows, run_alone
 from tabulate import tabulate
 
 import guided_fairseq
-from guided_fairseq.decoding.precision import has_fast_bf16
 
 ON_GPU = DEVICE == "cuda"
-PRECISION = "bf16" if has_fast_bf16(torch.device(DEVICE)) else "fp32"
 STOCK = "--task translation -s source -t target --criterion label_smoothed_cross_entropy"
 STOCK += " --optimizer adam" + " --fp16" * ON_GPU
-OURS = f"--task guided_summarization --criterion fused_cross_entropy --precision {PRECISION}"
+OURS = f"--task guided_summarization --criterion fused_cross_entropy --precision {FASTEST_FLOAT}"
 OURS += " --optimizer fused_adamw"
 BART = f"--dropout 0.1 --attention-dropout 0.1 --batch-size {32 if ON_GPU else 3}"
 LSTM = "--arch lstm --encoder-bidirectional --encoder-layers 3 --encoder-hidden-size 200"
@@ -97,7 +95,7 @@ def floor(rows: list[dict[str, str]]) -> float:
         pairs = source**2 + guidance**2 + target * (source + guidance + target)
         operations.append(6 * (weights + 50264 * width * target + 2 * layers * width * pairs))
     tokens = statistics.fmean(len(row["target"].split()) + 2 for row in rows)
-    return tokens * matrix_rate(PRECISION) / statistics.fmean(operations)
+    return tokens * matrix_rate(FASTEST_FLOAT) / statistics.fmean(operations)
 
 
 def main() -> None:
@@ -116,7 +114,12 @@ def main() -> None:
             table.append([name, rate, 1.0, peak])
             table[-1][2] = rate / table[first][1]
             print(*table[-1], file=sys.stderr)
-    columns = [f"{hardware()}; ours in {PRECISION}", "Target tokens/s", "Over stock", "Peak GiB"]
+    columns = [
+        f"{hardware()}; ours in {FASTEST_FLOAT}",
+        "Target tokens/s",
+        "Over stock",
+        "Peak GiB",
+    ]
     print(tabulate(table, columns, "github", floatfmt=".3g"))
     if "news" in rows:
         print(f"The matrix rate allows guided_bart_base {floor(rows['news']):.0f} target tokens/s.")
