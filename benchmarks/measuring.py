@@ -11,6 +11,7 @@ from random import Random
 
 import torch
 
+from guided_fairseq.decoding.int8_products import OneDnnProduct
 from guided_fairseq.decoding.precision import has_fast_bf16
 from guided_fairseq.text.rows import Row, RowFile
 
@@ -89,12 +90,10 @@ def matrix_rate(precision: str) -> float:
     """Operations a second in a large product."""
     rows, width = (2048, 1024) if DEVICE == "cpu" else (16384, 4096)
     if precision == "int8":
-        from guided_fairseq.decoding.linears import Int8Linear
-
         levels = torch.ones(4 * width, width, dtype=torch.int8)
-        layer = Int8Linear(levels, torch.ones(4 * width), torch.zeros(4 * width))
+        layer = OneDnnProduct(levels, torch.ones(4 * width))
         inputs, offset = torch.ones(rows, width, dtype=torch.uint8), torch.zeros(4 * width)
-        multiply = lambda: layer._multiply(inputs, offset)  # noqa: E731
+        multiply = lambda: layer.multiply(inputs, offset)  # noqa: E731
     else:
         like = {"device": DEVICE, "dtype": torch.float if precision == "fp32" else torch.bfloat16}
         left, right = torch.randn(rows, width, **like), torch.randn(width, 4 * width, **like)

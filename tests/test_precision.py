@@ -7,8 +7,9 @@ from toy_task import ROOT, read_rows
 
 from guided_fairseq import Summarizer
 from guided_fairseq.checkpoints.loading import load_checkpoint
-from guided_fairseq.decoding import precision
-from guided_fairseq.decoding.linears import Int8Linear, top_weight_level
+from guided_fairseq.decoding import linears, precision
+from guided_fairseq.decoding.int8_products import FbgemmProduct, OneDnnProduct, top_weight_level
+from guided_fairseq.decoding.linears import Int8Linear
 from guided_fairseq.decoding.precision import prepare_for_decoding
 from guided_fairseq.nn.batches import pad_rows
 
@@ -36,9 +37,16 @@ def test_merged_and_packed_products_change_nothing():
         )
 
 
-def test_an_int8_product_is_exact_on_whole_numbers_of_any_size():
+@pytest.fixture(params=[OneDnnProduct, FbgemmProduct])
+def top(request, monkeypatch):
+    """Puts each library to use, and gives the largest weight that it takes."""
+    level = top_weight_level() if request.param is OneDnnProduct else 63
+    monkeypatch.setattr(linears, "best_product", lambda: (request.param, level))
+    return level
+
+
+def test_an_int8_product_is_exact_on_whole_numbers_of_any_size(top):
     torch.manual_seed(0)
-    top = top_weight_level()
     levels = torch.randint(-top, top + 1, (48, 96), dtype=torch.int8)
     states = torch.randint(-127, 128, (7, 96)).float()
     levels[0], states[0], states[:, 0] = top, 127, 127
@@ -48,14 +56,21 @@ def test_an_int8_product_is_exact_on_whole_numbers_of_any_size():
     assert ((found - expected).norm(dim=1) < 1e-4 * expected.norm(dim=1)).all()
 
 
-def test_an_int8_product_of_zeros_is_the_bias():
+def test_an_int8_product_of_zeros_is_the_bias(top):
     layer = Int8Linear(torch.ones(48, 96, dtype=torch.int8), torch.ones(48), torch.arange(48.0))
     assert torch.equal(layer(torch.zeros(2, 3, 96)), torch.arange(48.0).expand(2, 3, -1))
 
 
-def test_a_cpu_without_vnni_gets_weights_that_cannot_overflow(command):
-    script = "from guided_fairseq.decoding.linears import *; print(top_weight_level())"
-    assert command("python", "-c", script, env={"ONEDNN_MAX_CPU_ISA": "AVX2"}).stdout == "63\n"
+@pytest.mark.parametrize(
+    ("change", "library"),
+    [("", "FbgemmProduct"), ("del torch._make_per_channel_quantized_tensor", "OneDnnProduct")],
+)
+def test_a_cpu_without_vnni_gets_weights_that_cannot_overflow(command, change, library):
+    script = f"""from guided_fairseq.decoding.int8_products import *
+{change}
+print(best_product()[0].__name__, top_weight_level())"""
+    found = command("python", "-c", script, env={"ONEDNN_MAX_CPU_ISA": "AVX2"})
+    assert (found.stdout, found.stderr) == (f"{library} 63\n", "")
 
 
 @torch.no_grad()

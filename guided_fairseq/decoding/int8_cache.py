@@ -9,7 +9,7 @@ import safetensors.torch
 import torch
 from torch import nn
 
-from guided_fairseq.decoding.linears import top_weight_level
+from guided_fairseq.decoding.int8_products import top_weight_level
 from guided_fairseq.decoding.quantization import Quantized
 from guided_fairseq.text.output import cache_folder, job_key, staged
 

@@ -1,18 +1,15 @@
 """Linear layers for inference.
 
-On a CPU, oneDNN lays their weights out once. With the few rows of a decoding step, `nn.Linear`
+On a CPU, their weights are laid out once. With the few rows of a decoding step, `nn.Linear`
 spends most of its time on that layout.
 """
-
-from functools import cache
 
 import torch
 from torch import Tensor, nn
 
-_TYPICAL_ROWS = 64
-_TOP = 127
+from guided_fairseq.decoding.int8_products import TYPICAL_ROWS, best_product
+
 _IN_CACHE = 2**17  # numbers
-_ZERO = 128  # oneDNN's fast kernels take unsigned inputs
 
 
 class PlainLinear(nn.Module):
@@ -26,7 +23,7 @@ class PlainLinear(nn.Module):
 
 class PackedLinear(PlainLinear):
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
-        super().__init__(torch.ops.mkldnn._reorder_linear_weight(weight, _TYPICAL_ROWS), bias)
+        super().__init__(torch.ops.mkldnn._reorder_linear_weight(weight, TYPICAL_ROWS), bias)
 
     def forward(self, states: Tensor) -> Tensor:
         return torch.ops.mkldnn._linear_pointwise(states, self.matrix, self.offset, "none", [], "")
@@ -49,20 +46,8 @@ class Int8Linear(nn.Module):
         rotation: Tensor | None = None,
     ) -> None:
         super().__init__()
-        self.packed = torch.ops.onednn.qlinear_prepack(levels, [_TYPICAL_ROWS, levels.size(1)])
-        self.scales, self.bias, self.gain, self.shift = scales, bias, gain, shift
-        self.rotation = rotation
-        self._zero_points = torch.zeros(len(scales), dtype=torch.long)
-        self._half_up = torch.tensor(_ZERO + 0.5)
-        # Taking the inputs' zero off as a bias is faster than telling oneDNN of it.
-        zeros = torch.full((1, levels.size(1)), _ZERO, dtype=torch.uint8)
-        self._of_zero = -self._multiply(zeros, torch.zeros_like(scales))[0]
-
-    def _multiply(self, levels: Tensor, offset: Tensor) -> Tensor:
-        return torch.ops.onednn.qlinear_pointwise.default(
-            *(levels, 1.0, 0, self.packed, self.scales, self._zero_points, offset),
-            *(1.0, 0, torch.float32, "none", [], ""),
-        )
+        self.multiply = best_product()[0](levels, scales)
+        self.bias, self.gain, self.shift, self.rotation = bias, gain, shift, rotation
 
     def forward(self, states: Tensor) -> Tensor:
         if self.gain is not None and self.shift is not None:
@@ -71,9 +56,8 @@ class Int8Linear(nn.Module):
             states = rotate(states, self.rotation)
         peaks = _peaks(states)
         # A row of zeros gets arbitrary levels, whose product its peak of 0 wipes out.
-        levels = torch.addcdiv(self._half_up, states, peaks, value=_TOP).to(torch.uint8)
-        product = self._multiply(levels, self._of_zero)
-        return torch.addcmul(self.bias, product, peaks, value=1 / _TOP, out=product)
+        product = self.multiply(states, peaks)
+        return torch.addcmul(self.bias, product, peaks, out=product)
 
 
 def rotate(rows: Tensor, rotation: Tensor) -> Tensor:
@@ -89,17 +73,3 @@ def _peaks(rows: Tensor) -> Tensor:
 
 def row_scales(rows: Tensor, top_level: int) -> Tensor:
     return _peaks(rows).clamp_min_(1e-20).div_(top_level)
-
-
-@cache
-def top_weight_level() -> int:
-    """127, or 63 on a CPU without VNNI, whose sums would overflow; 0 where there is no int8."""
-    for level in (127, 63):
-        try:
-            levels = torch.full((64, 64), level, dtype=torch.int8)
-            product = Int8Linear(levels, torch.ones(64), torch.zeros(64))(torch.ones(4, 64))
-        except (AttributeError, RuntimeError):
-            break
-        if (product - 64 * level).abs().max() < 1:
-            return level
-    return 0

@@ -5,7 +5,8 @@ from functools import partial
 import torch
 
 from guided_fairseq.decoding.int8_cache import cached
-from guided_fairseq.decoding.linears import Int8Linear, PackedLinear, PlainLinear, top_weight_level
+from guided_fairseq.decoding.int8_products import top_weight_level
+from guided_fairseq.decoding.linears import Int8Linear, PackedLinear, PlainLinear
 from guided_fairseq.decoding.products import find_products
 from guided_fairseq.decoding.quantization import quantize
 from guided_fairseq.decoding.settings import PRECISIONS

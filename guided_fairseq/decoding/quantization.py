@@ -14,7 +14,8 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from guided_fairseq.decoding.linears import rotate, row_scales, top_weight_level
+from guided_fairseq.decoding.int8_products import top_weight_level
+from guided_fairseq.decoding.linears import rotate, row_scales
 from guided_fairseq.decoding.products import Product
 from guided_fairseq.nn.batches import pad_rows
 from guided_fairseq.nn.network import BOS, EOS, UNK, Network
