@@ -78,7 +78,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     search.add_argument("--max-len", type=positive_int, help="in tokens")
     search.add_argument("--lenpen", type=float, help="higher favours longer summaries")
     search.add_argument("--no-repeat-ngram-size", type=int, metavar="N", help="0 allows repeats")
-    search.add_argument("--batch-size", type=positive_int, help="documents decoded together")
+    search.add_argument("--batch-size", type=positive_int, help="most documents decoded at a time")
     add_model_arguments(parser)
     add_row_arguments(parser, ["source", "guidance"])
     add_guidance_arguments(parser)
