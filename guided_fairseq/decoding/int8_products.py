@@ -31,7 +31,9 @@ class OneDnnProduct:
         )
 
     def __call__(self, states: Tensor, peaks: Tensor) -> Tensor:
-        levels = torch.addcdiv(self._half_up, states, peaks, value=_TOP).to(torch.uint8)
+        # `addcdiv` broadcasts without vector instructions, and takes three times as long.
+        shares = states / peaks
+        levels = torch.add(self._half_up, shares, alpha=_TOP, out=shares).to(torch.uint8)
         return self.multiply(levels, self._of_zero)
 
 

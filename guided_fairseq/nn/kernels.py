@@ -39,7 +39,8 @@ def _products_are_faster() -> bool:
 def _by_products(
     queries: Tensor, keys: Tensor, values: Tensor, hidden: Tensor | None, drop: float
 ) -> Tensor:
-    scores = queries @ keys.mT
+    # oneDNN would copy a slice of the cache too, but transposed, which is twice as slow.
+    scores = queries @ keys.contiguous().mT
     if hidden is not None:
         scores += hidden
     return dropout(scores.softmax(-1), drop) @ values
