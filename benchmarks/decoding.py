@@ -103,8 +103,11 @@ ENGINES: dict[str, tuple[Callable[[dict], Summarize], bool]] = {
 if DEVICE == "cuda":
     ENGINES["Ours, guided, --compile"] = partial(ours, precision="auto", compile=True), True
 if importlib.util.find_spec("ctranslate2"):
-    ENGINES["CTranslate2 int8, batches of 8"] = partial(ctranslate2, batch=8), True
-    ENGINES["CTranslate2 int8, batches of 32"] = partial(ctranslate2, batch=32), False
+    for size in (4, 8, 32):
+        ENGINES[f"CTranslate2 int8, batches of {size}"] = (
+            partial(ctranslate2, batch=size),
+            size == 8,
+        )
     ENGINES["CTranslate2 int8, 2 workers of 4"] = partial(ctranslate2, batch=4, workers=2), False
 
 
@@ -166,11 +169,26 @@ def prepare(args: argparse.Namespace) -> dict:
     return job
 
 
+def table_row(name: str, results: dict[str, list[dict]]) -> list[object]:
+    """Medians of the rounds. A lead compares the same articles in the same round."""
+
+    def median(key: str) -> float | None:
+        return statistics.median(each[key] for each in rounds) if key in rounds[0] else None
+
+    rounds, summaries = results[name], results[name][0]["summaries"]
+    same = "rate" if len(summaries) == len(results[OURS][0]["summaries"]) else "rate of few"
+    leads = [own[same] / other["rate"] for own, other in zip(results[OURS], rounds, strict=True)]
+    lead = f"{statistics.median(leads):.2f} ({min(leads):.2f} to {max(leads):.2f})"
+    words = statistics.fmean(len(summary.split()) for summary in summaries)
+    return [name, len(summaries), median("rate"), lead, median("latency"), median("memory"), words]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path, help="a folder for converted models")
     parser.add_argument("--rows", type=int, default=32)
     parser.add_argument("--few", type=int, default=4, help="how many are also decoded alone")
+    parser.add_argument("--rounds", type=int, default=1, help="more, where the machine is shared")
     parser.add_argument("--random", action="store_true")
     parser.add_argument("--peers", default="", help="a pattern for the peers' names")
     parser.add_argument("--engine", help=argparse.SUPPRESS)
@@ -185,23 +203,18 @@ def main() -> None:
         return
     args.work.mkdir(parents=True, exist_ok=True)
     file.write_text(json.dumps(job := prepare(args)))
-    results, table = {}, []
-    for name in (name for name in ENGINES if name == OURS or re.search(args.peers, name)):
+    names = [name for name in ENGINES if name == OURS or re.search(args.peers, name)]
+    results: dict[str, list[dict]] = {name: [] for name in names}
+    for name in names * args.rounds:
         output, peak = run_alone(sys.executable, __file__, args.work, "--engine", name)
-        results[name] = found = json.loads(output.splitlines()[-1])
-        count, words = len(found["summaries"]), len(" ".join(found["summaries"]).split())
-        lead = results[OURS]["rate" if count == args.rows else "rate of few"] / found["rate"]
-        memory = found.get("memory", peak)
-        table.append(
-            [name, count, found["rate"], lead, found.get("latency"), memory, words / count]
-        )
-        print(*table[-1], file=sys.stderr)
+        results[name].append(found := {"memory": peak} | json.loads(output.splitlines()[-1]))
+        print(f"{name}: {found['rate']:.3g} a second", file=sys.stderr)
     columns = ["Articles", "A second", "Ours, guided, over it", "Latency (s)", "Peak GiB", "Words"]
+    table = [table_row(name, results) for name in names]
     print(tabulate(table, [hardware(), *columns], "github", floatfmt=".3g"))
-    least = floor(job, results[OURS]["summaries"])
-    print(
-        f"The floor is {least:.3g} s an article; we take {1 / results[OURS]['rate'] / least:.2f}×."
-    )
+    least = floor(job, results[OURS][0]["summaries"])
+    rate = statistics.median(found["rate"] for found in results[OURS])
+    print(f"The floor is {least:.3g} s an article; we take {1 / rate / least:.2f}×.")
 
 
 if __name__ == "__main__":
