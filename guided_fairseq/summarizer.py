@@ -17,6 +17,7 @@ from guided_fairseq.checkpoints.loading import load_checkpoint
 from guided_fairseq.decoding.batching import Request, batches, search_or_split
 from guided_fairseq.decoding.beam_search import Bias, Hypothesis, beam_search
 from guided_fairseq.decoding.keywords import KeywordBonus, sentence_stops
+from guided_fairseq.decoding.linears import Int8Linear
 from guided_fairseq.decoding.precision import check_precision, choose_device, prepare_for_decoding
 from guided_fairseq.decoding.recent import RememberingEncoder
 from guided_fairseq.decoding.sampling import Draws
@@ -54,7 +55,8 @@ class Summarizer:
         prepare_for_decoding(self._network, precision, self._device)
         keep_freed_memory()
         if compile:
-            compile_steps(self._network)
+            # Inductor takes oneDNN's int8 weights only as constants, which layers cannot share.
+            compile_steps(self._network, but=(Int8Linear,))
         if isinstance(self._network, GuidedTransformer):
             self._network.add_module("encoder", RememberingEncoder(self._network.encoder))
 

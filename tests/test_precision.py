@@ -130,3 +130,14 @@ def test_int8_weights_are_kept_and_made_again_if_changed_or_damaged(cache, monke
     for change in (1.0, 2.0, 3.0):
         assert not logits(change).equal(first)
     assert len(list(cache.iterdir())) == 3
+
+
+@pytest.mark.slow
+def test_an_int8_model_can_be_compiled(small_bart):
+    plain, compiled = (
+        Summarizer.from_pretrained(small_bart, precision="int8", compile=compile).summarize(
+            ["The cat sat on the mat."], beam=2, max_len=4
+        )
+        for compile in (False, True)
+    )
+    assert compiled == plain
