@@ -74,8 +74,9 @@ print(best_product()[0].__name__, top_weight_level())"""
 
 
 @torch.no_grad()
-def test_int8_predicts_as_fp32_does_on_real_weights():
-    checkpoint = load_checkpoint("facebook/bart-base")
+@pytest.mark.parametrize("size", ["base", pytest.param("large-cnn", marks=pytest.mark.slow)])
+def test_int8_predicts_as_fp32_does_on_real_weights(size):
+    checkpoint = load_checkpoint(f"facebook/bart-{size}")
     text = (ROOT / "examples/article.txt").read_text(encoding="utf-8")
     ids = checkpoint.card.tokenizer.encode_source(text)
     streams = [
@@ -84,7 +85,9 @@ def test_int8_predicts_as_fp32_does_on_real_weights():
     arguments = *streams[:2], torch.tensor([0.5]), streams[2]
     exact = checkpoint.network()(*arguments)[0].log_softmax(-1)
     rounded = prepared(checkpoint.network(), "auto")(*arguments)[0].log_softmax(-1)
-    assert 0 < (exact.exp() * (exact - rounded)).sum(1).mean() < 0.02
+    divergence = (exact.exp() * (exact - rounded)).sum(1) / (127 / top_weight_level()) ** 2
+    assert 0 < divergence.mean() < 0.002
+    assert divergence[:2].max() < 0.05  # the first word decides much of a summary
 
 
 @pytest.mark.parametrize("name", ["int8", "bf16", "fp16"])

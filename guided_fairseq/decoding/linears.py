@@ -32,8 +32,8 @@ class PackedLinear(PlainLinear):
 class Int8Linear(nn.Module):
     """Each row of the input has a scale of its own, so rows never affect one another.
 
-    The weight is `levels * scales`. Inputs first become `input * gain + shift`, or are turned,
-    a block of channels at a time, by `rotation`.
+    The weight is `levels * scales`. Inputs first become `input * gain + shift`, and are
+    turned, a block of channels at a time, by `rotation`.
     """
 
     def __init__(

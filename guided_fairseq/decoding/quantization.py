@@ -4,8 +4,8 @@ A few channels of a LayerNorm's output are tens of times the rest, and would lea
 few levels. So each channel is centred, and its spread is shared out between the input and the
 weight (SmoothQuant; Xiao et al., 2023). They are the same channels for any text, random tokens too.
 
-The large channels after a GELU change from token to token. There, a Hadamard rotation of the input
-and the weight spreads each over a block of channels.
+Other large channels change from token to token: after a GELU, and on both sides of attention.
+There, a Hadamard rotation of the input and the weight spreads each over a block of channels.
 """
 
 import math
@@ -23,7 +23,7 @@ from guided_fairseq.nn.network import BOS, EOS, UNK, Network
 # For each product, the arguments of its Int8Linear.
 Quantized = dict[str, dict[str, Tensor]]
 
-_AFTER_GELU, _AFTER_ATTENTION = "fc2", "out_proj"
+_AFTER_GELU, _AFTER_ATTENTION, _SELF_ATTENTION = "fc2", "out_proj", "qkv"
 _ROTATED_BLOCK = 64
 _SAMPLE_TOKENS = 96
 
@@ -61,12 +61,13 @@ def _round(product: Product, inputs: Tensor | None) -> dict[str, Tensor]:
     weight, bias = product.weight(), product.bias()
     found = {"bias": weight.new_zeros(len(weight)) if bias is None else bias}
     if inputs is not None:
-        centre = inputs.median(0).values
+        # Every token leans on the first, whose state hardly varies. As the centre, it stays exact.
+        centre = inputs[0] if product.name.endswith(_SELF_ATTENTION) else inputs.median(0).values
         spread = (_relative_size(inputs - centre, 1.0) / _relative_size(weight, 0.05)).sqrt()
         bias = found["bias"] + weight @ centre
         found = {"bias": bias, "gain": 1 / spread, "shift": -centre / spread}
         weight = weight * spread
-    elif product.name.endswith(_AFTER_GELU):
+    if product.name.endswith((_AFTER_GELU, _AFTER_ATTENTION, _SELF_ATTENTION)):
         found["rotation"] = _hadamard(math.gcd(weight.size(1), _ROTATED_BLOCK))
         weight = rotate(weight, found["rotation"])
     scales = row_scales(weight, top_weight_level())
