@@ -178,7 +178,9 @@ def table_row(name: str, results: dict[str, list[dict]]) -> list[object]:
     rounds, summaries = results[name], results[name][0]["summaries"]
     same = "rate" if len(summaries) == len(results[OURS][0]["summaries"]) else "rate of few"
     leads = [own[same] / other["rate"] for own, other in zip(results[OURS], rounds, strict=True)]
-    lead = f"{statistics.median(leads):.2f} ({min(leads):.2f} to {max(leads):.2f})"
+    lead = f"{statistics.median(leads):.2f}"
+    if len(leads) > 1:
+        lead += f" ({min(leads):.2f} to {max(leads):.2f})"
     words = statistics.fmean(len(summary.split()) for summary in summaries)
     return [name, len(summaries), median("rate"), lead, median("latency"), median("memory"), words]
 
