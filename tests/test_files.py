@@ -124,7 +124,8 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, rows, separat
         ("a.jsonl", '{"source": "a"}\n{"source": "b', "line 2: not valid JSON"),
         ("a.jsonl", '{"source": "a"}\n{"story": "b"}', "line 2: no source field.*found story"),
         ("a.jsonl", '{"source": {"a": 1}}', "must be text"),
-        ("a.jsonl.gz", gzip.compress(b'{"source": "a"}\n' * 99)[:-9], "Cannot read"),
+        # The bytes name the test, so they must not hold the time: workers compare their names.
+        ("a.jsonl.gz", gzip.compress(b'{"source": "a"}\n' * 99, mtime=0)[:-9], "Cannot read"),
         ("a.parquet", "not parquet", "as Parquet"),
         pytest.param("a.txt", "word\n" * 4_000_000, "16 MiB", id="too-long"),
     ],
