@@ -54,9 +54,9 @@ if [ "$NETWORK" = bart ]; then
     TRAINING=(--arch "$ARCH" --criterion fused_cross_entropy --label-smoothing 0.1
         --optimizer fused_adamw --adam-betas '(0.9, 0.999)' --weight-decay 0.01 --clip-norm 0.1
         --lr 3e-5 --lr-scheduler polynomial_decay --warmup-updates 500 --total-num-update "$UPDATES"
-        --dropout 0.1 --attention-dropout 0.1 --precision bf16)
+        --dropout 0.1 --attention-dropout 0.1)
     # The authors' 2,048 tokens a step count the source alone; ours count its guidance too.
-    SIZE=(--max-update "$UPDATES" --max-guidance-positions 512
+    SIZE=(--precision bf16 --max-update "$UPDATES" --max-guidance-positions 512
         --max-tokens 2304 --update-freq "$(share 32)")
 else
     PRETRAINED=${BERT:-google-bert/bert-base-uncased}

@@ -14,6 +14,7 @@ from toy_task import FUSED, PLUGIN, TINY, printed, toy_rows, write_rows
 from guided_fairseq import InputError, Summarizer
 from guided_fairseq.checkpoints.loading import load_checkpoint
 from guided_fairseq.cli.main import main
+from guided_fairseq.decoding.precision import warn_once_of_slow_bf16
 from guided_fairseq.nn.network import BOS, EOS, PAD
 
 LOGGED = ["--log-format", "json", "--log-interval", 1]
@@ -102,6 +103,14 @@ def test_awkward_rows_train_from_a_converted_bart(
     key = "decoder.layers.1.z_encoder_attn.v_proj.weight"
     assert 0 < (trained.weights[key] - weights(start)[key]).abs().max() < 0.05
     assert (trained.card.config.strength, trained.card.frames.source.limit) == (0.5, 20)
+
+
+@pytest.mark.parametrize("is_native", [False, True])
+def test_emulated_bf16_is_warned_of_once(awkward, train, caplog, monkeypatch, is_native):
+    monkeypatch.setattr("guided_fairseq.decoding.precision.has_fast_bf16", lambda _: is_native)
+    warn_once_of_slow_bf16.cache_clear()
+    train(awkward[0], 2, "--precision", "bf16", "--cpu")
+    assert caplog.text.count("no bf16 instructions") == (not is_native)
 
 
 def test_every_path_gives_the_same_ids(

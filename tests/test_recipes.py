@@ -118,6 +118,7 @@ def test_the_cnn_recipe_runs_from_stories_to_rouge(data, command, gsum, tmp_path
         return command("examples/cnn_dm.sh", data / "raw/cnn", tmp_path, env={"SMALL": "1"})
 
     first = run().stdout
+    assert "'precision': 'auto'" in first  # bf16 would crawl on most laptops
     rows = read_rows(tmp_path / "rows/valid.jsonl")
     for row, summary in zip(rows, summaries(tmp_path / "test-auto"), strict=True):
         overlaps = [len(set(words(summary)) & set(words(other["source"])[:200])) for other in rows]
@@ -184,7 +185,7 @@ def assert_two_workers(work, result):
 
 @pytest.mark.slow
 def test_nyt_under_torchrun(recipe):
-    assert_two_workers(*recipe("nyt", *ON_CPUS, GPUS=2, **LOOPBACK))
+    assert_two_workers(*recipe("nyt", *ON_CPUS, "--precision", "bf16", GPUS=2, **LOOPBACK))
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 """Puts a network on its device, in the fastest number format that is safe there."""
 
-from functools import partial
+import logging
+from functools import cache, partial
 
 import torch
 
@@ -13,6 +14,8 @@ from guided_fairseq.decoding.settings import PRECISIONS
 from guided_fairseq.errors import InputError
 from guided_fairseq.nn.attention import Attention
 from guided_fairseq.nn.network import Network
+
+logger = logging.getLogger(__name__)
 
 # With int8, all but the linear layers stays in fp32.
 DTYPES = {"fp32": torch.float, "bf16": torch.bfloat16, "fp16": torch.half, "int8": torch.float}
@@ -39,6 +42,15 @@ def has_fast_bf16(device: torch.device) -> bool:
         return torch.cuda.is_bf16_supported(including_emulation=False)
     # Other CPUs emulate bf16, slower than fp32.
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+@cache
+def warn_once_of_slow_bf16(device: torch.device) -> None:
+    if not has_fast_bf16(device):
+        logger.warning(
+            "found no bf16 instructions on the %s: --precision fp32 may train many times faster",
+            device.type,
+        )
 
 
 def _choose_precision(network: Network, device: torch.device) -> str:

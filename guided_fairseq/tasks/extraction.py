@@ -17,6 +17,7 @@ from fairseq.tasks import FairseqTask, register_task
 from torch import Tensor
 
 from guided_fairseq.checkpoints.extractor_file import EXTRACTOR_KEY, ExtractorCard
+from guided_fairseq.decoding.precision import warn_once_of_slow_bf16
 from guided_fairseq.errors import InputError
 from guided_fairseq.metrics import LANGUAGES
 from guided_fairseq.nn.acceleration import keep_freed_memory
@@ -139,9 +140,10 @@ class ExtractionCriterion(FairseqCriterion):
 
     def forward(self, model: Any, sample: dict[str, Any]) -> tuple[Tensor, int, dict[str, Any]]:
         rows = sample["rows"]
-        device = next(model.parameters()).device.type
-        is_bf16 = self.task.cfg.precision == "bf16"
-        with torch.autocast(device, torch.bfloat16) if is_bf16 else nullcontext():
+        device = next(model.parameters()).device
+        if is_bf16 := self.task.cfg.precision == "bf16":
+            warn_once_of_slow_bf16(device)
+        with torch.autocast(device.type, torch.bfloat16) if is_bf16 else nullcontext():
             loss, rouge = model(rows)
         report = {"loss": loss.detach(), "rouge": rouge, "nsentences": len(rows)}
         return loss, len(rows), report | {"ntokens": len(rows) * self.task.card.limit}

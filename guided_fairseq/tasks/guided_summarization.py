@@ -17,7 +17,11 @@ from torch import Tensor
 
 from guided_fairseq.checkpoints.checkpoint import CARD_KEY, Card
 from guided_fairseq.checkpoints.loading import bart_tokenizer
-from guided_fairseq.decoding.precision import check_precision, prepare_for_decoding
+from guided_fairseq.decoding.precision import (
+    check_precision,
+    prepare_for_decoding,
+    warn_once_of_slow_bf16,
+)
 from guided_fairseq.decoding.settings import SearchSettings
 from guided_fairseq.errors import InputError
 from guided_fairseq.nn.acceleration import (
@@ -150,9 +154,10 @@ class GuidedSummarizationTask(FairseqTask):
             )
 
     def _autocast(self, sample: dict[str, Any], amp: bool = False) -> torch.autocast:
-        device = sample["target"].device.type
-        bf16 = self.cfg.precision == "bf16"
-        return torch.autocast(device, torch.bfloat16 if bf16 else torch.float16, bf16 or amp)
+        device = sample["target"].device
+        if bf16 := self.cfg.precision == "bf16":
+            warn_once_of_slow_bf16(device)
+        return torch.autocast(device.type, torch.bfloat16 if bf16 else torch.float16, bf16 or amp)
 
     def train_step(
         self,
