@@ -1,13 +1,14 @@
 PYTHON ?= python3
-EXTRAS = relations,corenlp,search,meteor,plots,faithfulness,dev
+EXTRAS = relations corenlp search meteor plots faithfulness dev
 BIN = .venv/bin
 PIP = $(BIN)/python -m pip install --constraint constraints.txt
 # Most tests wait on one core, so each core takes its own.
 PYTEST = OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
-# What pyproject.toml requires, but for fairseq, which takes minutes to compile.
-ALL_BUT_FAIRSEQ = import tomllib; \
-	needs = tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"]; \
-	print(*(need for need in needs if "fairseq" not in need), sep="\n")
+# What pyproject.toml requires, with the extras named next, but for fairseq, which must be compiled.
+ALL_BUT_FAIRSEQ = $(BIN)/python -c 'import sys, tomllib; \
+	project = tomllib.load(open("pyproject.toml", "rb"))["project"]; \
+	extras = [project["optional-dependencies"][name] for name in sys.argv[1:]]; \
+	print(*(need for need in sum(extras, project["dependencies"]) if "fairseq" not in need), sep="\n")'
 
 .PHONY: demo test test-slow install lint
 
@@ -18,7 +19,7 @@ test: .venv/installed
 	$(PYTEST) --dist loadfile
 
 test-slow: .venv/installed
-	$(PYTEST) -m slow
+	$(PYTEST) --dist loadgroup -m slow
 
 install: .venv/installed
 
@@ -32,14 +33,26 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/summarizes: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -c '$(ALL_BUT_FAIRSEQ)' > .venv/requirements.txt
+	$(ALL_BUT_FAIRSEQ) > .venv/requirements.txt
 	$(PIP) --requirement .venv/requirements.txt cython setuptools wheel
 	$(PIP) --no-build-isolation --no-deps --editable .
 	touch $@
 
-# An isolated build of fairseq would fetch a second torch, and CUDA_HOME would turn on extensions
-# that we do not use. The link is for --user-dir, which looks beside fairseq from other folders.
+.venv/extras: .venv/summarizes
+	$(ALL_BUT_FAIRSEQ) $(EXTRAS) > .venv/extras.txt
+	$(PIP) --requirement .venv/extras.txt
+	touch $@
+
+# An isolated build would fetch a second torch, and CUDA_HOME would turn on extensions that we do
+# not use. Those that we use set -O3 themselves, so -O0 only hurries the others.
+.venv/compiled: .venv/summarizes
+	env -u CUDA_HOME CFLAGS=-O0 CXXFLAGS=-O0 $(BIN)/python -m pip wheel --constraint constraints.txt \
+		--no-build-isolation --no-deps --wheel-dir .venv/wheels fairseq-fixed
+	touch $@
+
+# The link is for --user-dir, which looks beside fairseq from other folders.
 .venv/installed: .venv/summarizes
-	env -u CUDA_HOME $(PIP) --no-build-isolation --editable '.[$(EXTRAS)]'
+	$(MAKE) --jobs 2 .venv/compiled .venv/extras
+	$(PIP) --no-build-isolation --find-links .venv/wheels --editable .
 	ln -sfn "$(CURDIR)/guided_fairseq" "$$($(BIN)/python -c 'import site; print(*site.getsitepackages()[:1])')/guided_fairseq"
 	touch $@

@@ -63,6 +63,7 @@ def test_recomputing_activations_draws_the_same_dropout():
 
 
 @pytest.mark.slow
+@pytest.mark.xdist_group("compiler")  # which is slow to start in each worker
 def test_compiled_layers_equal_plain_ones():
     plain, compiled = random_network(), random_network()
     compile_feed_forward(compiled)

@@ -10,7 +10,7 @@ import httpx
 import pytest
 from toy_task import PLUGIN, ROOT, TINY
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("toy")]
 
 
 def new_environment(command, folder):

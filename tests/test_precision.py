@@ -136,6 +136,7 @@ def test_int8_weights_are_kept_and_made_again_if_changed_or_damaged(cache, monke
 
 
 @pytest.mark.slow
+@pytest.mark.xdist_group("compiler")  # which is slow to start in each worker
 def test_an_int8_model_can_be_compiled(small_bart):
     plain, compiled = (
         Summarizer.from_pretrained(small_bart, precision="int8", compile=compile).summarize(

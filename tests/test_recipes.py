@@ -131,6 +131,7 @@ def test_the_cnn_recipe_runs_from_stories_to_rouge(data, command, gsum, tmp_path
 
 
 @pytest.mark.slow
+@pytest.mark.xdist_group("xsum")  # trained once for both tests
 def test_xsum_is_tested_again_with_the_oracle_but_not_trained_again(recipe):
     work, _ = recipe("xsum")
     _, again = recipe("xsum", TEST_GUIDANCE="oracle")
@@ -143,6 +144,7 @@ def test_xsum_is_tested_again_with_the_oracle_but_not_trained_again(recipe):
 
 
 @pytest.mark.slow
+@pytest.mark.xdist_group("xsum")  # trained once for both tests
 def test_reddit_unguided_and_then_as_the_predictor_for_another_corpuss_model(recipe):
     work, _ = recipe("reddit", GUIDANCE="none")
     assert not load_checkpoint(work / "model").card.takes_guidance
