@@ -106,10 +106,10 @@ def test_awkward_rows_train_from_a_converted_bart(
 
 
 @pytest.mark.parametrize("is_native", [False, True])
-def test_emulated_bf16_is_warned_of_once(awkward, train, caplog, monkeypatch, is_native):
+def test_emulated_bf16_is_warned_of_once(toy, train, caplog, monkeypatch, is_native):
     monkeypatch.setattr("guided_fairseq.decoding.precision.has_fast_bf16", lambda _: is_native)
     warn_once_of_slow_bf16.cache_clear()
-    train(awkward[0], 2, "--precision", "bf16", "--cpu")
+    train(toy.bin, 2, "--precision", "bf16", "--cpu")
     assert caplog.text.count("no bf16 instructions") == (not is_native)
 
 
