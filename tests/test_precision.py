@@ -8,7 +8,12 @@ from toy_task import ROOT, read_rows
 from guided_fairseq import Summarizer
 from guided_fairseq.checkpoints.loading import load_checkpoint
 from guided_fairseq.decoding import linears, precision
-from guided_fairseq.decoding.int8_products import FbgemmProduct, OneDnnProduct, top_weight_level
+from guided_fairseq.decoding.int8_products import (
+    FbgemmProduct,
+    OneDnnProduct,
+    top_weight_level,
+    weight_scales,
+)
 from guided_fairseq.decoding.linears import Int8Linear
 from guided_fairseq.decoding.precision import prepare_for_decoding
 from guided_fairseq.nn.batches import pad_rows
@@ -54,6 +59,20 @@ def test_an_int8_product_is_exact_on_whole_numbers_of_any_size(top):
     found = Int8Linear(levels, torch.ones(48), torch.zeros(48))(states)
     expected = states @ levels.float().T
     assert ((found - expected).norm(dim=1) < 1e-4 * expected.norm(dim=1)).all()
+
+
+@pytest.mark.parametrize("width", [2, 33, 1024])
+@pytest.mark.parametrize("count", [1, 40])
+def test_rounded_weights_use_all_8_bits_and_never_overflow(top, width, count):
+    torch.manual_seed(0)
+    weight = torch.randn(200, width) ** 3
+    weight[:2] = torch.tensor([[1.0], [-1.0]])
+    levels = (weight / weight_scales(weight, top)).round()
+    assert levels.abs().max() == 127
+    states = 127 * torch.randn(count, width).sign()
+    states[0] = 127
+    found = Int8Linear(levels.to(torch.int8), torch.ones(200), torch.zeros(200))(states)
+    torch.testing.assert_close(found, states @ levels.T, rtol=1e-5, atol=8)
 
 
 def test_an_int8_product_of_zeros_is_the_bias(top):

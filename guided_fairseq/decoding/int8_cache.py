@@ -15,7 +15,7 @@ from guided_fairseq.text.output import cache_folder, job_key, staged
 
 logger = logging.getLogger(__name__)
 
-_FORMAT_VERSION = 2
+_FORMAT_VERSION = 3
 _MODELS_KEPT = 3
 
 

@@ -56,10 +56,11 @@ Library = type[OneDnnProduct | FbgemmProduct]
 
 @cache
 def best_product() -> tuple[Library, int]:
-    """The library, and the largest weight whose sums do not overflow in it: 0 if none works.
+    """The library, and the largest mean of a pair of weights that it can take: 0 if none works.
 
-    Without VNNI that is 63, and oneDNN lays the weights out anew in each call, which takes
-    several times as long as a step's product. torch plans to drop FBGEMM, so oneDNN stands by.
+    Without VNNI that is 63, as each pair's products are added in 16 bits. There oneDNN also lays
+    the weights out anew in each call, which takes several times as long as a step's product.
+    torch plans to drop FBGEMM, so oneDNN stands by.
     """
     choices: list[tuple[Library, int]] = [
         (OneDnnProduct, 127),
@@ -68,7 +69,8 @@ def best_product() -> tuple[Library, int]:
     ]
     for product, level in choices:
         try:
-            levels = torch.full((64, 64), level, dtype=torch.int8)
+            rest = 2 * level - _TOP
+            levels = torch.tensor([rest, _TOP, _TOP, rest], dtype=torch.int8).repeat(64, 16)
             found = product(levels, torch.ones(64))(torch.ones(4, 64), torch.ones(4, 1))
         except (AttributeError, RuntimeError):
             continue
@@ -79,3 +81,11 @@ def best_product() -> tuple[Library, int]:
 
 def top_weight_level() -> int:
     return best_product()[1]
+
+
+def weight_scales(weight: Tensor, top_level: int) -> Tensor:
+    """The finest scale for each row that keeps its weights in 8 bits and its pairs in range."""
+    pairs = torch.nn.functional.pad(weight, (0, weight.size(1) % 2)).unflatten(1, (-1, 2)).sum(2)
+    # Rounding may add 1 to a pair, and 128 still fits.
+    for_pairs = pairs.abs().amax(1, keepdim=True) / (2 * top_level + 1)
+    return torch.maximum(weight.abs().amax(1, keepdim=True) / _TOP, for_pairs).clamp_min_(1e-22)

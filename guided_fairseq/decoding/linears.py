@@ -69,7 +69,3 @@ def _peaks(rows: Tensor) -> Tensor:
         return rows.abs().amax(-1, keepdim=True)
     # Reading a large input twice is quicker than writing its absolute values.
     return torch.maximum(rows.amax(-1, keepdim=True), -rows.amin(-1, keepdim=True))
-
-
-def row_scales(rows: Tensor, top_level: int) -> Tensor:
-    return _peaks(rows).clamp_min_(1e-20).div_(top_level)

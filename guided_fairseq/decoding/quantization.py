@@ -14,8 +14,8 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from guided_fairseq.decoding.int8_products import top_weight_level
-from guided_fairseq.decoding.linears import rotate, row_scales
+from guided_fairseq.decoding.int8_products import top_weight_level, weight_scales
+from guided_fairseq.decoding.linears import rotate
 from guided_fairseq.decoding.products import Product
 from guided_fairseq.nn.batches import pad_rows
 from guided_fairseq.nn.network import BOS, EOS, UNK, Network
@@ -70,7 +70,7 @@ def _round(product: Product, inputs: Tensor | None) -> dict[str, Tensor]:
     if product.name.endswith((_AFTER_GELU, _AFTER_ATTENTION, _SELF_ATTENTION)):
         found["rotation"] = _hadamard(math.gcd(weight.size(1), _ROTATED_BLOCK))
         weight = rotate(weight, found["rotation"])
-    scales = row_scales(weight, top_weight_level())
+    scales = weight_scales(weight, top_weight_level())
     return found | {"levels": (weight / scales).round_().to(torch.int8), "scales": scales[:, 0]}
 
 
