@@ -7,7 +7,7 @@ from toy_task import ROOT, read_rows
 
 from guided_fairseq import Summarizer
 from guided_fairseq.checkpoints.loading import load_checkpoint
-from guided_fairseq.decoding import linears, precision
+from guided_fairseq.decoding import linears, precision, quantization
 from guided_fairseq.decoding.int8_products import (
     FbgemmProduct,
     OneDnnProduct,
@@ -16,6 +16,7 @@ from guided_fairseq.decoding.int8_products import (
 )
 from guided_fairseq.decoding.linears import Int8Linear
 from guided_fairseq.decoding.precision import prepare_for_decoding
+from guided_fairseq.decoding.products import find_products
 from guided_fairseq.nn.batches import pad_rows
 
 CPU = torch.device("cpu")
@@ -73,6 +74,19 @@ def test_rounded_weights_use_all_8_bits_and_never_overflow(top, width, count):
     states[0] = 127
     found = Int8Linear(levels.to(torch.int8), torch.ones(200), torch.zeros(200))(states)
     torch.testing.assert_close(found, states @ levels.T, rtol=1e-5, atol=8)
+
+
+def test_coarse_weights_are_made_up_for_in_the_encoders_attention(monkeypatch):
+    monkeypatch.setattr(quantization, "top_weight_level", lambda: 63)
+    network = random_network().eval().requires_grad_(False)
+    products = list(find_products(network))
+    (qkv,) = (product for product in products if product.name == "encoder.layers.0.self_attn.qkv")
+    parts = quantization.quantize(network, products)[qkv.name]
+    torch.manual_seed(0)
+    states = torch.randn(200, qkv.weight().size(1))
+    exact = torch.nn.functional.linear(states, qkv.weight(), qkv.bias())
+    fine, coarse = Int8Linear(**parts), Int8Linear(**parts | {"rest_levels": None})
+    assert (fine(states) - exact).norm() < 0.9 * (coarse(states) - exact).norm()
 
 
 def test_an_int8_product_of_zeros_is_the_bias(top):

@@ -32,8 +32,8 @@ class PackedLinear(PlainLinear):
 class Int8Linear(nn.Module):
     """Each row of the input has a scale of its own, so rows never affect one another.
 
-    The weight is `levels * scales`. Inputs first become `input * gain + shift`, and are
-    turned, a block of channels at a time, by `rotation`.
+    The weight is `levels * scales`, plus `rest_levels * rest_scales` if given. Inputs first become
+    `input * gain + shift`, and are turned, a block of channels at a time, by `rotation`.
     """
 
     def __init__(
@@ -44,9 +44,14 @@ class Int8Linear(nn.Module):
         gain: Tensor | None = None,
         shift: Tensor | None = None,
         rotation: Tensor | None = None,
+        rest_levels: Tensor | None = None,
+        rest_scales: Tensor | None = None,
     ) -> None:
         super().__init__()
         self.multiply = best_product()[0](levels, scales)
+        self.multiply_rest = None
+        if rest_levels is not None and rest_scales is not None:
+            self.multiply_rest = best_product()[0](rest_levels, rest_scales)
         self.bias, self.gain, self.shift, self.rotation = bias, gain, shift, rotation
 
     def forward(self, states: Tensor) -> Tensor:
@@ -57,6 +62,8 @@ class Int8Linear(nn.Module):
         peaks = _peaks(states)
         # A row of zeros gets arbitrary levels, whose product its peak of 0 wipes out.
         product = self.multiply(states, peaks)
+        if self.multiply_rest is not None:
+            product += self.multiply_rest(states, peaks)
         return torch.addcmul(self.bias, product, peaks, out=product)
 
 

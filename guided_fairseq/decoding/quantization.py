@@ -70,8 +70,18 @@ def _round(product: Product, inputs: Tensor | None) -> dict[str, Tensor]:
     if product.name.endswith((_AFTER_GELU, _AFTER_ATTENTION, _SELF_ATTENTION)):
         found["rotation"] = _hadamard(math.gcd(weight.size(1), _ROTATED_BLOCK))
         weight = rotate(weight, found["rotation"])
+    levels, scales = _levels_and_scales(weight)
+    in_encoder = product.name.startswith("encoder")
+    if top_weight_level() < 127 and in_encoder and product.name.endswith(_SELF_ATTENTION):
+        # These suffer most from coarse weights, so a second product makes up what was rounded off.
+        rest = weight - levels * scales[:, None]
+        found["rest_levels"], found["rest_scales"] = _levels_and_scales(rest)
+    return found | {"levels": levels, "scales": scales}
+
+
+def _levels_and_scales(weight: Tensor) -> tuple[Tensor, Tensor]:
     scales = weight_scales(weight, top_weight_level())
-    return found | {"levels": (weight / scales).round_().to(torch.int8), "scales": scales[:, 0]}
+    return (weight / scales).round_().to(torch.int8), scales[:, 0]
 
 
 def _hadamard(size: int) -> Tensor:
