@@ -103,7 +103,7 @@ ENGINES: dict[str, tuple[Callable[[dict], Summarize], bool]] = {
 if DEVICE == "cuda":
     ENGINES["Ours, guided, --compile"] = partial(ours, precision="auto", compile=True), True
 if importlib.util.find_spec("ctranslate2"):
-    for size in (4, 8, 32):
+    for size in (2, 4, 8, 32):
         ENGINES[f"CTranslate2 int8, batches of {size}"] = (
             partial(ctranslate2, batch=size),
             size == 8,
