@@ -101,6 +101,6 @@ def test_search_equals_generate_on_a_small_bart(make_bart, forced_bos):
 @pytest.mark.slow
 def test_summaries_of_real_articles_equal_generate(data):
     model = "facebook/bart-large-cnn"
-    articles = [row.source for row in islice(RowFile(data / "cnn/valid.jsonl.gz"), 2)]
+    articles = [row.source for row in islice(RowFile(data / "cnn/valid.jsonl.gz"), 4)]
     ours = Summarizer.from_pretrained(model, precision="fp32").summarize(articles)
     assert ours == their_summaries(model, articles)
