@@ -1,9 +1,9 @@
-"""A new user's first steps, outside the checkout."""
+"""A new user's first steps: an empty environment, no constraints, and another folder."""
 
 import re
 import shutil
-import site
 import subprocess
+import sys
 from pathlib import Path
 
 import httpx
@@ -13,16 +13,13 @@ from toy_task import PLUGIN, ROOT, TINY
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("toy")]
 
 
-def new_environment(command, folder):
-    """It borrows this one's torch and fairseq, which take gigabytes and minutes."""
-    command("python", "-m", "venv", "--upgrade-deps", folder)
-    (packages,) = (folder / "lib").glob("python*/site-packages")
-    # A link would have --user-dir look for the plugin beside the original.
-    shutil.copytree(Path(site.getsitepackages()[0], "fairseq"), packages / "fairseq")
-    for entry in Path(site.getsitepackages()[0]).iterdir():
-        if not (packages / entry.name).exists() and "guided_fairseq" not in entry.name:
-            (packages / entry.name).symlink_to(entry)
-    return folder / "bin/python"
+@pytest.fixture(scope="module")
+def python(command, tmp_path_factory):
+    """Of an environment that starts empty. The second test reuses what the first installs."""
+    folder = tmp_path_factory.mktemp("environment")
+    command("python", "-m", "venv", folder)
+    yield folder / "bin/python"
+    shutil.rmtree(folder)  # torch alone can take 6 GB
 
 
 def from_a_wheel(command, source):
@@ -38,18 +35,21 @@ def from_git(command, source):
 
 
 @pytest.mark.parametrize("package", [from_a_wheel, from_git])
-def test_the_commands_work_in_a_new_environment(toy, command, tmp_path, package):
+def test_the_commands_work_in_a_new_environment(toy, python, command, tmp_path, package):
     clean = shutil.ignore_patterns(".*", "build", "runs", "*.egg-info", "__pycache__")
     source = shutil.copytree(ROOT, tmp_path / "source", ignore=clean)
-    python = new_environment(command, tmp_path / "env")
-    command(python, "-m", "pip", "install", package(command, source))
+    command(python, "-m", "pip", "uninstall", "--yes", "guided-fairseq", cwd=tmp_path)
+    # `make install` left fairseq's wheel there, which saves compiling the same version again.
+    quickly = ["--no-compile", "--find-links", Path(sys.prefix, "wheels")]
+    command(python, "-m", "pip", "install", *quickly, package(command, source), cwd=tmp_path)
     shutil.rmtree(source)
 
-    gsum, model = python.with_name("gsum"), ["--model", toy.checkpoint]
-    text = "cat dog owl pig ram rat"
-    summary = command(gsum, "summarize", *model, "--keywords", "owl", stdin=text, cwd=tmp_path)
-    assert summary.stdout == "cat owl\n"
+    gsum = python.with_name("gsum")
+    article = shutil.copy(ROOT / "examples/article.txt", tmp_path)
+    steered = ["--keywords", "otters, lawsuit", "--min-len", 20]
+    assert "otters" in command(gsum, "summarize", article, *steered, cwd=tmp_path).stdout
 
+    model, text = ["--model", toy.checkpoint], "cat dog owl pig ram rat"
     flags = [toy.bin, *PLUGIN, *TINY, "--max-update", 2, "--num-workers", 0]
     command(python, "-m", "fairseq_cli.train", *flags, cwd=tmp_path)
     assert (tmp_path / "checkpoints/checkpoint_last.pt").exists()
