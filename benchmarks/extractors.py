@@ -14,10 +14,11 @@ from pathlib import Path
 import torch
 from measuring import corpus_rows
 
-from guided_fairseq.extractors import Extractor
 from guided_fairseq.guidance.sentences import oracle_sentences, salient_sentences
 from guided_fairseq.metrics import Scores, compare, score
-from guided_fairseq.predictors import load_extractor, load_matcher
+from guided_fairseq.predictors import load_matcher
+from guided_fairseq.predictors.loading import load_extractor
+from guided_fairseq.predictors.selection import Extractor
 from guided_fairseq.text.rows import Row
 from guided_fairseq.text.sentences import split_sentences
 

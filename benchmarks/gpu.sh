@@ -9,6 +9,6 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 export HF_HUB_OFFLINE=1
 
-python -m pytest tests/test_gpu.py
+python -m pytest tests/runtime/test_gpu.py
 python benchmarks/decoding.py "$work" --random
 python benchmarks/training.py "$work"

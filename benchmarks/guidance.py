@@ -17,7 +17,8 @@ from collections.abc import Callable
 from itertools import cycle, islice
 from pathlib import Path
 
-from guided_fairseq.text.rows import Row, RowFile
+from guided_fairseq.files.row_file import RowFile
+from guided_fairseq.text.rows import Row
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.text.words import words
 

@@ -9,9 +9,9 @@ import sys
 from pathlib import Path
 
 from guided_fairseq import Summarizer
+from guided_fairseq.files.row_file import RowFile
 from guided_fairseq.guidance.terms import content_words
 from guided_fairseq.metrics import score
-from guided_fairseq.text.rows import RowFile
 from guided_fairseq.text.words import words
 
 

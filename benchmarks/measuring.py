@@ -11,9 +11,10 @@ from random import Random
 
 import torch
 
-from guided_fairseq.decoding.int8_products import OneDnnProduct
-from guided_fairseq.decoding.precision import has_fast_bf16
-from guided_fairseq.text.rows import Row, RowFile
+from guided_fairseq.files.row_file import RowFile
+from guided_fairseq.runtime.devices import has_fast_bf16
+from guided_fairseq.runtime.int8.kernels import OneDnnProduct
+from guided_fairseq.text.rows import Row
 
 BEAM = 4
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"

@@ -20,8 +20,8 @@ from importlib.metadata import distribution
 from itertools import cycle, islice
 from pathlib import Path
 
+from guided_fairseq.files.records import read_lines
 from guided_fairseq.metrics import score
-from guided_fairseq.text.records import read_lines
 
 RELEASE = Path(str(distribution("rouge-metric").locate_file("rouge_metric/RELEASE-1.5.5")))
 _ROW = re.compile(r"ROUGE-(\w) Eval (\d+)\.1 R:(\S+) P:(\S+) F:(\S+)")

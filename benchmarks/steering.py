@@ -10,8 +10,8 @@ from pathlib import Path
 from measuring import corpus_file, corpus_rows
 from systems import decode, guidances, load, print_table, summarizing
 
-from guided_fairseq.decoding.settings import PRECISIONS
 from guided_fairseq.guidance.guide import KINDS
+from guided_fairseq.runtime.formats import PRECISIONS
 
 MODES = ("automatic", "oracle")
 

@@ -1,4 +1,4 @@
-"""Draws where a headline model looks in an article, as an SVG file.
+"""Sampler where a headline model looks in an article, as an SVG file.
 
     python examples/attention_picture.py CHECKPOINT examples/article.bn.txt attention.svg
 
@@ -18,9 +18,9 @@ from guided_fairseq.checkpoints.loading import load_checkpoint
 from guided_fairseq.cli.main import run_for_user
 from guided_fairseq.decoding.beam_search import beam_search
 from guided_fairseq.decoding.settings import SearchSettings
+from guided_fairseq.files.records import read_text
+from guided_fairseq.files.staging import staged
 from guided_fairseq.nn.gru import GRUAttention
-from guided_fairseq.text.output import staged
-from guided_fairseq.text.records import read_text
 from guided_fairseq.text.vocabularies import Vocabulary
 
 CELL, LEFT, TOP = 26, 150, 130

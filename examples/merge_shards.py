@@ -11,8 +11,8 @@ from pathlib import Path
 
 from guided_fairseq.cli.main import run_for_user
 from guided_fairseq.errors import InputError
-from guided_fairseq.text.data_folder import row_count
-from guided_fairseq.text.output import staged
+from guided_fairseq.files.data_folder import row_count
+from guided_fairseq.files.staging import staged
 
 # A line that lacks its end was cut short, and is no summary.
 SUMMARY = re.compile(rb"D-(\d+)\t[^\t]*\t(.*?)\r?\n")

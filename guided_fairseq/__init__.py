@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 from guided_fairseq.errors import InputError
 
 if TYPE_CHECKING:
-    from guided_fairseq.evidence import find_evidence
     from guided_fairseq.summarizer import Summarizer
+    from guided_fairseq.summarizing.evidence import find_evidence
 
 __version__ = "0.1.0"
 __all__ = ["InputError", "Summarizer", "find_evidence"]
-_HOMES = {"Summarizer": "summarizer", "find_evidence": "evidence"}
+_HOMES = {"Summarizer": "summarizer", "find_evidence": "summarizing.evidence"}
 
 
 def __getattr__(name: str) -> Any:

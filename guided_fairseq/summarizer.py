@@ -10,25 +10,28 @@ from typing import Any, Self
 
 import torch
 
-from guided_fairseq.candidates import COUNT as CANDIDATES
-from guided_fairseq.candidates import Candidate, best_first
 from guided_fairseq.checkpoints.checkpoint import Checkpoint
 from guided_fairseq.checkpoints.loading import load_checkpoint
 from guided_fairseq.decoding.batching import Request, batches, search_or_split
-from guided_fairseq.decoding.beam_search import Bias, Hypothesis, beam_search
-from guided_fairseq.decoding.keywords import KeywordBonus, sentence_stops
-from guided_fairseq.decoding.linears import Int8Linear
-from guided_fairseq.decoding.precision import check_precision, choose_device, prepare_for_decoding
-from guided_fairseq.decoding.recent import RememberingEncoder
-from guided_fairseq.decoding.sampling import Draws
+from guided_fairseq.decoding.beam_search import Hypothesis, LogitsProcessor, beam_search
+from guided_fairseq.decoding.keyword_bonus import KeywordBonus, sentence_stops
+from guided_fairseq.decoding.sampling import Sampler
 from guided_fairseq.decoding.settings import DEFAULT_MODEL, SearchSettings, check_draws
-from guided_fairseq.decoding.workers import count_workers, side_by_side
 from guided_fairseq.errors import InputError
-from guided_fairseq.nn.acceleration import compile_steps, keep_freed_memory
+from guided_fairseq.nn.acceleration import compile_steps
 from guided_fairseq.nn.batches import pad_rows, row_strengths
 from guided_fairseq.nn.transformer import GuidedTransformer
-from guided_fairseq.reading import Reader
-from guided_fairseq.steering import Steering, check_strength, compose_steering
+from guided_fairseq.runtime.allocator import keep_freed_memory
+from guided_fairseq.runtime.devices import choose_device
+from guided_fairseq.runtime.formats import check_precision
+from guided_fairseq.runtime.linears import Int8Linear
+from guided_fairseq.runtime.precision import prepare_for_decoding
+from guided_fairseq.runtime.recent import RememberingEncoder
+from guided_fairseq.runtime.workers import count_workers, side_by_side
+from guided_fairseq.summarizing.candidates import COUNT as CANDIDATES
+from guided_fairseq.summarizing.candidates import Candidate, best_first
+from guided_fairseq.summarizing.requests import Reader
+from guided_fairseq.summarizing.steering import Steering, check_strength, compose_steering
 
 # Documents are sorted by length within a window, which keeps memory flat. It is also the most
 # work that an interrupted run loses.
@@ -170,11 +173,11 @@ class Summarizer:
         asked = torch.tensor([request.strength for request in batch], device=self._device)
         strength = asked * row_strengths(source, guidance, 1.0)
         keywords = [request.keywords for request in batch]
-        biases: list[Bias] = []
+        processors: list[LogitsProcessor] = []
         if any(keywords):
-            biases.append(KeywordBonus.of(keywords, KEYWORD_BONUS * strength, self._stops))
+            processors.append(KeywordBonus.of(keywords, KEYWORD_BONUS * strength, self._stops))
         if seeds := [request.seed for request in batch if request.seed is not None]:
-            biases.append(Draws.of(seeds, settings.max_len, self._device))
+            processors.append(Sampler.of(seeds, settings.max_len, self._device))
         return beam_search(
             self._network,
             source,
@@ -183,7 +186,7 @@ class Summarizer:
             settings,
             force_bos=self._card.frames.target.bos,
             symbols=self._tokenizer.target.symbols,
-            biases=biases,
+            processors=processors,
         )
 
 

@@ -18,11 +18,12 @@ from pathlib import Path
 from guided_fairseq.cli.arguments import add_row_arguments, open_rows, positive_int
 from guided_fairseq.cli.main import run_for_user
 from guided_fairseq.errors import InputError
+from guided_fairseq.files.data_folder import MANIFEST, Manifest, write_manifest
+from guided_fairseq.files.records import read_text
+from guided_fairseq.files.row_file import RowFile
+from guided_fairseq.files.staging import check_replaceable, staged
 from guided_fairseq.text.cleaning import Cleaning
-from guided_fairseq.text.data_folder import MANIFEST, Manifest, write_manifest
-from guided_fairseq.text.output import check_replaceable, staged
-from guided_fairseq.text.records import read_text
-from guided_fairseq.text.rows import Row, RowFile
+from guided_fairseq.text.rows import Row
 from guided_fairseq.text.stopwords import stop_words
 from guided_fairseq.text.tokenizer import Tokenizer
 from guided_fairseq.text.vocabularies import SentencePieces, Words

@@ -14,7 +14,7 @@ from typing import Any
 from splits import Found, LeftOut, Pair, corpus_parser, field, find_one, run_reader, tidy
 
 from guided_fairseq.errors import InputError
-from guided_fairseq.text.records import json_lines_records
+from guided_fairseq.files.records import json_lines_records
 
 FILES = {"train": "train.txt", "valid": "val.txt", "test": "test.txt"}
 SENTENCE_MARK = re.compile(r"</?S>")

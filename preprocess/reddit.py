@@ -13,7 +13,7 @@ from pathlib import Path
 
 from splits import Found, LeftOut, Pair, corpus_parser, field, find_one, run_reader
 
-from guided_fairseq.text.records import json_lines_records
+from guided_fairseq.files.records import json_lines_records
 
 HELD_OUT_SHARE = 645 / 42_965
 

@@ -17,7 +17,7 @@ from tqdm import tqdm
 from guided_fairseq.cli.arguments import positive_int
 from guided_fairseq.cli.main import run_for_user
 from guided_fairseq.errors import InputError
-from guided_fairseq.text.output import check_replaceable, staged
+from guided_fairseq.files.staging import check_replaceable, staged
 
 logger = logging.getLogger("guided_fairseq.preprocess")
 

@@ -23,7 +23,7 @@ from splits import (
 )
 
 from guided_fairseq.errors import InputError
-from guided_fairseq.text.records import json_records, read_lines
+from guided_fairseq.files.records import json_records, read_lines
 
 LISTS = {"train": "train", "valid": "validation", "test": "test"}
 HEADING = re.compile(r"\[(SN|XSUM)\](?P<name>[A-Z-]+)\[\1\]")

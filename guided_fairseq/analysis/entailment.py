@@ -6,8 +6,8 @@ from typing import Any
 
 import torch
 
-from guided_fairseq.decoding.precision import choose_device, has_fast_bf16
 from guided_fairseq.errors import InputError
+from guided_fairseq.runtime.devices import choose_device, has_fast_bf16
 
 logger = logging.getLogger(__name__)
 

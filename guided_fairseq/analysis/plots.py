@@ -1,4 +1,4 @@
-"""Draws a plot as SVG, with matplotlib."""
+"""Sampler a plot as SVG, with matplotlib."""
 
 import io
 import textwrap

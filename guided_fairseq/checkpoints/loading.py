@@ -10,7 +10,7 @@ from guided_fairseq.checkpoints.fairseq_file import read_fairseq_file
 from guided_fairseq.checkpoints.transformers_bart import import_transformers_bart
 from guided_fairseq.checkpoints.transformers_bert import is_bert
 from guided_fairseq.errors import InputError
-from guided_fairseq.text import data_folder
+from guided_fairseq.files import data_folder
 from guided_fairseq.text.tokenizer import Tokenizer
 from guided_fairseq.text.vocabularies import SentencePieces
 

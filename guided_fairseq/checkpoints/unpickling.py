@@ -1,6 +1,7 @@
 """Reads torch files without running their code, and writes them."""
 
 import argparse
+import threading
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -14,18 +15,28 @@ class _Meter:
     """Stands in for the training meters that fairseq 0.9 pickled. Nothing reads them."""
 
 
-def allow_fairseq_objects() -> None:
-    """Lets `torch.load` open fairseq's checkpoints, with `weights_only` still on."""
-    meters = ("AverageMeter", "TimeMeter", "StopwatchMeter")
-    torch.serialization.add_safe_globals(
-        [argparse.Namespace, *((_Meter, f"fairseq.meters.{meter}") for meter in meters)]
-    )
+# What `torch.load` must allow to open fairseq's checkpoints with `weights_only` still on.
+FAIRSEQ_OBJECTS: list[Any] = [
+    argparse.Namespace,
+    *((_Meter, f"fairseq.meters.{kind}Meter") for kind in ("Average", "Time", "Stopwatch")),
+]
+# torch keeps one list of allowed classes for all threads.
+_ALLOWING = threading.Lock()
+
+
+def _load(path: Path) -> Any:
+    with _ALLOWING:
+        # Leaving the block forbids its classes again, even those that were allowed before.
+        allowed = torch.serialization.get_safe_globals()
+        with torch.serialization.safe_globals(
+            [one for one in FAIRSEQ_OBJECTS if one not in allowed]
+        ):
+            return torch.load(path, "cpu", weights_only=True, mmap=zipfile.is_zipfile(path))
 
 
 def read_torch_file(path: Path) -> dict[str, Any]:
-    allow_fairseq_objects()
     try:
-        content = torch.load(path, "cpu", weights_only=True, mmap=zipfile.is_zipfile(path))
+        content = _load(path)
     except Exception as error:  # a damaged pickle can raise nearly anything
         if "Unsupported global" in str(error):
             raise InputError(

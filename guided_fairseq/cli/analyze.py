@@ -20,11 +20,12 @@ from guided_fairseq.analysis.study import Study, read_study
 from guided_fairseq.cli.arguments import positive_int
 from guided_fairseq.cli.score import add_scoring_arguments
 from guided_fairseq.errors import InputError
+from guided_fairseq.files.records import file_format
+from guided_fairseq.files.row_writer import RowWriter
+from guided_fairseq.files.staging import staged
 from guided_fairseq.metrics.pairs import Names, read_pairs, read_rows
 from guided_fairseq.metrics.scores import signature
 from guided_fairseq.metrics.tokens import scoring_language
-from guided_fairseq.text.output import RowWriter, staged
-from guided_fairseq.text.records import file_format
 
 logger = logging.getLogger(__name__)
 

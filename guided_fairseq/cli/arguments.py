@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, TypeVar
 
 from tqdm import tqdm
 
-from guided_fairseq.decoding.settings import DEFAULT_MODEL, PRECISIONS
-from guided_fairseq.text.rows import RowFile
+from guided_fairseq.decoding.settings import DEFAULT_MODEL
+from guided_fairseq.files.row_file import RowFile
+from guided_fairseq.runtime.formats import PRECISIONS
 
 if TYPE_CHECKING:
     from guided_fairseq.summarizer import Summarizer

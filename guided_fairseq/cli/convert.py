@@ -6,8 +6,8 @@ from pathlib import Path
 
 from guided_fairseq.cli.arguments import positive_int
 from guided_fairseq.errors import InputError
-from guided_fairseq.text.data_folder import DICTIONARIES, write_dictionaries
-from guided_fairseq.text.output import check_replaceable, staged
+from guided_fairseq.files.data_folder import DICTIONARIES, write_dictionaries
+from guided_fairseq.files.staging import check_replaceable, staged
 
 logger = logging.getLogger(__name__)
 

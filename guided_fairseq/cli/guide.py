@@ -11,8 +11,9 @@ from guided_fairseq import __version__
 from guided_fairseq.cli.arguments import add_row_arguments, open_rows, progress
 from guided_fairseq.cli.guidance_arguments import add_guidance_arguments, guidance_options
 from guided_fairseq.errors import InputError
+from guided_fairseq.files.job_keys import job_key
+from guided_fairseq.files.row_writer import RowWriter
 from guided_fairseq.guidance import KINDS, Guide
-from guided_fairseq.text.output import RowWriter, job_key
 
 EXAMPLE = "gsum guide keywords,sentences train.jsonl --oracle --output train.guided.jsonl"
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 
 from guided_fairseq import __version__
 from guided_fairseq.errors import InputError
+from guided_fairseq.messages import Message, as_flag
 
 # Each is a module here with `add_arguments(parser)`, `run(args)` and an `EXAMPLE`.
 COMMANDS = {
@@ -47,10 +48,18 @@ def build_parser(command: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+class _FlagFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        if isinstance(record.msg, Message):
+            return record.msg.spelled(as_flag)
+        return super().format(record)
+
+
 def run_for_user(program: str, action: Callable[[], None]) -> int:
     """Runs `action` with messages on standard error, and returns the exit status."""
     logger = logging.getLogger("guided_fairseq")
     handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(_FlagFormatter())
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     logger.propagate = False
@@ -61,7 +70,8 @@ def run_for_user(program: str, action: Callable[[], None]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (InputError, OSError) as error:
-        print(f"{program}: {error}", file=sys.stderr)
+        reason = error.spelled(as_flag) if isinstance(error, InputError) else error
+        print(f"{program}: {reason}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print(f"{program}: interrupted.", file=sys.stderr)

@@ -9,17 +9,18 @@ from pathlib import Path
 from guided_fairseq.cli.arguments import add_row_arguments, open_rows, positive_int, progress
 from guided_fairseq.cli.guidance_arguments import add_guidance_arguments, guidance_options
 from guided_fairseq.errors import InputError
-from guided_fairseq.guidance import Guide
-from guided_fairseq.preparation import binarize
-from guided_fairseq.text.data_folder import (
+from guided_fairseq.files.binarizing import binarize
+from guided_fairseq.files.data_folder import (
     FILE_PATTERNS,
     GIVEN_GUIDANCE,
     MANIFEST,
     Manifest,
     write_manifest,
 )
-from guided_fairseq.text.output import check_replaceable, staged
-from guided_fairseq.text.rows import Row, RowFile, files_beside
+from guided_fairseq.files.row_file import RowFile, files_beside
+from guided_fairseq.files.staging import check_replaceable, staged
+from guided_fairseq.guidance import Guide
+from guided_fairseq.text.rows import Row
 from guided_fairseq.text.tokenizer import Tokenizer
 from guided_fairseq.text.vocabularies import SentencePieces, Words
 

@@ -8,10 +8,10 @@ from typing import Any
 from tabulate import tabulate
 
 from guided_fairseq.errors import InputError
+from guided_fairseq.files.records import file_format
+from guided_fairseq.files.row_writer import RowWriter
 from guided_fairseq.metrics import LANGUAGES, METRICS, PRESETS, Scores, compare, score
 from guided_fairseq.metrics.pairs import check_aligned, check_same, read_pairs, read_rows
-from guided_fairseq.text.output import RowWriter
-from guided_fairseq.text.records import file_format
 from guided_fairseq.text.rows import Row
 
 EXAMPLE = "gsum score test.hypo test.target --metrics rouge,bleu --against baseline.hypo"

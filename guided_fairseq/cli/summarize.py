@@ -21,16 +21,17 @@ from guided_fairseq.cli.arguments import (
 from guided_fairseq.cli.guidance_arguments import add_guidance_arguments, guidance_options
 from guided_fairseq.decoding.settings import SearchSettings, check_draws
 from guided_fairseq.errors import InputError
-from guided_fairseq.evidence import find_evidence
+from guided_fairseq.files.job_keys import job_key
+from guided_fairseq.files.records import STANDARD_INPUT
+from guided_fairseq.files.row_writer import RowWriter
 from guided_fairseq.guidance import Guide
-from guided_fairseq.steering import Steering, check_strength, compose_steering
-from guided_fairseq.text.output import RowWriter, job_key
-from guided_fairseq.text.records import STANDARD_INPUT
+from guided_fairseq.summarizing.evidence import find_evidence
+from guided_fairseq.summarizing.steering import Steering, check_strength, compose_steering
 from guided_fairseq.text.rows import Row
 from guided_fairseq.text.sentences import split_sentences
 
 if TYPE_CHECKING:
-    from guided_fairseq.candidates import Candidate
+    from guided_fairseq.summarizing.candidates import Candidate
 
 logger = logging.getLogger(__name__)
 

@@ -1,1 +1,1 @@
-"""Beam search, n-gram blocking and the choice of precision."""
+"""The search for a summary: beams, batches, n-gram blocking, keyword bonuses and sampling."""

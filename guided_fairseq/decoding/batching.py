@@ -61,7 +61,7 @@ def search_or_split(
             raise
     # Past the handler, so that the traceback has let go of the batch's tensors.
     if len(batch) == 1:
-        raise InputError("One document does not fit in memory. Lower --beam or --max-len.")
+        raise InputError.naming("One document does not fit in memory. Lower {beam} or {max_len}.")
     logger.warning("Ran out of memory on %d documents; halving the batch.", len(batch))
     half = len(batch) // 2
     return search_or_split(search, batch[:half]) + search_or_split(search, batch[half:])

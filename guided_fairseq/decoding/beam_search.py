@@ -26,10 +26,10 @@ class Hypothesis:
     score: float  # their sum, over the length penalty
 
 
-class Bias(Protocol):
+class LogitsProcessor(Protocol):
     """Changes each step's choice, in a way of each document's own."""
 
-    def __getitem__(self, documents: Tensor) -> "Bias": ...
+    def __getitem__(self, documents: Tensor) -> "LogitsProcessor": ...
 
     def apply(self, log_probs: Tensor, history: Tensor) -> None:
         """`history` is `[documents, beams, length]`, and starts with EOS."""
@@ -83,7 +83,7 @@ def beam_search(
     force_bos: bool,
     score_forced_end: bool = False,
     symbols: Sequence[str] = (),
-    biases: Sequence[Bias] = (),
+    processors: Sequence[LogitsProcessor] = (),
 ) -> list[list[Hypothesis]]:
     """Each document's hypotheses, best first. `symbols` are needed to block whole words.
 
@@ -119,7 +119,7 @@ def beam_search(
             force(log_probs, BOS)
         else:
             _apply_rules(log_probs, growing.tokens[..., 1 : step + 1], settings, continues_word)
-            for bias in biases:
+            for bias in processors:
                 bias.apply(log_probs, growing.tokens[..., : step + 1])
 
         # Twice the beam, because as many as half may end here.
@@ -145,7 +145,9 @@ def beam_search(
         if (step < max_len and (step + 1) % steps_between_looks) or (is_open.all() and not met_nan):
             continue
         if met_nan:
-            raise InputError("The model computed NaN. Try --precision fp32, or another checkpoint.")
+            raise InputError.naming(
+                "The model computed NaN. Try {precision:fp32}, or another checkpoint."
+            )
         for row in (~is_open).nonzero()[:, 0].tolist():
             results[documents[row]] = finished.hypotheses(row)
         kept = close_gaps(is_open)
@@ -153,11 +155,13 @@ def beam_search(
             break
         documents = [documents[row] for row in kept.tolist()]
         growing, finished, is_open = growing[kept], finished[kept], is_open[kept]
-        biases = [bias[kept] for bias in biases]
+        processors = [bias[kept] for bias in processors]
         state.select(kept)
 
     if not all(results):
-        raise InputError("No summary fits both --min-len and --no-repeat-ngram-size. Lower one.")
+        raise InputError.naming(
+            "No summary fits both {min_len} and {no_repeat_ngram_size}. Lower one."
+        )
     return results
 
 

@@ -14,7 +14,7 @@ _TEMPERATURE = 0.8
 
 
 @dataclass(frozen=True)
-class Draws:
+class Sampler:
     chances: Tensor  # [documents, steps], uniform
 
     @classmethod
@@ -22,8 +22,8 @@ class Draws:
         rows = [torch.rand(steps, generator=torch.Generator().manual_seed(seed)) for seed in seeds]
         return cls(1 - torch.stack(rows).to(device))
 
-    def __getitem__(self, documents: Tensor) -> "Draws":
-        return Draws(self.chances[documents])
+    def __getitem__(self, documents: Tensor) -> "Sampler":
+        return Sampler(self.chances[documents])
 
     def apply(self, log_probs: Tensor, history: Tensor) -> None:
         scores, words = log_probs.topk(min(_LIKELIEST_WORDS, log_probs.size(-1)))

@@ -8,13 +8,14 @@ from typing import Any
 from guided_fairseq.errors import InputError
 
 DEFAULT_MODEL = "facebook/bart-large-cnn"
-PRECISIONS = ("auto", "fp32", "bf16", "fp16", "int8")
 MAX_BEAM = 64
 
 
 def check_draws(candidates: bool, search: Mapping[str, Any]) -> None:
     if candidates and any(search.get(name) is not None for name in ("beam", "lenpen")):
-        raise InputError("--candidates draws its summaries, so it takes no --beam or --lenpen.")
+        raise InputError.naming(
+            "{candidates} draws its summaries, so it takes no {beam} or {lenpen}."
+        )
 
 
 @dataclass(frozen=True)
@@ -35,16 +36,17 @@ class SearchSettings:
 
     def __post_init__(self) -> None:
         if not 1 <= self.beam <= MAX_BEAM:
-            raise InputError(f"--beam must be from 1 to {MAX_BEAM}, not {self.beam}.")
+            raise InputError.naming("{beam} must be from 1 to {}, not {}.", MAX_BEAM, self.beam)
         if self.max_len < 1 or not 0 <= self.min_len <= self.max_len:
-            raise InputError(
-                f"No summary can have from {self.min_len} to {self.max_len} tokens. "
-                "Change --min-len or --max-len."
+            raise InputError.naming(
+                "No summary can have from {} to {} tokens. Change {min_len} or {max_len}.",
+                self.min_len,
+                self.max_len,
             )
         if not (math.isfinite(self.lenpen) and abs(self.lenpen) <= 10):
-            raise InputError(f"--lenpen must be from -10 to 10, not {self.lenpen}.")
+            raise InputError.naming("{lenpen} must be from -10 to 10, not {}.", self.lenpen)
         if self.no_repeat_ngram_size < 0:
-            raise InputError("--no-repeat-ngram-size must be 0 (off) or more.")
+            raise InputError.naming("{no_repeat_ngram_size} must be 0 (off) or more.")
         if self.length_penalty not in ("power", "gnmt"):
             raise InputError(f"length_penalty must be power or gnmt, not {self.length_penalty!r}.")
 

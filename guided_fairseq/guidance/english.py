@@ -8,6 +8,7 @@ from typing import Any
 import regex
 
 from guided_fairseq.guidance.signals import is_installed, require
+from guided_fairseq.messages import Message
 
 _MODEL = "en_core_web_sm"
 _LATIN = regex.compile(r"\p{Latin}+")
@@ -20,7 +21,7 @@ def has_spacy() -> bool:
     return is_installed("spacy") and is_installed(_MODEL)
 
 
-def require_spacy(purpose: str) -> str:
+def require_spacy(purpose: str | Message) -> str:
     """The model's name and version."""
     download = f"python -m spacy download {_MODEL}"
     require("spacy", purpose, f"pip install spacy && {download}")

@@ -15,10 +15,10 @@ from itertools import chain, islice
 from typing import Any
 
 from guided_fairseq.errors import InputError
+from guided_fairseq.files.job_keys import job_key
 from guided_fairseq.guidance.options import TAGGERS, GuideOptions
 from guided_fairseq.guidance.predicted import Predicted, models_by_kind
 from guided_fairseq.guidance.signals import Signal
-from guided_fairseq.text.output import job_key
 from guided_fairseq.text.rows import Row
 
 logger = logging.getLogger(__name__)
@@ -60,7 +60,7 @@ class Guide:
         return asdict(replace(self.options, workers=1, model=None)) | {
             "kinds": self.kinds,
             "oracle": self.oracle,
-            "methods": [each.method for each in self._signals],
+            "methods": [str(each.method) for each in self._signals],
             "files": [job_key({}, each.files) for each in self._signals],
         }
 
@@ -68,7 +68,7 @@ class Guide:
         """The same rows in the same order, with `guidance` filled. Holds a few batches at most."""
         for each in self._signals:
             if each.method:
-                logger.info("%s", each.method)
+                logger.info(each.method)
         return self._annotated(rows)
 
     def _annotated(self, rows: Iterable[Row]) -> Generator[Row, None, None]:
@@ -106,8 +106,8 @@ class Guide:
             for done, future in waiting:
                 yield done, future.result()
         except BrokenExecutor:
-            raise InputError(
-                "A worker process died, perhaps for lack of memory. Try fewer --workers."
+            raise InputError.naming(
+                "A worker process died, perhaps for lack of memory. Try fewer {workers}."
             ) from None
 
     def _texts(self, batch: list[Row]) -> tuple[list[str], list[str] | None]:
@@ -136,18 +136,22 @@ def _signal_class(kind: str) -> type[Signal]:
 def _check(options: GuideOptions, backends: list[str]) -> None:
     counts = options.top if isinstance(options.top, Mapping) else {KINDS[0]: options.top}
     if unknown := [kind for kind in counts if kind not in KINDS]:
-        raise InputError(f"--top names {unknown[0]!r}. The kinds are {', '.join(KINDS)}.")
+        raise InputError.naming("{top} names {!r}. The kinds are {}.", unknown[0], ", ".join(KINDS))
     if any(count is not None and count < 1 for count in (*counts.values(), options.workers)):
-        raise InputError("--top and --workers must be 1 or more.")
+        raise InputError.naming("{top} and {workers} must be 1 or more.")
     if options.tagger not in TAGGERS:
-        raise InputError(f"Unknown --tagger {options.tagger!r}. Use {', '.join(TAGGERS)}.")
+        raise InputError.naming(
+            "Unknown {tagger} {!r}. Use {}.", options.tagger, ", ".join(TAGGERS)
+        )
     if unknown := [name for name in options.backends if name not in backends]:
         remedy = f"Use {', '.join(backends)}." if backends else "Leave it out."
-        raise InputError(f"--backend {unknown[0]!r} does not serve this guidance. {remedy}")
+        raise InputError.naming(
+            "{backend} {!r} does not serve this guidance. {}", unknown[0], remedy
+        )
     if options.url and not {"elasticsearch", "corenlp"} & set(options.backends):
-        raise InputError("--url needs --backend elasticsearch or --backend corenlp.")
+        raise InputError.naming("{url} needs {backend:elasticsearch} or {backend:corenlp}.")
     if options.corenlp_url and "corenlp" not in options.backends:
-        raise InputError("--corenlp-url needs --backend corenlp.")
+        raise InputError.naming("{corenlp_url} needs {backend:corenlp}.")
 
 
 def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:

@@ -11,6 +11,7 @@ from guided_fairseq.guidance.sentences import oracle_sentences
 from guided_fairseq.guidance.signals import Signal
 from guided_fairseq.guidance.terms import STOP_WORDS, without_credits
 from guided_fairseq.guidance.textrank import textrank
+from guided_fairseq.messages import Message
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.text.words import normalize
 
@@ -40,10 +41,12 @@ class Keywords(Signal):
         self._count = options.count("keywords", _DEFAULT_COUNT)
         self._tags = options.tagger == "spacy" or (options.tagger == "auto" and english.has_spacy())
         if self._tags:
-            model = english.require_spacy("--tagger spacy")
-            self.method = f"Keywords: English parts of speech from {model} (--tagger spacy)."
+            model = english.require_spacy(Message("{tagger:spacy}"))
+            self.method = Message(
+                "Keywords: English parts of speech from {} ({tagger:spacy}).", model
+            )
         else:
-            self.method = "Keywords: stop words only, no parts of speech (--tagger none)."
+            self.method = Message("Keywords: stop words only, no parts of speech ({tagger:none}).")
 
     def automatic(self, sources: list[str]) -> list[str]:
         results = []

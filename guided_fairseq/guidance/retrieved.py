@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from guided_fairseq.guidance.bm25 import Bm25Index
-from guided_fairseq.guidance.corpus import Corpus, Index, Query, text_key
 from guided_fairseq.guidance.options import GuideOptions
-from guided_fairseq.guidance.search_index import SearchIndex
+from guided_fairseq.guidance.retrieval.bm25 import Bm25Index
+from guided_fairseq.guidance.retrieval.corpus import Corpus, Index, Query, text_key
+from guided_fairseq.guidance.retrieval.search_index import SearchIndex
 from guided_fairseq.guidance.signals import Signal, as_prose
 from guided_fairseq.guidance.terms import content_words
 from guided_fairseq.text.sentences import split_sentences

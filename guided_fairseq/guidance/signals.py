@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from guided_fairseq.errors import InputError
 from guided_fairseq.guidance.options import GuideOptions
+from guided_fairseq.messages import Message
 
 
 class Signal(ABC):
@@ -19,14 +20,15 @@ class Signal(ABC):
     """
 
     backends: tuple[str, ...] = ()  # the values of --backend that it takes; the first is default
-    method = ""  # said on standard error, when what is installed or chosen changes the result
+    # Said on standard error, when what is installed or chosen changes the result.
+    method: str | Message = ""
 
     def __init__(self, options: GuideOptions) -> None:
         self.options = options
         self.files: list[Path] = []  # that the result depends on, besides the rows
         chosen = [name for name in self.backends if name in options.backends]
         if len(chosen) > 1:
-            raise InputError(f"--backend takes {' or '.join(chosen)}, not both.")
+            raise InputError.naming("{backend} takes {}, not both.", " or ".join(chosen))
         self.backend = next(iter(chosen or self.backends), None)
 
     @contextmanager
@@ -47,23 +49,25 @@ def is_installed(module: str) -> bool:
     return importlib.util.find_spec(module) is not None
 
 
-def require(module: str, purpose: str, command: str) -> None:
+def require(module: str, purpose: str | Message, command: str) -> None:
     """Checks for an optional component, without importing it."""
     if not is_installed(module):
-        raise InputError(f"{purpose} needs {module}. Install it with: {command}")
+        raise InputError.naming("{} needs {}. Install it with: {}", purpose, module, command)
 
 
-def server_url(url: str, flag: str, example: str) -> str:
+def server_url(url: str, option: Message, example: str) -> str:
     """A server's address, checked, without a final slash."""
     if "@" in url:  # not repeated in the message, since it may hold a password
-        raise InputError(f"{flag} must not hold credentials. See docs/guidance.md for their place.")
+        raise InputError.naming(
+            "{} must not hold credentials. See docs/guidance.md for their place.", option
+        )
     try:
         parts = urlsplit(url)
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
             return url.rstrip("/")
     except ValueError:
         pass
-    raise InputError(f"{flag} {url!r} is not a server's address, such as {example}.")
+    raise InputError.naming("{} {!r} is not a server's address, such as {}.", option, url, example)
 
 
 def as_prose(statements: list[str], separator: str = "\n") -> str:

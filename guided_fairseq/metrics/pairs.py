@@ -6,7 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from guided_fairseq.errors import InputError
-from guided_fairseq.text.rows import Row, RowFile, has_fields
+from guided_fairseq.files.row_file import RowFile, has_fields
+from guided_fairseq.text.rows import Row
 
 logger = logging.getLogger(__name__)
 

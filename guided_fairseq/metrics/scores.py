@@ -86,7 +86,7 @@ def _check_settings(lang: str, preset: str, metrics: list[str], samples: int) ->
         if name not in known:
             raise InputError(f"Unknown {kind} {name!r}. Choose from {', '.join(known)}.")
     if not 0 <= samples <= MAX_SAMPLES:
-        raise InputError(f"--samples must be from 0 to {MAX_SAMPLES:,}.")
+        raise InputError.naming("{samples} must be from 0 to {:,}.", MAX_SAMPLES)
 
 
 def signature(
@@ -173,7 +173,7 @@ def compare(system: Scores, baseline: Scores) -> dict[str, dict[str, Any]]:
     if (system.signature, system.names) != (baseline.signature, baseline.names):
         raise InputError("Systems can be compared only when scored with the same settings.")
     if not system.samples:
-        raise InputError("A paired test needs resamples. Raise --samples above 0.")
+        raise InputError.naming("A paired test needs resamples. Raise {samples} above 0.")
     result = {}
     for name in system.names:
         first, second = system._measures[name], baseline._measures[name]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import regex
 
+from guided_fairseq.messages import Message
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.text.words import words
 
@@ -128,11 +129,15 @@ def scoring_language(lang: str, references: Sequence[str], predictions: Sequence
     foreign = _in_another_script(references)
     if 2 * len(foreign) > sum(map(bool, references)):
         lang = "bn" if 2 * sum(bool(_BANGLA.search(t)) for t in foreign) > len(foreign) else "any"
-        logger.warning("The references are not in Latin script, so scoring with --lang %s.", lang)
+        logger.warning(
+            Message("The references are not in Latin script, so scoring with {lang:{}}.", lang)
+        )
     elif count := len(foreign) + len(_in_another_script(predictions)):
         logger.warning(
-            "%d texts are mostly not in Latin script, and English ROUGE ignores such words. "
-            "To count them, pass --lang bn or --lang any.",
-            count,
+            Message(
+                "{} texts are mostly not in Latin script, and English ROUGE ignores such words. "
+                "To count them, pass {lang:bn} or {lang:any}.",
+                count,
+            )
         )
     return lang

@@ -14,11 +14,11 @@ from guided_fairseq.checkpoints.checkpoint import Weights
 from guided_fairseq.checkpoints.extractor_file import ExtractorCard, checkpoint_file, read_extractor
 from guided_fairseq.checkpoints.transformers_bert import import_bert
 from guided_fairseq.errors import InputError
-from guided_fairseq.extractors import Extractor, Matcher
 from guided_fairseq.guidance.greedy import greedy_selection
 from guided_fairseq.metrics.rouge import rouge
 from guided_fairseq.models.base import add_flags, given_flags
 from guided_fairseq.nn.extractors import POOLINGS, ExtractorConfig, ranking_loss
+from guided_fairseq.predictors.selection import Extractor, Matcher
 from guided_fairseq.text.rows import Row
 from guided_fairseq.text.words import words
 

@@ -41,7 +41,7 @@ class Packing:
         ).transpose(1, 2)
 
 
-class Readers:
+class SharedRows:
     """Which document each row reads, where several rows read one. They take seats around it."""
 
     def __init__(self, documents: Tensor) -> None:
@@ -66,7 +66,7 @@ class Memory:
     keys: Tensor
     values: Tensor
     visible: Tensor | None = None  # [documents, 1, queries or 1, length]
-    readers: Readers | None = None  # None where row `i` reads document `i`
+    shared: SharedRows | None = None  # None where row `i` reads document `i`
 
 
 class Attention(nn.Module):
@@ -94,9 +94,9 @@ class Attention(nn.Module):
     def _attend(self, queries: Tensor, memory: Memory, causal: bool = False) -> Tensor:
         dropout = self.dropout if self.training else 0.0
         asked = queries.to(memory.keys.dtype)
-        seated = memory.readers.join(asked) if memory.readers else asked
+        seated = memory.shared.join(asked) if memory.shared else asked
         read = attend(seated, memory.keys, memory.values, memory.visible, dropout, causal)
-        return (memory.readers.part(read) if memory.readers else read).to(queries.dtype)
+        return (memory.shared.part(read) if memory.shared else read).to(queries.dtype)
 
     def remember(self, states: Tensor) -> Memory:
         """The memory of `states` `[documents, length, width]`."""

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from guided_fairseq.nn.attention import Memory, Readers
+from guided_fairseq.nn.attention import Memory, SharedRows
 
 
 class DecoderCache:
@@ -49,10 +49,10 @@ class DecoderCache:
 
     def select(self, documents: Tensor) -> None:
         for memories in filter(None, (self.source, self.guidance, self._past)):
-            if readers := memories[0].readers:
-                wanted = readers.documents[documents]
-                kept = close_gaps(wanted.bincount(minlength=readers.table[0]) > 0)
-                _select(memories, kept, Readers((wanted[:, None] == kept).byte().argmax(1)))
+            if shared := memories[0].shared:
+                wanted = shared.documents[documents]
+                kept = close_gaps(wanted.bincount(minlength=shared.table[0]) > 0)
+                _select(memories, kept, SharedRows((wanted[:, None] == kept).byte().argmax(1)))
             else:
                 _select(memories, documents)
         self.strength = self.strength[documents]
@@ -67,7 +67,7 @@ def close_gaps(is_open: Tensor) -> Tensor:
     return rows
 
 
-def _select(memories: list[Memory], documents: Tensor, readers: Readers | None = None) -> None:
+def _select(memories: list[Memory], documents: Tensor, shared: SharedRows | None = None) -> None:
     places = torch.arange(len(documents), device=documents.device)
     moved = places[documents != places]
     origins = documents[moved]
@@ -80,6 +80,6 @@ def _select(memories: list[Memory], documents: Tensor, readers: Readers | None =
         return tensor[: len(documents)]
 
     for memory in memories:
-        memory.keys, memory.values, memory.readers = take(memory.keys), take(memory.values), readers
+        memory.keys, memory.values, memory.shared = take(memory.keys), take(memory.values), shared
         if memory.visible is not None:
             memory.visible = memory.visible[documents]

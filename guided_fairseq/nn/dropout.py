@@ -30,7 +30,7 @@ def _drop(states: Tensor, dropped: int, seed: int) -> Tensor:
 
 
 class _Dropout(torch.autograd.Function):
-    """Draws the mask again for the gradient, which is quicker than keeping it."""
+    """Sampler the mask again for the gradient, which is quicker than keeping it."""
 
     @staticmethod
     def forward(context: Any, states: Tensor, dropped: int, seed: int) -> Tensor:

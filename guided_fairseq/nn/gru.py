@@ -100,7 +100,7 @@ def _embedding(tokens: int, size: int) -> nn.Embedding:
     return embedding
 
 
-class Reader(nn.Module):
+class InputEncoder(nn.Module):
     """What one input needs: an encoder, an attention and, for copying, a gate."""
 
     def __init__(self, config: GRUConfig, layers: int) -> None:
@@ -138,7 +138,7 @@ class GRUAttention(Network):
         self.config = config
         size, width = config.embedding_size, 2 * config.encoder_units
         self.embedding = _embedding(config.source_vocabulary, size)
-        self.source = Reader(config, config.encoder_layers)
+        self.source = InputEncoder(config, config.encoder_layers)
         if config.copying:
             self.decoder = _gru(config, size + width, width)
             self.output = nn.Linear(2 * width, size)
@@ -147,7 +147,7 @@ class GRUAttention(Network):
             self.decoder = _gru(config, size, width)
             self.output = nn.Linear(2 * width, config.target_vocabulary)
         if config.guided:
-            self.guidance = Reader(config, layers=1)
+            self.guidance = InputEncoder(config, layers=1)
             self.guidance_mark = nn.Linear(1, size, bias=False)
             self.guidance_output = nn.Linear(width, width)
 

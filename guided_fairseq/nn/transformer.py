@@ -7,7 +7,7 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from guided_fairseq.nn.attention import Attention, Memory, Packing, Readers
+from guided_fairseq.nn.attention import Attention, Memory, Packing, SharedRows
 from guided_fairseq.nn.batches import pad_rows
 from guided_fairseq.nn.cache import DecoderCache
 from guided_fairseq.nn.dropout import Dropout
@@ -229,9 +229,9 @@ class GuidedTransformer(Network):
         distinct, documents = torch.cat(streams, 1).unique(dim=0, return_inverse=True)
         if len(distinct) == len(tokens):
             return self._memories(tokens, top)
-        readers = Readers(documents)
+        shared = SharedRows(documents)
         memories = self._memories(distinct[:, -tokens.size(1) :], top)
-        return [replace(memory, readers=readers) for memory in memories]
+        return [replace(memory, shared=shared) for memory in memories]
 
     def _decode(
         self, source: Tensor, guidance: Tensor | None, strength: Tensor, previous: Tensor

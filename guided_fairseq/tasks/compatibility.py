@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from fairseq.distributed import utils as distributed_utils
 
-from guided_fairseq.checkpoints.unpickling import allow_fairseq_objects
+from guided_fairseq.checkpoints.unpickling import FAIRSEQ_OBJECTS
 
 
 def _broadcast_object(obj: Any, src_rank: int, group: Any, dist_device: torch.device) -> Any:
@@ -15,7 +15,7 @@ def _broadcast_object(obj: Any, src_rank: int, group: Any, dist_device: torch.de
 
 
 def mend_checkpoint_loading() -> None:
-    allow_fairseq_objects()
+    torch.serialization.add_safe_globals(FAIRSEQ_OBJECTS)
     # The first worker reads the file safely, and sends the others what it made of it. fairseq
     # does that through `torch.load`, which refuses fairseq's own configuration classes.
     distributed_utils._broadcast_object_slow = _broadcast_object

@@ -6,7 +6,7 @@ from typing import Any, Optional
 from fairseq.dataclass import FairseqDataclass
 
 from guided_fairseq.errors import InputError
-from guided_fairseq.steering import check_strength
+from guided_fairseq.summarizing.steering import check_strength
 
 
 def _flag(default: Any, help: str) -> Any:

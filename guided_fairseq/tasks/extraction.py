@@ -17,13 +17,14 @@ from fairseq.tasks import FairseqTask, register_task
 from torch import Tensor
 
 from guided_fairseq.checkpoints.extractor_file import EXTRACTOR_KEY, ExtractorCard
-from guided_fairseq.decoding.precision import warn_once_of_slow_bf16
 from guided_fairseq.errors import InputError
+from guided_fairseq.files.records import file_format
+from guided_fairseq.files.row_file import RowFile, files_beside, has_fields
 from guided_fairseq.metrics import LANGUAGES
-from guided_fairseq.nn.acceleration import keep_freed_memory
+from guided_fairseq.runtime.allocator import keep_freed_memory
+from guided_fairseq.runtime.devices import warn_once_of_slow_bf16
 from guided_fairseq.tasks.datasets import WholeDataset
-from guided_fairseq.text.records import file_format
-from guided_fairseq.text.rows import Row, RowFile, files_beside, has_fields
+from guided_fairseq.text.rows import Row
 
 logger = logging.getLogger(__name__)
 

@@ -17,19 +17,17 @@ from torch import Tensor
 
 from guided_fairseq.checkpoints.checkpoint import CARD_KEY, Card
 from guided_fairseq.checkpoints.loading import bart_tokenizer
-from guided_fairseq.decoding.precision import (
-    check_precision,
-    prepare_for_decoding,
-    warn_once_of_slow_bf16,
-)
 from guided_fairseq.decoding.settings import SearchSettings
 from guided_fairseq.errors import InputError
 from guided_fairseq.nn.acceleration import (
     compile_feed_forward,
     compile_steps,
-    keep_freed_memory,
     recompute_activations,
 )
+from guided_fairseq.runtime.allocator import keep_freed_memory
+from guided_fairseq.runtime.devices import warn_once_of_slow_bf16
+from guided_fairseq.runtime.formats import check_precision
+from guided_fairseq.runtime.precision import prepare_for_decoding
 from guided_fairseq.tasks import generators, interactive, validation_rouge
 from guided_fairseq.tasks.config import GuidedSummarizationConfig, check_config
 from guided_fairseq.tasks.origin import DataVocabulary

@@ -9,10 +9,10 @@ from fairseq.tasks import register_task
 
 from guided_fairseq.checkpoints.fairseq_file import authors_card
 from guided_fairseq.errors import InputError
+from guided_fairseq.files.data_folder import stream_prefix
 from guided_fairseq.tasks.config import GuidedSummarizationConfig
 from guided_fairseq.tasks.guided_summarization import GuidedSummarizationTask
 from guided_fairseq.tasks.triplets import has_stream
-from guided_fairseq.text.data_folder import stream_prefix
 from guided_fairseq.text.tokenizer import Frames
 
 TASK = "guided_translation"

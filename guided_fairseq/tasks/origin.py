@@ -10,7 +10,7 @@ from guided_fairseq.checkpoints.adapter import Adapter
 from guided_fairseq.checkpoints.checkpoint import Card, Checkpoint
 from guided_fairseq.checkpoints.fairseq_file import read_fairseq_file
 from guided_fairseq.errors import InputError
-from guided_fairseq.text import data_folder
+from guided_fairseq.files import data_folder
 from guided_fairseq.text.tokenizer import Tokenizer
 from guided_fairseq.text.vocabularies import Words
 

@@ -11,10 +11,10 @@ from fairseq.data import Dictionary, data_utils, indexed_dataset
 from torch import Tensor
 
 from guided_fairseq.errors import InputError
+from guided_fairseq.files.data_folder import stream_prefix
 from guided_fairseq.nn.batches import pad_rows, row_strengths
 from guided_fairseq.nn.network import BOS, EOS, PAD
 from guided_fairseq.tasks.datasets import WholeDataset
-from guided_fairseq.text.data_folder import stream_prefix
 from guided_fairseq.text.tokenizer import Frame, Frames
 
 logger = logging.getLogger(__name__)

@@ -1,1 +1,1 @@
-"""Rows, sentences, words and subwords. Imports no other room and no heavy library."""
+"""Language: sentences, words, numbers, cleaning and tokenizers. Nothing here opens a file."""

@@ -10,6 +10,7 @@ from guided_fairseq.text.words import normalize, words
 ARTICLE_WORDS = 60
 HEADLINE_WORDS = 10
 
+# Stored models were trained on what these patterns leave, so an HTML parser cannot replace them.
 _HIDDEN = regex.compile(
     r"<!--.*?(?:-->|\Z)|<(script|style)\b[^<>]*>.*?(?:</\1\s*>|\Z)", regex.I | regex.S
 )

@@ -7,9 +7,9 @@ from typing import Any, Self
 import regex
 
 from guided_fairseq.text.cleaning import Cleaning
-from guided_fairseq.text.output import one_line
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.text.vocabularies import BOS, EOS, KINDS, SENTENCE_BREAK, Vocabulary, WordPieces
+from guided_fairseq.text.words import one_line
 
 _UNFINISHED_LINE = regex.compile(r"(?<=[\p{L}\p{N}\p{M}%)])[ \t]*$", regex.MULTILINE)
 

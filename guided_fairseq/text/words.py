@@ -19,3 +19,7 @@ def normalize(text: str) -> str:
 def words(text: str) -> list[str]:
     """The runs of letters and digits, normalized and in lower case."""
     return _WORD.findall(normalize(text).lower())
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())

@@ -11,8 +11,8 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from guided_fairseq.errors import InputError
-from guided_fairseq.evidence import find_evidence
 from guided_fairseq.summarizer import Summarizer
+from guided_fairseq.summarizing.evidence import find_evidence
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.web.bodies import MAX_DOCUMENT_CHARACTERS, DocumentBody, SummaryBody, read_body
 from guided_fairseq.web.guard import Guard

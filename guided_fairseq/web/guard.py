@@ -21,6 +21,7 @@ class Guard:
     """Answers only to localhost, to `host` and to IP addresses.
 
     Any other name could be one that a site has pointed at this computer (DNS rebinding).
+    Starlette's TrustedHostMiddleware cannot admit every IP address, nor refuse in JSON.
     """
 
     def __init__(self, app: ASGIApp, host: str) -> None:

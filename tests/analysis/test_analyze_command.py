@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from guided_fairseq.analysis.probes import halves
-from guided_fairseq.text.rows import RowFile
+from guided_fairseq.files.row_file import RowFile
 
 SOURCES = ["Ann ate pie. Bob ran home.", "Cy met Di. Ed hid."]
 TARGETS = ["Ann ate hot pie", "Di saw Ed go"]

@@ -6,7 +6,8 @@ from itertools import count
 
 import pytest
 
-from guided_fairseq.guidance import english, search_server
+from guided_fairseq.guidance import english
+from guided_fairseq.guidance.retrieval import search_server
 
 
 @pytest.fixture(autouse=True)

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from guided_fairseq.guidance.relations import pruned
+from guided_fairseq.guidance.relations.signal import pruned
+from guided_fairseq.guidance.relations.triples import Triple, parsed_triples
 from guided_fairseq.guidance.signals import is_installed
-from guided_fairseq.guidance.triples import Triple, parsed_triples
 
 STORY = (
     "Ana Silva sued the airline on Monday. The weather was mild. "

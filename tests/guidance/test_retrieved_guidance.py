@@ -9,7 +9,7 @@ from itertools import islice
 
 import pytest
 
-from guided_fairseq.guidance import bm25, search_server
+from guided_fairseq.guidance.retrieval import bm25, search_server
 from guided_fairseq.guidance.signals import is_installed
 
 FLOOD = ("The river flooded the town and the harbour.", "Town under water")

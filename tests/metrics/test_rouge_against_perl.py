@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from guided_fairseq.files.records import read_lines
+from guided_fairseq.files.row_file import RowFile
 from guided_fairseq.metrics import score
 from guided_fairseq.metrics.stemmer import stem
-from guided_fairseq.text.records import read_lines
-from guided_fairseq.text.rows import RowFile
 
 BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/scoring.py"))
 PUBLISHED = {"simcls-cnndm": [46.67, 22.15, 43.54], "topic-convs2s-xsum": [31.89, 11.54, 25.75]}

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from guided_fairseq.errors import InputError
+from guided_fairseq.files.records import read_lines
+from guided_fairseq.files.row_file import RowFile
 from guided_fairseq.metrics import compare, score
 from guided_fairseq.metrics.tokens import rouge_sentences, summary_sentences
-from guided_fairseq.text.records import read_lines
-from guided_fairseq.text.rows import RowFile
 
 # The first example in Table III of Amin et al. 2021: 3 words shared, of 4 and 7.
 HEADLINE, GENERATED = "শ্রমিক হতাহতের ঘটনায় বিচার বিভাগীয় তদন্ত দাবি", "শ্রমিক হত্যার তদন্ত দাবি"

@@ -13,7 +13,7 @@ import httpx
 import pytest
 from toy_task import ROOT
 
-from guided_fairseq.evidence import find_evidence
+from guided_fairseq.summarizing.evidence import find_evidence
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.web.app import create_app
 from guided_fairseq.web.bodies import MAX_BODY_BYTES, MAX_DOCUMENT_CHARACTERS

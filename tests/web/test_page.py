@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from toy_task import ROOT
 
-from guided_fairseq.evidence import find_evidence
+from guided_fairseq.summarizing.evidence import find_evidence
 from guided_fairseq.text.sentences import split_sentences
 
 ARTICLE = (ROOT / "examples/article.txt").read_text(encoding="utf-8")

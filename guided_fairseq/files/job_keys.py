@@ -1,0 +1,21 @@
+"""Short keys that change with whatever decides a result."""
+
+import hashlib
+import json
+import secrets
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from guided_fairseq.files.records import STANDARD_INPUT
+
+
+def job_key(settings: Mapping[str, Any], files: Iterable[str | Path]) -> str:
+    """Identifies a run by its settings and its input files, so that only the same run resumes."""
+    digest = hashlib.sha256(json.dumps(settings, sort_keys=True, default=str).encode())
+    for path in files:
+        if path == STANDARD_INPUT or not Path(path).is_file():
+            return secrets.token_hex(6)  # a pipe never repeats
+        with open(path, "rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:12]

@@ -1,0 +1,1 @@
+"""The search back ends behind retrieved guidance: embedded BM25, or a server."""

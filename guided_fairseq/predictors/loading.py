@@ -1,0 +1,84 @@
+"""Opens a checkpoint as a predictor of guidance."""
+
+import logging
+from pathlib import Path
+
+from guided_fairseq.checkpoints.extractor_file import checkpoint_file, read_extractor
+from guided_fairseq.checkpoints.loading import load_checkpoint
+from guided_fairseq.errors import InputError
+from guided_fairseq.guidance.options import Predictor
+from guided_fairseq.predictors.selection import Extractor, Matcher
+from guided_fairseq.runtime.devices import choose_device
+from guided_fairseq.summarizer import Summarizer
+from guided_fairseq.text.sentences import split_sentences
+
+logger = logging.getLogger(__name__)
+
+
+class _SentencePredictor:
+    kinds: tuple[str, ...] = ("sentences",)
+
+    def __init__(self, path: Path, extractor: Extractor | Matcher) -> None:
+        self.name, self.files = str(path), [path]
+        self._extractor = extractor
+        limit = (extractor.card.pruner or extractor.card).limit
+        logger.info("%s chooses from the first %d tokens of a document.", path, limit)
+
+    def predict(self, kind: str, sources: list[str], count: int) -> list[str]:
+        return self._extractor.select(sources, count)
+
+
+class _SequencePredictor:
+    """A summarizer whose targets were oracle guidance (GSum §3.2)."""
+
+    kinds: tuple[str, ...] = ("keywords", "relations")
+
+    def __init__(self, path: Path, device: str | None) -> None:
+        self.name, self.files = str(path), [path]
+        checkpoint = load_checkpoint(path)
+        if checkpoint.card.takes_guidance:
+            raise InputError(
+                f"{path} is a guided summarizer, not a model of guidance. "
+                "Train one with examples/extractors.sh or examples/predictor.sh."
+            )
+        self._summarizer = Summarizer(checkpoint, "auto", device)
+
+    def predict(self, kind: str, sources: list[str], count: int) -> list[str]:
+        texts = self._summarizer.stream((source, "") for source in sources)
+        return [as_guidance(kind, text, count) for text in texts]
+
+
+def as_guidance(kind: str, written: str, count: int) -> str:
+    """A predictor's one line in the oracle's layout, without repeats. A `count` of 0 keeps all."""
+    # A comma with no space after it is part of a number.
+    items = f"{written} ".split(", ") if kind == "keywords" else split_sentences(written)
+    distinct: dict[str, str] = {}
+    for item in filter(None, map(str.strip, items)):
+        distinct.setdefault(item.casefold(), item)
+    return (", " if kind == "keywords" else "\n").join(list(distinct.values())[: count or None])
+
+
+def load_extractor(path: str | Path, device: str | None = None) -> Extractor | Matcher | None:
+    """BertExt or MatchSum. None for a checkpoint that is neither."""
+    if not (found := read_extractor(checkpoint_file(path))):
+        return None
+    card, networks = found
+    networks.to(choose_device(device))
+    if card.pruner:
+        return Matcher(card, networks["network"], networks["pruner"])
+    return Extractor(card, networks["network"])
+
+
+def load_matcher(path: str | Path, device: str | None = None) -> Matcher:
+    """A MatchSum checkpoint, whose `score` ranks any summaries of a document."""
+    if not isinstance(matcher := load_extractor(path, device), Matcher):
+        raise InputError(f"{path} is not a MatchSum model. Train one with examples/extractors.sh.")
+    return matcher
+
+
+def load_predictor(path: str | Path, device: str | None = None) -> Predictor:
+    """An extractor of sentences, or a predictor of keywords or relations: a file or its folder."""
+    file = checkpoint_file(path)
+    if extractor := load_extractor(file, device):
+        return _SentencePredictor(file, extractor)
+    return _SequencePredictor(file, device)

@@ -1,0 +1,1 @@
+"""The way from a request to a summary. Start with `pipeline.py`, which calls each step."""

@@ -1,0 +1,133 @@
+"""Both Bangla presets, from a scraper's file to a headline. The articles are model-written."""
+
+import csv
+import itertools
+import json
+import unicodedata
+from xml.etree import ElementTree
+
+import pytest
+from toy_task import OPTIMIZER, printed, read_rows
+
+from guided_fairseq import Summarizer
+from guided_fairseq.checkpoints.loading import load_checkpoint
+from guided_fairseq.files.data_folder import read_manifest
+
+PLACES = ["নোয়াখালী", "বগুড়া", "ভোলা", "মৌলভীবাজার"]
+EVENTS = ["বন্যা", "ঝড়", "মেলা", "দৌড়", "নির্বাচন"]
+NEWS = [
+    {
+        "Headline": unicodedata.normalize("NFC", f"{place} শহরে {event}"),
+        "Content": f"<p>{'গতকাল ' * (number % 3)}{place} শহরে ৩টি (CNN) {event} এবং যানজট হয়েছে।</p>",
+    }
+    for number, (place, event) in enumerate(itertools.product(PLACES, EVENTS))
+]
+ARTICLES, HEADLINES = ([row[field] for row in NEWS] for field in ("Content", "Headline"))
+
+
+@pytest.fixture
+def scraped(tmp_path):
+    (tmp_path / "raw").mkdir()
+    with (tmp_path / "raw/train.csv").open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.DictWriter(file, NEWS[0])
+        writer.writeheader()
+        writer.writerows(NEWS)
+    (tmp_path / "raw/test.json").write_text(json.dumps(NEWS))
+    return tmp_path / "raw"
+
+
+def test_the_papers_preprocessing(scraped, command, tmp_path):
+    (tmp_path / "stops.txt").write_text("গতকাল\r\nশহরে\r\n", encoding="utf-8-sig")
+    flags = [
+        "--preset",
+        "paper",
+        "--stop-words",
+        tmp_path / "stops.txt",
+        "--output",
+        tmp_path / "rows",
+    ]
+    command("python", "preprocess/bangla_news.py", scraped / "test.json", *flags)
+    train, valid = (read_rows(tmp_path / f"rows/{split}.jsonl") for split in ("train", "valid"))
+    assert (len(train), len(valid)) == (17, 3)
+    assert sorted(row["source"] for row in train + valid) == sorted(ARTICLES)
+    tokenizer = read_manifest(tmp_path / "rows").tokenizer
+    read = tokenizer.source.decode(tokenizer.encode_source(ARTICLES[10]))
+    assert read == unicodedata.normalize("NFC", "ভোলা বন্যা এবং যানজট হয়েছে")
+    assert tokenizer.decode(tokenizer.encode_target(HEADLINES[10] + "!")) == "ভোলা শহরে বন্যা"
+    assert "যানজট" not in tokenizer.target.symbols
+
+
+@pytest.mark.parametrize(
+    ("preset", "arch", "guidance"),
+    [("paper", "gru_attention", "none"), ("copy", "gru_copy", "keywords")],
+)
+def test_a_preset_overfits_and_takes_raw_articles(
+    scraped, command, gsum, fairseq, tmp_path, preset, arch, guidance
+):
+    rows, data, model = (tmp_path / name for name in ("rows", "bin", "model"))
+    news = scraped / "train.csv"
+    command(
+        "python",
+        "preprocess/bangla_news.py",
+        news,
+        "--valid",
+        news,
+        "--preset",
+        preset,
+        "--output",
+        rows,
+    )
+    gsum(
+        "prepare",
+        "--train",
+        news,
+        "--valid",
+        news,
+        "--guidance",
+        guidance,
+        "--tokenizer",
+        rows,
+        "--output",
+        data,
+    )
+    fairseq(
+        *("train", data, "--arch", arch, *OPTIMIZER, "--batch-size", 24, "--max-update", 100),
+        *("--guidance-dropout", 0.7, "--required-batch-size-multiple", 1, "--save-dir", model),
+        *("--disable-validation", "--save-interval", 100, "--no-epoch-checkpoints", "--cpu"),
+    )
+    summarizer = Summarizer.from_pretrained(model)
+    assert summarizer.summarize(ARTICLES) == HEADLINES
+    assert [summarizer.summarize(article) for article in ARTICLES] == HEADLINES
+    decomposed = [
+        unicodedata.normalize("NFD", text).replace("ড\u09bc", "\u09dc") for text in ARTICLES
+    ]
+    assert sum(not unicodedata.is_normalized("NFC", text) for text in decomposed) > 15
+    assert summarizer.summarize(decomposed) == HEADLINES
+    flags = ["--path", model / "checkpoint_last.pt", "--gen-subset", "valid", "--max-len-b", 12]
+    for search in ([], ["--fairseq-search"]):
+        assert printed(fairseq("generate", data, *flags, *search)) == HEADLINES
+
+    flags = ["--path", model / "checkpoint_last.pt", "--gen-subset", "valid", "--score-reference"]
+    scores = [printed(fairseq("generate", data, *flags, "--seed", seed), "P") for seed in (1, 2)]
+    assert scores[0] == scores[1] != []  # no dropout
+
+    if preset == "paper":
+        weights = load_checkpoint(model).weights
+        recurrent = sorted(
+            tuple(value.shape) for key, value in weights.items() if "weight_hh" in key
+        )
+        assert recurrent == [(600, 200)] * 6 + [(1200, 400)]
+        assert summarizer.summarize("Only English, 42.") == ""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("preset", ["paper", "copy"])
+def test_the_recipe_ends_in_a_table_and_a_picture(scraped, command, tmp_path, preset):
+    output = command(
+        "examples/bangla_headlines.sh", preset, scraped, tmp_path / "work", env={"SMALL": "1"}
+    )
+    assert "ROUGE-L" in output.stdout
+    assert "BLEU" in output.stdout
+    assert len(read_rows(tmp_path / "work/unguided.jsonl")) == len(NEWS)
+    labels = [element.text for element in ElementTree.parse(tmp_path / "work/attention.svg").iter()]
+    assert "বন্যা" in labels
