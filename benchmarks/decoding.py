@@ -32,9 +32,10 @@ from tabulate import tabulate
 
 from guided_fairseq import Summarizer
 from guided_fairseq.checkpoints.hub import read_tokenizer
-from guided_fairseq.decoding.settings import DEFAULT_MODEL
 from guided_fairseq.guidance import Guide
 from guided_fairseq.nn.transformer import PRESETS
+from guided_fairseq.runtime.allocator import keep_freed_memory
+from guided_fairseq.summarizing.options import DEFAULT_MODEL
 
 Rows = list[dict[str, str]]
 Summarize = Callable[[Rows], list[str]]
@@ -42,9 +43,10 @@ Summarize = Callable[[Rows], list[str]]
 
 def ours(job: dict, precision: str, guided: bool = True, compile: bool = False) -> Summarize:
     model = Summarizer.from_pretrained(job["model"], precision=precision, compile=compile)
+    keep_freed_memory()  # as the command does
 
     def summarize(rows: Rows) -> list[str]:
-        vars(model._network.encoder)["_recent"] = {}  # no article may be encoded already
+        model._model.engine._start.keywords["encode_source"]._recent.clear()  # none is encoded yet
         guidance = [row["guidance"] * guided for row in rows]
         return model.summarize([row["source"] for row in rows], guidance=guidance)
 

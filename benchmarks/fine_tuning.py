@@ -6,15 +6,14 @@ GSUM_DATA=... python benchmarks/fine_tuning.py WORK
 import argparse
 import json
 import sys
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 from measuring import FASTEST_FLOAT, corpus_rows, run_alone, seconds
 from systems import decode, guidances, print_table, summarizing
 
 import guided_fairseq
-from guided_fairseq import Summarizer
-from guided_fairseq.decoding.settings import DEFAULT_MODEL
+from guided_fairseq.summarizing.options import DEFAULT_MODEL
 
 RUNS = {
     "steering start": ("steering", []),
@@ -71,8 +70,7 @@ def main() -> None:
     outputs = decode({"no training": summarizing(guide)}, rows, work)
     for name in (*RUNS, adapter.name):
         # One model in memory at a time.
-        model = cache(partial(Summarizer.from_pretrained, work / name))
-        outputs |= decode({name: summarizing(guide, model)}, rows, work)
+        outputs |= decode({name: summarizing(guide, work / name)}, rows, work)
     print_table(outputs, rows, "Oracle sentences")
 
 

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from measuring import corpus_rows
-from systems import LENGTHS, decode, guidances, load, print_table, summarizing
+from systems import LENGTHS, Job, decode, guidances, print_table, summarizing
 
 from guided_fairseq.guidance.terms import content_words
 from guided_fairseq.text.rows import Row
@@ -43,7 +43,7 @@ def news(work: Path, count: int) -> None:
         "candidates": summarizing(candidates=True),
         "oracle keywords": summarizing(KEYWORDS),
         "oracle sentences, candidates": summarizing(SENTENCES, candidates=True),
-        "oracle sentences alone": lambda some: load().summarize(SENTENCES(some), **LENGTHS),
+        "oracle sentences alone": lambda some: Job(SENTENCES(some), LENGTHS),
     }
     outputs = decode(systems, rows, work / "auto")
     print_table(outputs, rows, "cnn/test")
@@ -64,9 +64,9 @@ def avoid(work: Path, rows: list[Row], unguided: list[str]) -> None:
         for row, summary in zip(rows, unguided, strict=True)
     }
 
-    def system(some: list[Row]) -> list[str]:
+    def system(some: list[Row]) -> Job:
         avoided = [[topics[row.id]] for row in some]
-        return load().summarize([row.source for row in some], avoid=avoided, **LENGTHS)
+        return Job([row.source for row in some], LENGTHS | {"avoid": avoided})
 
     summaries = decode({"avoid": system}, rows, work / "auto")["avoid"]
     print(f"--avoid: {sum(map(says, summaries, topics.values()))} of {len(rows)} still name it.\n")

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from measuring import corpus_file, corpus_rows
-from systems import decode, guidances, load, print_table, summarizing
+from systems import decode, guidances, print_table, summarizing
 
 from guided_fairseq.guidance.guide import KINDS
 from guided_fairseq.runtime.formats import PRECISIONS
@@ -24,13 +24,12 @@ def main() -> None:
     parser.add_argument("--modes", nargs="+", choices=MODES, default=MODES)
     parser.add_argument("--precision", choices=PRECISIONS, default="auto")
     args = parser.parse_args()
-    model = partial(load, precision=args.precision)
-    systems = {"unguided": summarizing(model=model)}
+    systems = {"unguided": summarizing(precision=args.precision)}
     for kind in args.kinds:
         corpus = corpus_file("cnn/train") if kind == "retrieved" else None
         for mode in args.modes:
             guide = partial(guidances, kind=kind, oracle=mode == "oracle", corpus=corpus)
-            systems[f"{mode} {kind}"] = summarizing(guide, model)
+            systems[f"{mode} {kind}"] = summarizing(guide, precision=args.precision)
     rows = corpus_rows("cnn/test", args.rows)
     print_table(decode(systems, rows, args.work / args.precision), rows, "Guidance")
 

@@ -1,28 +1,75 @@
-"""Decodes rows under several systems, and compares them. A run goes on from what is stored."""
+"""Decodes rows under several systems, and compares them. A run goes on from what is stored.
+
+Summaries are stored under a key of all that decides them, so old ones are never reported.
+"""
 
 import json
 import logging
 import statistics
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import torch
+from measuring import FASTEST_FLOAT, hardware
 from tabulate import tabulate
 from tqdm import trange
 
 from guided_fairseq import Summarizer
+from guided_fairseq.checkpoints.hub import find_file
+from guided_fairseq.files.job_keys import job_key, release_key
+from guided_fairseq.files.staging import staged
 from guided_fairseq.guidance import Guide, GuideOptions
 from guided_fairseq.metrics import Scores, compare, score
+from guided_fairseq.runtime.allocator import keep_freed_memory
+from guided_fairseq.runtime.int8.kernels import top_weight_level
+from guided_fairseq.summarizing.options import DEFAULT_MODEL
 from guided_fairseq.text.rows import Row
 
-System = Callable[[list[Row]], list[str]]
 # The model's own minimum suits the Daily Mail's longer summaries.
 LENGTHS = {"min_len": 30}
 # Few enough that a document is encoded once for all systems.
 _CHUNK = 12
 logging.getLogger("guided_fairseq").setLevel(logging.ERROR)  # each chunk would report its cuts
-load = cache(Summarizer.from_pretrained)
+
+
+@dataclass(frozen=True)
+class Job:
+    """One call of `Summarizer.summarize`."""
+
+    documents: list[str]
+    options: dict[str, Any]
+    model: str | Path = DEFAULT_MODEL
+    precision: str = "auto"
+
+    def summaries(self, work: Path) -> list[str]:
+        weights = _weights_key(self.model)
+        # The CPU and torch choose the kernels, whose rounding can change a summary.
+        runtime = [release_key(), torch.__version__, hardware(), top_weight_level(), FASTEST_FLOAT]
+        file = work / f"{job_key(vars(self) | {'weights': weights, 'runtime': runtime}, [])}.json"
+        if not file.exists():
+            model = _load(self.model, self.precision, weights)
+            with staged(file) as draft:
+                draft.write_text(json.dumps(model.summarize(self.documents, **self.options)))
+        return json.loads(file.read_text())
+
+
+System = Callable[[list[Row]], Job]
+
+
+def _weights_key(model: str | Path) -> str:
+    if not Path(model).exists():
+        return str(find_file(str(model), "config.json"))  # whose folder names the hub's revision
+    files = sorted(filter(Path.is_file, [Path(model), *Path(model).glob("*")]))
+    return str([(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files])
+
+
+@lru_cache(maxsize=1)
+def _load(model: str | Path, precision: str, weights: str) -> Summarizer:
+    keep_freed_memory()
+    return Summarizer.from_pretrained(model, precision=precision)
 
 
 def guidances(
@@ -33,27 +80,24 @@ def guidances(
 
 
 def summarizing(
-    guide: Callable[[list[Row]], list[str]] | None = None,
-    model: Callable[[], Summarizer] = load,
+    guide: Callable[[list[Row]], list[Any]] | None = None,
+    model: str | Path = DEFAULT_MODEL,
+    precision: str = "auto",
     **options: Any,
 ) -> System:
-    return lambda rows: model().summarize(
-        [row.source for row in rows], guidance=guide and guide(rows), **LENGTHS | options
-    )
+    def job(rows: list[Row]) -> Job:
+        guidance = {"guidance": guide and guide(rows)}
+        return Job([row.source for row in rows], LENGTHS | guidance | options, model, precision)
+
+    return job
 
 
 def decode(systems: Mapping[str, System], rows: list[Row], work: Path) -> dict[str, list[str]]:
-    work.mkdir(parents=True, exist_ok=True)
-    files = {name: work / f"{name}.json" for name in systems}
-    done = {
-        name: json.loads(file.read_text()) if file.exists() else [] for name, file in files.items()
-    }
-    for end in trange(_CHUNK, len(rows) + _CHUNK, _CHUNK, desc=work.name):
+    done: dict[str, list[str]] = {name: [] for name in systems}
+    for start in trange(0, len(rows), _CHUNK, desc=work.name):
         for name, system in systems.items():
-            if missing := rows[len(done[name]) : end]:
-                done[name] += system(missing)
-                files[name].write_text(json.dumps(done[name]))
-    return {name: summaries[: len(rows)] for name, summaries in done.items()}
+            done[name] += system(rows[start : start + _CHUNK]).summaries(work)
+    return done
 
 
 def _gain(system: Scores, baseline: Scores) -> str:

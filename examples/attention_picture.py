@@ -21,6 +21,7 @@ from guided_fairseq.decoding.settings import SearchSettings
 from guided_fairseq.files.records import read_text
 from guided_fairseq.files.staging import staged
 from guided_fairseq.nn.gru import GRUAttention
+from guided_fairseq.runtime.torch_engine import TorchEngine
 from guided_fairseq.text.vocabularies import Vocabulary
 
 CELL, LEFT, TOP = 26, 150, 130
@@ -67,9 +68,8 @@ def write_picture(model: str, article: Path, output: Path) -> None:
     if source.size(1) < 2:
         raise InputError(f"{article} has no text that the model reads.")
     inputs = (source, None, torch.zeros(1))
-    tokens = beam_search(network, *inputs, SearchSettings(**card.search), force_bos=False)[0][
-        0
-    ].tokens
+    settings = SearchSettings(**card.search)
+    tokens = beam_search(TorchEngine(network), *inputs, settings, force_bos=False)[0][0].tokens
     weights = network.source_attention(*inputs, tokens.roll(1)[None])[0, :-1, :-1]
     read, of_source = whole_words(source[0, :-1].tolist(), card.tokenizer.source)
     written, of_headline = whole_words(tokens[:-1].tolist(), card.tokenizer.target)

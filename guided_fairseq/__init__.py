@@ -8,12 +8,29 @@ from typing import TYPE_CHECKING, Any
 from guided_fairseq.errors import InputError
 
 if TYPE_CHECKING:
+    from guided_fairseq.guidance.value import Guidance
     from guided_fairseq.summarizer import Summarizer
-    from guided_fairseq.summarizing.evidence import find_evidence
+    from guided_fairseq.summarizing.evidence import Evidence, find_evidence
+    from guided_fairseq.summarizing.summary import Candidate, Summary
 
-__version__ = "0.1.0"
-__all__ = ["InputError", "Summarizer", "find_evidence"]
-_HOMES = {"Summarizer": "summarizer", "find_evidence": "summarizing.evidence"}
+__version__ = "0.2.0"
+__all__ = [
+    "Candidate",
+    "Evidence",
+    "Guidance",
+    "InputError",
+    "Summarizer",
+    "Summary",
+    "find_evidence",
+]
+_HOMES = {
+    "Candidate": "summarizing.summary",
+    "Evidence": "summarizing.evidence",
+    "Guidance": "guidance.value",
+    "Summarizer": "summarizer",
+    "Summary": "summarizing.summary",
+    "find_evidence": "summarizing.evidence",
+}
 
 
 def __getattr__(name: str) -> Any:

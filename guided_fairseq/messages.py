@@ -12,12 +12,14 @@ def as_keyword(option: str, value: str) -> str:
     """As a Python caller writes it."""
     if not value:
         return f"`{option}`"
-    return f"`{option}=True`" if value == "True" else f'`{option}="{value}"`'
+    return f"`{option}={value}`" if value in ("True", "None") else f'`{option}="{value}"`'
 
 
 def as_flag(option: str, value: str) -> str:
-    flag = f"--{option.replace('_', '-')}"
-    return flag if value in ("", "True") else f"{flag} {value}"
+    name = option.replace("_", "-")
+    if value == "None":
+        return f"--no-{name}"
+    return f"--{name}" if value in ("", "True") else f"--{name} {value}"
 
 
 class Message:

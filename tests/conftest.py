@@ -8,13 +8,22 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
+from small_tokenizers import save_bart_tokenizer, save_bert_tokenizer
 from toy_task import PLUGIN, ROOT, TINY, toy_rows, write_rows
 
 from guided_fairseq.cli.main import main
+from guided_fairseq.files import binarizing
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """The plain tests download nothing. One that asks the hub fails, whatever has been cached."""
+    if config.option.markexpr == "not slow":
+        os.environ |= {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(ROOT / "tests/no-hub-cache")}
 
 
 @pytest.fixture(scope="session")
@@ -85,10 +94,39 @@ def fairseq(capsys, monkeypatch):
     return run
 
 
+@pytest.fixture(scope="session", autouse=True)
+def preprocess_in_this_process():
+    """Saves importing fairseq for each `gsum prepare`. Under `command` it starts as usual."""
+
+    def run(arguments, cwd, **_):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.chdir(cwd)
+            patch.setattr(sys, "argv", arguments[2:])
+            module = importlib.import_module(arguments[2])
+            patch.setattr(module.logger, "handlers", [])
+            module.cli_main()
+        return SimpleNamespace(returncode=0)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(binarizing, "subprocess", SimpleNamespace(run=run))
+        yield
+
+
 @pytest.fixture(scope="session")
 def toy(tmp_path_factory, command):
     """`guided_bart_tiny`, trained by the real commands on a task that needs the guidance."""
-    folder = tmp_path_factory.mktemp("toy")
+    base = tmp_path_factory.getbasetemp()
+    # Parallel workers share the folder above their own, and the first trains for all.
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "toy"
+    checkpoint = folder / "model/checkpoint_last.pt"
+    with FileLock(f"{folder}.lock"):
+        if not checkpoint.exists():
+            train_toy(folder, command)
+    return SimpleNamespace(bin=folder / "bin", checkpoint=checkpoint, test=folder / "test.jsonl")
+
+
+def train_toy(folder, command):
+    folder.mkdir(exist_ok=True)
     for seed, (split, count) in enumerate({"train": 4000, "valid": 50, "test": 200}.items()):
         write_rows(folder / f"{split}.jsonl", toy_rows(count, seed))
     splits = [f"--{split}={split}.jsonl" for split in ("train", "valid", "test")]
@@ -98,20 +136,26 @@ def toy(tmp_path_factory, command):
         *("--max-update", 300, "--warmup-updates", 40, "--lr-scheduler", "polynomial_decay"),
         *("--total-num-update", 300, "--no-epoch-checkpoints", "--num-workers", 0),
     )
-    return SimpleNamespace(
-        bin=folder / "bin",
-        checkpoint=folder / "model/checkpoint_last.pt",
-        test=folder / "test.jsonl",
-    )
 
 
 @pytest.fixture(scope="session")
-def make_bart(tmp_path_factory):
-    """Has transformers save a small random BART, with the real vocabulary."""
+def bart_tokenizer(tmp_path_factory):
+    return save_bart_tokenizer(tmp_path_factory.mktemp("bart-tokenizer"))
+
+
+@pytest.fixture(scope="session")
+def bert_tokenizer(tmp_path_factory):
+    return save_bert_tokenizer(tmp_path_factory.mktemp("bert-tokenizer"))
+
+
+@pytest.fixture(scope="session")
+def make_bart(tmp_path_factory, bart_tokenizer):
+    """Has transformers save a small random BART. `tokenizer` may name a real one on the hub."""
     import torch
     import transformers
 
-    def make(generation=(), ends_early=False, **sizes):
+    def make(generation=(), ends_early=False, tokenizer=bart_tokenizer, **sizes):
+        pieces = transformers.AutoTokenizer.from_pretrained(tokenizer)
         folder = tmp_path_factory.mktemp("bart")
         small = {"d_model": 32, "encoder_layers": 2, "decoder_layers": 2, "init_std": 0.4}
         small |= {
@@ -119,7 +163,7 @@ def make_bart(tmp_path_factory):
             "encoder_ffn_dim": 48,
             "max_position_embeddings": 64,
         }
-        small |= {"decoder_attention_heads": 2, "decoder_ffn_dim": 40}
+        small |= {"decoder_attention_heads": 2, "decoder_ffn_dim": 40, "vocab_size": len(pieces)}
         torch.manual_seed(0)
         model = transformers.BartForConditionalGeneration(transformers.BartConfig(**small | sizes))
         for name, parameter in model.named_parameters():
@@ -136,7 +180,7 @@ def make_bart(tmp_path_factory):
         }
         model.generation_config.update(**settings | {"forced_bos_token_id": 0} | dict(generation))
         model.save_pretrained(folder)
-        transformers.AutoTokenizer.from_pretrained("facebook/bart-base").save_pretrained(folder)
+        pieces.save_pretrained(folder)
         return folder
 
     return make

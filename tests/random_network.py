@@ -7,6 +7,7 @@ from guided_fairseq.decoding.settings import SearchSettings
 from guided_fairseq.nn.batches import pad_rows, row_strengths
 from guided_fairseq.nn.network import BOS, EOS
 from guided_fairseq.nn.transformer import GuidedTransformer, TransformerConfig
+from guided_fairseq.runtime.torch_engine import TorchEngine
 
 SETTINGS = SearchSettings(beam=3, min_len=2, max_len=12)
 
@@ -31,7 +32,8 @@ def search(network, sources, guidances, settings=SETTINGS, device="cpu", **optio
     source, guidance = pad_rows(sources).to(device), pad_rows(guidances).to(device)
     strength = row_strengths(source, guidance, 0.4)
     options = {"force_bos": False, "score_forced_end": True} | options
-    return beam_search(network, source, guidance, strength, settings, **options)
+    engine = network if isinstance(network, TorchEngine) else TorchEngine(network)
+    return beam_search(engine, source, guidance, strength, settings, **options)
 
 
 def best(found):

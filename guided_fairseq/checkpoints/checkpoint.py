@@ -10,6 +10,7 @@ from guided_fairseq.errors import InputError
 from guided_fairseq.nn.bert_abs import BertAbsConfig, GuidedBertAbs
 from guided_fairseq.nn.gru import GRUAttention, GRUConfig
 from guided_fairseq.nn.network import Network
+from guided_fairseq.nn.skeleton import without_weights
 from guided_fairseq.nn.transformer import GuidedTransformer, TransformerConfig
 from guided_fairseq.text.tokenizer import Frame, Frames, Tokenizer
 
@@ -74,7 +75,7 @@ class Checkpoint:
 
     def network(self) -> Network:
         """A network that holds these very weights. Lists every one that does not fit."""
-        with torch.device("meta"):
+        with without_weights():
             network = self.card.new_network()
         wanted = {key: tensor.shape for key, tensor in network.state_dict().items()}
         found = {key: tensor.shape for key, tensor in self.weights.items()}

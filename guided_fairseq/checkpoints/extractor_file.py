@@ -4,7 +4,6 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
-import torch
 from torch import nn
 
 from guided_fairseq.checkpoints.checkpoint import Weights, check_shapes
@@ -12,6 +11,7 @@ from guided_fairseq.checkpoints.unpickling import read_torch_file
 from guided_fairseq.errors import InputError
 from guided_fairseq.nn.bert import BertConfig
 from guided_fairseq.nn.extractors import BertExt, ExtractorConfig, MatchSum
+from guided_fairseq.nn.skeleton import without_weights
 from guided_fairseq.text.tokenizer import Tokenizer
 
 FORMAT_VERSION = 1
@@ -86,7 +86,7 @@ def read_extractor(path: Path) -> tuple[ExtractorCard, nn.ModuleDict] | None:
         weights: Weights = {key: tensor.float() for key, tensor in content["model"].items()}
     except (KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{path} is a damaged extractor ({error!r}).") from None
-    with torch.device("meta"):
+    with without_weights():
         networks = card.new_networks()
     wanted = {key: tensor.shape for key, tensor in networks.state_dict().items()}
     check_shapes(str(path), wanted, {key: tensor.shape for key, tensor in weights.items()})

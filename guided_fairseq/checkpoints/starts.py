@@ -6,6 +6,7 @@ import torch
 
 from guided_fairseq.checkpoints.checkpoint import Card, Checkpoint, Weights, check_shapes
 from guided_fairseq.errors import InputError
+from guided_fairseq.nn.skeleton import without_weights
 from guided_fairseq.nn.transformer import GuidedTransformer, TransformerConfig
 
 STARTS = ("steering", "identity", "random")
@@ -19,7 +20,7 @@ def add_guidance(name: str, card: Card, plain: Weights, start: str) -> Checkpoin
         raise InputError(f"Unknown start {start!r}. Use {', '.join(STARTS)}.")
     config: TransformerConfig = card.config
     guidance_top = f"encoder.layers.{config.encoder_layers}."
-    with torch.device("meta"):
+    with without_weights():
         guided = GuidedTransformer(config).state_dict()
     wanted = {
         key: tensor.shape

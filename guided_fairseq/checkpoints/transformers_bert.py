@@ -4,12 +4,11 @@ import re
 from dataclasses import replace
 from typing import Any
 
-import torch
-
 from guided_fairseq.checkpoints import hub
 from guided_fairseq.checkpoints.checkpoint import Weights, check_shapes
 from guided_fairseq.errors import InputError
 from guided_fairseq.nn.bert import Bert, BertConfig
+from guided_fairseq.nn.skeleton import without_weights
 from guided_fairseq.nn.transformer import ACTIVATIONS, POSITION_OFFSET
 from guided_fairseq.text.tokenizer import Tokenizer
 from guided_fairseq.text.vocabularies import WordPieces
@@ -73,7 +72,7 @@ def import_bert(name: str) -> tuple[BertConfig, Weights, Tokenizer]:
             f"{len(vocabulary.symbols)} symbols."
         )
     weights = _rename(hub.read_weights(name), kind)
-    with torch.device("meta"):
+    with without_weights():
         wanted = {key: tensor.shape for key, tensor in Bert(config).state_dict().items()}
     check_shapes(name, wanted, {key: tensor.shape for key, tensor in weights.items()})
 

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, TypeVar
 
 from tqdm import tqdm
 
-from guided_fairseq.decoding.settings import DEFAULT_MODEL
 from guided_fairseq.files.row_file import RowFile
+from guided_fairseq.runtime.allocator import keep_freed_memory
 from guided_fairseq.runtime.formats import PRECISIONS
+from guided_fairseq.summarizing.options import DEFAULT_MODEL
 
 if TYPE_CHECKING:
-    from guided_fairseq.summarizer import Summarizer
+    from guided_fairseq.summarizing.model import Model
 
 Item = TypeVar("Item")
 
@@ -35,12 +36,12 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--compile", action="store_true", help="torch.compile the decoder's layers")
 
 
-def open_model(args: argparse.Namespace) -> "Summarizer":
-    from guided_fairseq.summarizer import Summarizer
+def open_model(args: argparse.Namespace) -> "Model":
+    from guided_fairseq.summarizing.model import Model
 
-    return Summarizer.from_pretrained(
-        args.model, precision=args.precision, device=args.device, compile=args.compile
-    )
+    model = Model.load(args.model, args.precision, args.device, args.compile)
+    keep_freed_memory()
+    return model
 
 
 def add_row_arguments(parser: argparse.ArgumentParser, roles: Iterable[str]) -> None:

@@ -7,11 +7,11 @@ from itertools import islice
 
 from tqdm.contrib.logging import logging_redirect_tqdm
 
-from guided_fairseq import __version__
 from guided_fairseq.cli.arguments import add_row_arguments, open_rows, progress
 from guided_fairseq.cli.guidance_arguments import add_guidance_arguments, guidance_options
 from guided_fairseq.errors import InputError
-from guided_fairseq.files.job_keys import job_key
+from guided_fairseq.files.guidance_fields import kind_fields
+from guided_fairseq.files.job_keys import job_key, release_key
 from guided_fairseq.files.row_writer import RowWriter
 from guided_fairseq.guidance import KINDS, Guide
 
@@ -64,11 +64,11 @@ def run(args: argparse.Namespace) -> None:
     rows = open_rows(args.input, args, need, {"target": args.references})
     number, count = args.shard
     first, last = len(rows) * (number - 1) // count, len(rows) * number // count
-    settings = guide.settings | {"shard": args.shard, "lines": args.lines, "version": __version__}
+    settings = guide.settings | {"shard": args.shard, "lines": args.lines, "release": release_key()}
     inputs = [*rows.files, args.corpus]
     key = job_key(settings, rows.files)
     with RowWriter(args.output, "guidance", inputs=inputs, key=key, resume=args.resume) as writer:
         guided = guide.annotate(islice(rows, first + writer.done, last))
         with closing(guided), logging_redirect_tqdm([logging.getLogger("guided_fairseq")]):
             for row in progress(guided, last - first, "guide", writer.done):
-                writer.write(row, row.guidance or "")
+                writer.write(row, row.guidance or "", **kind_fields(row.guidance_kinds))

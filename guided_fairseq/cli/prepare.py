@@ -4,6 +4,7 @@ import argparse
 import logging
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from guided_fairseq.cli.arguments import add_row_arguments, open_rows, positive_int, progress
@@ -12,14 +13,14 @@ from guided_fairseq.errors import InputError
 from guided_fairseq.files.binarizing import binarize
 from guided_fairseq.files.data_folder import (
     FILE_PATTERNS,
-    GIVEN_GUIDANCE,
     MANIFEST,
     Manifest,
     write_manifest,
 )
 from guided_fairseq.files.row_file import RowFile, files_beside
 from guided_fairseq.files.staging import check_replaceable, staged
-from guided_fairseq.guidance import Guide
+from guided_fairseq.guidance import Guide, version_1
+from guided_fairseq.guidance.value import GIVEN, Guidance
 from guided_fairseq.text.rows import Row
 from guided_fairseq.text.tokenizer import Tokenizer
 from guided_fairseq.text.vocabularies import SentencePieces, Words
@@ -28,6 +29,7 @@ logger = logging.getLogger(__name__)
 
 EXAMPLE = "gsum prepare --train train.csv --valid valid.csv --guidance keywords --output data-bin"
 _MODES = ("oracle", "auto")
+_ROWS_TO_TELL_A_KIND = 1_000
 _LEARNED: dict[str, type[SentencePieces | Words]] = {
     "sentencepiece": SentencePieces,
     "words": Words,
@@ -104,6 +106,16 @@ def _guides(files: dict[str, RowFile], args: argparse.Namespace) -> dict[str, Gu
     }
 
 
+def _own_kinds(rows: RowFile) -> list[str]:
+    """The kinds of the guidance that came with the rows."""
+    kinds = dict.fromkeys(kind for row in rows for kind in Guidance.from_row(row).kinds)
+    if GIVEN not in kinds:
+        return list(kinds) or [GIVEN]
+    plain = ((row.source, row.guidance) for row in rows if row.guidance and not row.guidance_kinds)
+    found = version_1.kind_of_corpus(islice(plain, _ROWS_TO_TELL_A_KIND))
+    return list(dict.fromkeys(found if kind == GIVEN else kind for kind in kinds))
+
+
 def _tokenizer(train: RowFile, args: argparse.Namespace) -> Tokenizer:
     if args.tokenizer not in _LEARNED:
         from guided_fairseq.checkpoints.loading import load_tokenizer
@@ -119,7 +131,10 @@ def run(args: argparse.Namespace) -> None:
     paths = {"train": args.train, "valid": args.valid, "test": args.test}
     files = {split: _open_split(split, path, args) for split, path in paths.items() if path}
     guides = _guides(files, args)
-    kinds = guides["train"].kinds if guides else [] if args.guidance == "none" else [GIVEN_GUIDANCE]
+    if guides:
+        kinds = guides["train"].kinds
+    else:
+        kinds = [] if args.guidance == "none" else _own_kinds(files["train"])
     tokenizer = _tokenizer(files["train"], args)
 
     def rows_of(split: str) -> Iterable[Row]:

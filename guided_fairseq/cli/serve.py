@@ -49,6 +49,7 @@ def run(args: argparse.Namespace) -> None:
     with _listen(args.host, args.port) as listener:
         import uvicorn
 
+        from guided_fairseq.summarizer import Summarizer
         from guided_fairseq.web.app import create_app
 
         address, port = listener.getsockname()[:2]
@@ -56,7 +57,7 @@ def run(args: argparse.Namespace) -> None:
             logger.warning("There is no password: whoever can reach %s can use the model.", address)
         logger.info("Loading %s.", args.model)
         config = uvicorn.Config(
-            create_app(open_model(args), args.model, args.host),
+            create_app(Summarizer(open_model(args)), args.model, args.host),
             log_level="warning",
             limit_concurrency=_MOST_CONNECTIONS,
             ws="none",

@@ -3,13 +3,13 @@
 import argparse
 import logging
 import sys
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict, replace
+from collections.abc import Iterable
+from dataclasses import asdict, fields
 from itertools import islice, tee
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tqdm import tqdm
+from tqdm.contrib.logging import logging_redirect_tqdm
 
 from guided_fairseq.cli.arguments import (
     add_model_arguments,
@@ -19,24 +19,23 @@ from guided_fairseq.cli.arguments import (
     positive_int,
 )
 from guided_fairseq.cli.guidance_arguments import add_guidance_arguments, guidance_options
-from guided_fairseq.decoding.settings import SearchSettings, check_draws
 from guided_fairseq.errors import InputError
-from guided_fairseq.files.job_keys import job_key
+from guided_fairseq.files.job_keys import job_key, release_key
+from guided_fairseq.files.notes_field import place_for_notes
 from guided_fairseq.files.records import STANDARD_INPUT
 from guided_fairseq.files.row_writer import RowWriter
 from guided_fairseq.guidance import Guide
-from guided_fairseq.summarizing.evidence import find_evidence
-from guided_fairseq.summarizing.steering import Steering, check_strength, compose_steering
+from guided_fairseq.guidance.value import RETRIEVED, Guidance
+from guided_fairseq.messages import as_flag
+from guided_fairseq.summarizing.options import Options
+from guided_fairseq.summarizing.summary import Summary
+from guided_fairseq.summarizing.wishes import Wishes
 from guided_fairseq.text.rows import Row
 from guided_fairseq.text.sentences import split_sentences
-
-if TYPE_CHECKING:
-    from guided_fairseq.summarizing.candidates import Candidate
 
 logger = logging.getLogger(__name__)
 
 EXAMPLE = 'gsum summarize article.txt --keywords "budget, flooding"'
-_SEARCH_FLAGS = ("beam", "min_len", "max_len", "lenpen", "no_repeat_ngram_size")
 
 
 def _sentence_numbers(text: str) -> list[int]:
@@ -54,7 +53,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--resume", action="store_true", help="go on from an interrupted run")
 
     steer = parser.add_argument_group("steering")
-    steer.add_argument("--keywords", help="words or phrases, separated by commas")
+    steer.add_argument(
+        "--keywords", help="words or phrases between commas; quote one that holds a comma"
+    )
     steer.add_argument("--highlight", type=_sentence_numbers, help="sentences, counted from 1")
     steer.add_argument("--avoid", help="words or phrases whose sentences the model must not read")
     given = steer.add_mutually_exclusive_group()
@@ -85,85 +86,92 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_guidance_arguments(parser)
 
 
-def _check_flags(args: argparse.Namespace, search: dict) -> None:
+def _check_flags(args: argparse.Namespace) -> None:
     if args.no_guidance and (args.keywords or args.highlight):
         raise InputError("--no-guidance contradicts --keywords and --highlight. Drop one.")
     if args.input == STANDARD_INPUT and sys.stdin.isatty():
         raise InputError("Name a file, or pipe a document in. See `gsum summarize --help`.")
-    check_strength(args.strength)
-    check_draws(args.candidates, search)
-    replace(SearchSettings(min_len=0, max_len=sys.maxsize), **search)
 
 
-def _pairs(rows: Iterable[Row], args: argparse.Namespace) -> Iterator[tuple[str, Steering]]:
-    wishes = {flag: vars(args)[flag] for flag in ("keywords", "highlight", "avoid")}
-    for row in rows:
-        text = None if args.no_guidance else row.guidance
-        yield row.source, compose_steering(row.source, row.place, text=text, **wishes)
+def _wishes(row: Row, args: argparse.Namespace, is_guided: bool) -> Wishes:
+    return Wishes.of(
+        row.source,
+        row.place,
+        guidance=Guidance.from_row(row) if is_guided else None,
+        keywords=args.keywords,
+        highlight=args.highlight,
+        avoid=args.avoid,
+    )
 
 
-def _job(args: argparse.Namespace) -> dict:
+def _job(args: argparse.Namespace, guide: Guide | None) -> dict:
     """What must not change between a run and its resumption."""
     free = ("run", "resume", "batch_size", "device", "compile", "workers")
+    flags = {flag: value for flag, value in vars(args).items() if flag not in free}
     model = Path(args.model)
     saved = [
         file.stat().st_mtime_ns for file in (model, *sorted(model.glob("*"))) if file.is_file()
     ]
-    return {flag: value for flag, value in vars(args).items() if flag not in free} | {
-        "saved": saved
-    }
+    return flags | {"saved": saved, "auto": guide and guide.settings, "release": release_key()}
 
 
-def _write(writer: RowWriter, row: Row, found: list["Candidate"], args: argparse.Namespace) -> None:
-    summary, more = found[0].summary, {}
+def _write(writer: RowWriter, row: Row, summary: Summary, args: argparse.Namespace) -> None:
+    if not writer.keeps_fields:
+        for note in summary.notes:
+            logger.warning("%s: %s", row.place, note)
+        writer.write(row, summary.text)
+        return
+    more: dict[str, list] = {}
     if args.all_candidates:
-        more["candidates"] = list(map(asdict, found))
+        more["candidates"] = list(map(asdict, summary.candidates))
     if args.evidence:
-        more["evidence"] = list(map(asdict, find_evidence(row.source, summary)))
-    writer.write(
-        row, "\n".join(split_sentences(summary)) if writer.keeps_fields else summary, **more
-    )
+        more["evidence"] = list(map(asdict, summary.evidence))
+    row, name = place_for_notes(row)
+    if summary.notes:
+        more[name] = summary.notes
+    writer.write(row, "\n".join(split_sentences(summary.text)), **more)
 
 
 def run(args: argparse.Namespace) -> None:
-    search = {flag: vars(args)[flag] for flag in _SEARCH_FLAGS if vars(args)[flag] is not None}
     args.candidates |= args.all_candidates
-    _check_flags(args, search)
+    _check_flags(args)
+    options = Options(**{field.name: vars(args)[field.name] for field in fields(Options)})
     guide = Guide(args.auto, options=guidance_options(args)) if args.auto else None
     rows = open_rows(args.input, args, parallel={"guidance": args.guidance})
-    if args.highlight:
-        for _ in _pairs(rows, args):  # a highlight past the end should not wait for the model
-            pass
+    for row in rows:  # a highlight past the end should not wait for the model
+        _wishes(row, args, is_guided=not (args.no_guidance or guide))
 
-    inputs = [*rows.files, args.corpus]
-    key = job_key(_job(args) | {"auto": guide and guide.settings}, rows.files)
-    whole_rows = args.all_candidates or args.evidence
     with RowWriter(
-        args.output, "prediction", inputs=inputs, key=key, resume=args.resume, whole_rows=whole_rows
+        args.output,
+        "prediction",
+        inputs=[*rows.files, args.corpus],
+        key=job_key(_job(args, guide), rows.files),
+        resume=args.resume,
+        whole_rows=args.all_candidates or args.evidence,
     ) as writer:
-        summarizer = open_model(args)
-        if guide and "retrieved" in guide.kinds and not summarizer.trained_on:
+        from guided_fairseq.summarizing.pipeline import Pipeline
+
+        model = open_model(args)
+        if guide and RETRIEVED in guide.kinds and not model.card.trained_on:
             logger.warning(
                 "%s was not trained on retrieved summaries, and will copy other articles' facts.",
                 args.model,
             )
         remaining: Iterable[Row] = islice(rows, writer.done, None)
         to_write, to_read = tee(guide.annotate(remaining) if guide else remaining)
-        with tqdm(
-            desc="summarize",
-            total=len(rows),
-            initial=writer.done,
-            unit="row",
-            disable=len(rows) < 2,
-        ) as bar:
-            ranked = summarizer.ranked(
-                _pairs(to_read, args),
-                strength=args.strength,
-                long=args.long,
-                candidates=args.candidates,
-                batch_size=args.batch_size,
-                on_progress=bar.update,
-                **search,
-            )
-            for found, row in zip(ranked, to_write, strict=True):
-                _write(writer, row, found, args)
+        is_many = len(rows) > 1
+        bar = tqdm(
+            None, "summarize", len(rows), initial=writer.done, unit="row", disable=not is_many
+        )
+        pipeline = Pipeline(
+            model,
+            options,
+            bar.update,
+            finds_evidence=args.evidence,
+            logs_notes=is_many or writer.keeps_fields,
+            spelling=as_flag,
+        )
+        with bar, logging_redirect_tqdm([logging.getLogger("guided_fairseq")]):
+            summaries = pipeline.run(_wishes(row, args, not args.no_guidance) for row in to_read)
+            for summary, row in zip(summaries, to_write, strict=True):
+                _write(writer, row, summary, args)

@@ -23,7 +23,6 @@ class Request:
     strength: float
     keywords: Sequence[Sequence[int]] = ()  # to favour until they have been written
     seed: int | None = None  # for a random draw in place of a search
-    guidance_text: str = ""
 
 
 def batches(

@@ -1,4 +1,4 @@
-"""One batched beam search for every network."""
+"""One batched beam search for every engine."""
 
 import math
 from collections.abc import Sequence
@@ -12,7 +12,8 @@ from guided_fairseq.decoding.blocking import block_repeats, word_continuations
 from guided_fairseq.decoding.settings import SearchSettings
 from guided_fairseq.errors import InputError
 from guided_fairseq.nn.cache import close_gaps
-from guided_fairseq.nn.network import BOS, EOS, PAD, UNK, Network
+from guided_fairseq.nn.network import BOS, EOS, PAD, UNK
+from guided_fairseq.runtime.engine import Engine
 
 # Looking for finished documents makes the host wait for a GPU. Nothing else in a step does.
 _STEPS_BETWEEN_LOOKS = {"cpu": 1, "cuda": 8}
@@ -27,7 +28,7 @@ class Hypothesis:
 
 
 class LogitsProcessor(Protocol):
-    """Changes each step's choice, in a way of each document's own."""
+    """Changes each step's log-probabilities in place, in a way of each document's own."""
 
     def __getitem__(self, documents: Tensor) -> "LogitsProcessor": ...
 
@@ -74,7 +75,7 @@ class _Beams:
 
 @torch.inference_mode()
 def beam_search(
-    network: Network,
+    engine: Engine,
     source: Tensor,
     guidance: Tensor | None,
     strength: Tensor,
@@ -91,10 +92,10 @@ def beam_search(
     the model's price for it (`score_forced_end`), and transformers charges nothing.
     """
     beams, device = settings.beam, source.device
-    max_len = max(min(settings.max_len, network.config.max_positions - 1), force_bos)
+    max_len = max(min(settings.max_len, engine.max_positions - 1), force_bos)
     early_stopping = settings.early_stopping or beams == 1
     continues_word = word_continuations(symbols, device) if settings.block_whole_words else None
-    state = network.start(source, guidance, strength, beams, max_len + 1)
+    state = engine.encode(source, guidance, strength, beams, max_len + 1)
     documents = list(range(len(source)))
     results: list[list[Hypothesis]] = [[] for _ in documents]
     shape = (len(source), beams, max_len + 2)
@@ -110,7 +111,7 @@ def beam_search(
     steps_between_looks = _STEPS_BETWEEN_LOOKS.get(device.type, _STEPS_BETWEEN_LOOKS["cuda"])
 
     for step in range(max_len + 1):
-        logits = network.step(growing.tokens[..., step], state)
+        logits = engine.step(growing.tokens[..., step], state)
         log_probs = logits.log_softmax(-1, dtype=torch.float32)
         met_nan |= log_probs[..., EOS].isnan().any()
         if step == max_len:
@@ -119,8 +120,8 @@ def beam_search(
             force(log_probs, BOS)
         else:
             _apply_rules(log_probs, growing.tokens[..., 1 : step + 1], settings, continues_word)
-            for bias in processors:
-                bias.apply(log_probs, growing.tokens[..., : step + 1])
+            for processor in processors:
+                processor.apply(log_probs, growing.tokens[..., : step + 1])
 
         # Twice the beam, because as many as half may end here.
         totals, parents, words = _best_continuations(log_probs, growing.scores, 2 * beams)
@@ -137,7 +138,7 @@ def beam_search(
         longer.scores = totals
         going_on = _best_first((~ends).byte())[:, :beams]
         growing = longer.take(going_on)
-        state.follow(parents.gather(1, going_on))
+        engine.reorder(state, parents=parents.gather(1, going_on))
         worst = finished.scores[:, -1]
         may_improve = (growing.scores[:, 0] / penalty > worst) & (not early_stopping)
         is_open &= (worst.isinf() | may_improve) & (step < max_len)
@@ -155,8 +156,8 @@ def beam_search(
             break
         documents = [documents[row] for row in kept.tolist()]
         growing, finished, is_open = growing[kept], finished[kept], is_open[kept]
-        processors = [bias[kept] for bias in processors]
-        state.select(kept)
+        processors = [processor[kept] for processor in processors]
+        engine.reorder(state, documents=kept)
 
     if not all(results):
         raise InputError.naming(

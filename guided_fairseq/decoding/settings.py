@@ -1,21 +1,11 @@
 """What can be asked of decoding. The commands read it without importing torch."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from guided_fairseq.errors import InputError
 
-DEFAULT_MODEL = "facebook/bart-large-cnn"
 MAX_BEAM = 64
-
-
-def check_draws(candidates: bool, search: Mapping[str, Any]) -> None:
-    if candidates and any(search.get(name) is not None for name in ("beam", "lenpen")):
-        raise InputError.naming(
-            "{candidates} draws its summaries, so it takes no {beam} or {lenpen}."
-        )
 
 
 @dataclass(frozen=True)

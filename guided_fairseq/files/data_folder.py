@@ -13,8 +13,6 @@ from guided_fairseq.text.vocabularies import SPECIAL_SYMBOLS
 FORMAT_VERSION = 1
 MANIFEST = "guided.json"
 DICTIONARIES = {"source": "dict.source.txt", "target": "dict.target.txt"}
-# The kind of guidance that came with the rows, whatever it holds.
-GIVEN_GUIDANCE = "given"
 _SUFFIXES = {"source": "source", "guidance": "z", "target": "target"}
 # Of fairseq's `.idx` files: a mark, the version, the type of the ids, and the number of rows.
 _INDEX_HEADER = struct.Struct("<9sQBQ")

@@ -4,10 +4,22 @@ import hashlib
 import json
 import secrets
 from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+import guided_fairseq
 from guided_fairseq.files.records import STANDARD_INPUT
+
+
+def release_key() -> str:
+    """Changes with any upgrade, also one between two commits that have one version number."""
+    return f"{guided_fairseq.__version__}+{_source_key()}"
+
+
+@cache
+def _source_key() -> str:
+    return job_key({}, sorted(Path(guided_fairseq.__file__).parent.rglob("*.py")))
 
 
 def job_key(settings: Mapping[str, Any], files: Iterable[str | Path]) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 from guided_fairseq.errors import InputError
 from guided_fairseq.files import records
+from guided_fairseq.files.guidance_fields import read_kinds, replace_kinds
 from guided_fairseq.messages import Message
 from guided_fairseq.text.rows import Row
 
@@ -100,7 +101,7 @@ class RowFile:
         }
         self._length = sum(1 for _ in self._records())
         for role, file in self._parallel.items():
-            if (count := sum(1 for _ in self._texts(role))) != self._length:
+            if (count := sum(1 for _ in self._parallel_rows(role))) != self._length:
                 raise InputError(
                     f"{path} has {self._length} rows but {file} has {count}. "
                     "They must match line for line."
@@ -132,20 +133,19 @@ class RowFile:
         return self._length
 
     def __iter__(self) -> Iterator[Row]:
-        streams = {role: self._texts(role) for role in self._parallel}
+        streams = {role: self._parallel_rows(role) for role in self._parallel}
         for place, fields in self._records():
-            yield self._row(place, fields, {role: next(texts) for role, texts in streams.items()})
+            yield self._row(place, fields, {role: next(rows) for role, rows in streams.items()})
 
     def _records(self) -> Iterator[records.Record]:
         return self._read_records() if self._kept_records is None else iter(self._kept_records)
 
-    def _texts(self, role: str) -> Iterator[str]:
-        if role in self._kept_texts:
-            return iter(self._kept_texts[role])
-        if has_fields(file := self._parallel[role]):
-            rows = RowFile(file, need=(role,), names={role: self._given_names.get(role)})
-            return (getattr(row, role) for row in rows)
-        return self._read_texts(file)
+    def _parallel_rows(self, role: str) -> Iterator[Row]:
+        file = self._parallel[role]
+        if role not in self._kept_texts and has_fields(file):
+            return iter(RowFile(file, need=(role,), names={role: self._given_names.get(role)}))
+        texts = self._kept_texts[role] if role in self._kept_texts else self._read_texts(file)
+        return (Row(**dict[str, Any]({role: text})) for text in texts)
 
     def _read_texts(self, path: str | Path) -> Iterator[str]:
         if self.is_one_document:
@@ -171,7 +171,7 @@ class RowFile:
         folded = set(map(_fold, names))
         return sum(not folded.isdisjoint(known) for known in self._names.values())
 
-    def _row(self, place: str, fields: dict[str, Any], parallel: dict[str, str]) -> Row:
+    def _row(self, place: str, fields: dict[str, Any], parallel: dict[str, Row]) -> Row:
         spelled = {_fold(name): name for name in fields}
         texts = {}
         for role, known in self._names.items():
@@ -183,7 +183,17 @@ class RowFile:
                     *(place, role, ", ".join(known), ", ".join(fields) or "none"),
                     self._remedy(role),
                 )
-        return Row(**(texts | parallel), place=place, fields=fields | parallel)
+        added = {role: getattr(row, role) for role, row in parallel.items()}
+        kinds = parallel["guidance"].guidance_kinds if "guidance" in parallel else ()
+        # The recorded kinds are those of the field named "guidance", not of any other text.
+        if "guidance" in texts.keys() - parallel.keys() and self._names["guidance"] == (
+            "guidance",
+        ):
+            kinds = read_kinds({name: fields[each] for name, each in spelled.items()}, place)
+        fields = fields | added
+        if "guidance" in parallel:
+            fields = replace_kinds(fields, kinds)
+        return Row(**(texts | added), place=place, fields=fields, guidance_kinds=kinds)
 
     def _remedy(self, role: str) -> str | Message:
         if role == "target" and not has_fields(self.path):

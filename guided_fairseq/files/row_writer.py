@@ -8,7 +8,7 @@ import json
 import logging
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from types import TracebackType
 from typing import IO, Any, Self
@@ -80,8 +80,17 @@ class RowWriter:
         self._file.truncate(size)
         if self.done:
             logger.info("Resuming after row %d.", self.done)
+        elif any(file != self._partial for file in self._partials()):
+            logger.warning(
+                "The interrupted run had other input or settings, or another version of "
+                "guided-fairseq; starting afresh."
+            )
         else:
             logger.info("No interrupted run has this input and these settings; starting afresh.")
+
+    def _partials(self) -> Iterator[Path]:
+        assert self._path is not None
+        return self._path.parent.glob(f"{glob.escape(self._path.name)}.{'?' * 12}.partial")
 
     def write(self, row: Row, value: str, **more: Any) -> None:
         self._file.write(self._line(row, value, more).encode(errors="backslashreplace") + b"\n")
@@ -127,6 +136,6 @@ class RowWriter:
                 shutil.copyfileobj(plain, packed)
         else:
             self._partial.replace(self._path)
-        for stale in self._path.parent.glob(f"{glob.escape(self._path.name)}.{'?' * 12}.partial"):
+        for stale in self._partials():
             stale.unlink()
         self._partial.unlink(missing_ok=True)

@@ -19,12 +19,13 @@ from guided_fairseq.files.job_keys import job_key
 from guided_fairseq.guidance.options import TAGGERS, GuideOptions
 from guided_fairseq.guidance.predicted import Predicted, models_by_kind
 from guided_fairseq.guidance.signals import Signal
+from guided_fairseq.guidance.value import KEYWORDS, RELATIONS, RETRIEVED, SENTENCES
 from guided_fairseq.text.rows import Row
 
 logger = logging.getLogger(__name__)
 
 # Each is a module of this package, with a `Signal` of the same name, capitalized.
-KINDS = ("sentences", "keywords", "relations", "retrieved")
+KINDS = (SENTENCES, KEYWORDS, RELATIONS, RETRIEVED)
 
 _BATCH_ROWS = 64
 _BATCH_CHARACTERS = 100_000
@@ -77,16 +78,27 @@ class Guide:
             for each in self._signals:
                 stack.enter_context(each.prepared(self.oracle))
             for batch, texts in self._results(_batches(rows), stack):
-                for row, text in zip(batch, texts, strict=True):
+                for row, by_kind in zip(batch, texts, strict=True):
                     count += 1
-                    empty += not text
-                    yield replace(row, guidance=text)
+                    empty += not any(by_kind)
+                    yield self._filled(row, by_kind)
         if empty:
             logger.info("%d of %d rows got empty guidance.", empty, count)
 
+    def _filled(self, row: Row, by_kind: list[str]) -> Row:
+        kinds = [
+            kind
+            for kind, text in zip(self.kinds, by_kind, strict=True)
+            for line in text.split("\n")
+            if line.strip()
+        ]
+        guidance = "\n".join(filter(None, by_kind))
+        kinds = kinds if len(set(kinds)) > 1 else (kinds or self.kinds)[:1]
+        return replace(row, guidance=guidance, guidance_kinds=tuple(kinds))
+
     def _results(
         self, batches: Iterator[list[Row]], stack: ExitStack
-    ) -> Iterator[tuple[list[Row], list[str]]]:
+    ) -> Iterator[tuple[list[Row], list[list[str]]]]:
         workers = 1 if self._models else self.options.workers  # a model uses every core itself
         first = list(islice(batches, _BATCHES_WORTH_A_POOL)) if workers > 1 else []
         if len(first) < _BATCHES_WORTH_A_POOL:
@@ -96,7 +108,7 @@ class Guide:
         # Spawned, because a fork of a process that has run torch can deadlock.
         pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
         stack.callback(pool.shutdown, cancel_futures=True)
-        waiting: deque[tuple[list[Row], Future[list[str]]]] = deque()
+        waiting: deque[tuple[list[Row], Future[list[list[str]]]]] = deque()
         try:
             for batch in chain(first, batches):
                 waiting.append((batch, pool.submit(_guidance, self._signals, *self._texts(batch))))
@@ -166,18 +178,21 @@ def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
         yield batch
 
 
-def _guidance(signals: list[Signal], sources: list[str], references: list[str] | None) -> list[str]:
+def _guidance(
+    signals: list[Signal], sources: list[str], references: list[str] | None
+) -> list[list[str]]:
+    """For each source, the text that each signal finds."""
     places = [place for place, source in enumerate(sources) if source.strip()]
-    parts: list[list[str]] = [[] for _ in sources]
+    parts = [[""] * len(signals) for _ in sources]
     documents = [sources[place] for place in places]
-    for each in signals if places else []:
+    for number, each in enumerate(signals if places else []):
         if references is None:
             texts = each.automatic(documents)
         else:
             texts = each.oracle(documents, [references[place] for place in places])
         for place, text in zip(places, texts, strict=True):
-            parts[place].append(text)
-    return ["\n".join(filter(None, texts)) for texts in parts]
+            parts[place][number] = text
+    return parts
 
 
 def _start_worker() -> None:

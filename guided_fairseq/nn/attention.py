@@ -42,7 +42,7 @@ class Packing:
 
 
 class SharedRows:
-    """Which document each row reads, where several rows read one. They take seats around it."""
+    """Which document each row reads, where several rows share one. They take seats around it."""
 
     def __init__(self, documents: Tensor) -> None:
         self.documents = documents

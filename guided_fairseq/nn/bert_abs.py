@@ -2,17 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 
 import torch
 from torch import Tensor, nn
 
 from guided_fairseq.nn.attention import Memory, Packing
 from guided_fairseq.nn.bert import Bert, BertConfig, initialize
-from guided_fairseq.nn.cache import DecoderCache
 from guided_fairseq.nn.dropout import Dropout
-from guided_fairseq.nn.network import BOS, EOS, PAD, Network
+from guided_fairseq.nn.network import BOS, EOS, PAD
 from guided_fairseq.nn.transformer import DecoderLayer, Layer, TiedProjection, TransformerConfig
+from guided_fairseq.nn.two_streams import TwoStreamNetwork
 
 # Encoding this many tokens at a time keeps a CPU's activations in its cache.
 _CPU_CHUNK = 1024
@@ -106,7 +105,7 @@ class Decoder(nn.Module):
         return self.output_projection(self.layer_norm(states)) + self.output_bias
 
 
-class GuidedBertAbs(Network):
+class GuidedBertAbs(TwoStreamNetwork):
     config: BertAbsConfig
 
     def __init__(self, config: BertAbsConfig) -> None:
@@ -133,45 +132,16 @@ class GuidedBertAbs(Network):
             tokens, segments = wrap_sentences(tokens, self.config.sentence_break)
         return top(self.bert.packed(tokens, segments, packing), packing)
 
-    def _memories(self, tokens: Tensor, top: TopLayer) -> list[Memory]:
-        """Each decoder layer's keys and values for one stream."""
+    def _encode_in_chunks(self, tokens: Tensor, top: TopLayer) -> Tensor:
         in_chunks = tokens.is_cpu and not torch.is_grad_enabled()
         rows = max(1, _CPU_CHUNK // tokens.size(1)) if in_chunks else len(tokens)
-        states = torch.cat([self._encode(chunk, top) for chunk in tokens.split(rows)])
-        packing = Packing(tokens != PAD)
-        attentions = (
-            layer.encoder_attn if top is self.source_top else layer.z_encoder_attn
-            for layer in self.decoder
-        )
-        return [attention.remember_packed(states, packing) for attention in attentions]
+        return torch.cat([self._encode(chunk, top) for chunk in tokens.split(rows)])
 
-    def forward(
-        self, source: Tensor, guidance: Tensor | None, strength: Tensor, previous: Tensor
-    ) -> Tensor:
-        sources = self._memories(source, self.source_top)
-        guidances = None if guidance is None else self._memories(guidance, self.guidance_top)
-        states = self.decoder.embed(previous, torch.arange(previous.size(1), device=source.device))
-        for index, layer in enumerate(self.decoder):
-            states = layer(states, None, sources[index], guidances and guidances[index], strength)
-        return self.decoder.logits(states)
+    def encode_source(self, tokens: Tensor) -> Tensor:
+        return self._encode_in_chunks(tokens, self.source_top)
 
-    def start(
-        self, source: Tensor, guidance: Tensor | None, strength: Tensor, beams: int, steps: int
-    ) -> DecoderCache:
-        sources = self._memories(source, self.source_top)
-        guidances = None
-        if guidance is not None and strength.any():
-            guidances = self._memories(guidance, self.guidance_top)
-        return DecoderCache(sources, guidances, strength, beams, steps)
-
-    def step(self, tokens: Tensor, state: DecoderCache) -> Tensor:
-        states = self.decoder.embed(tokens, tokens.new_full((1,), state.position))
-        for index, layer in enumerate(self.decoder):
-            extend = partial(state.extend, index)
-            guidance = state.guidance and state.guidance[index]
-            states = layer(states, extend, state.source[index], guidance, state.strength)
-        state.position += 1
-        return self.decoder.logits(states)
+    def encode_guidance(self, tokens: Tensor) -> Tensor:
+        return self._encode_in_chunks(tokens, self.guidance_top)
 
     def guidance_parameters(self) -> Iterator[nn.Parameter]:
         yield from self.guidance_top.parameters()

@@ -168,6 +168,21 @@ class GRUAttention(Network):
     def start(
         self, source: Tensor, guidance: Tensor | None, strength: Tensor, beams: int, steps: int
     ) -> GRUState:
+        # Guidance and its strength mark the source, so only rows equal in all three are shared.
+        levels = strength.unique(return_inverse=True)[1][:, None]
+        rows = torch.cat([source, levels, *([] if guidance is None else [guidance])], 1)
+        distinct, documents = rows.unique(dim=0, return_inverse=True)
+        first = (
+            (documents == torch.arange(len(distinct), device=rows.device)[:, None]).byte().argmax(1)
+        )
+        guidance = None if guidance is None else guidance[first]
+        state = self._encode(source[first], guidance, strength[first], beams)
+        state.select(documents)
+        return state
+
+    def _encode(
+        self, source: Tensor, guidance: Tensor | None, strength: Tensor, beams: int
+    ) -> GRUState:
         embedded = self._embed(self.embedding, source)
         strength = strength.to(embedded.dtype)[:, None, None]
         guide = None
@@ -193,7 +208,7 @@ class GRUAttention(Network):
     def _teacher_forced(
         self, source: Tensor, guidance: Tensor | None, strength: Tensor, previous: Tensor
     ) -> tuple[Tensor, Tensor]:
-        state = self.start(source, guidance, strength, beams=1, steps=previous.size(1))
+        state = self._encode(source, guidance, strength, beams=1)
         trails = self._trails(previous, state)
         inputs = self._decoder_inputs(previous, state, *trails[:1])
         return self._predict(self.decoder(inputs, state.hidden[:, 0]), state, *trails)

@@ -1,4 +1,4 @@
-"""What training and beam search need from a summarization network."""
+"""What training and the torch engine need from a summarization network."""
 
 from collections.abc import Iterator
 from typing import Any, Protocol

@@ -1,17 +1,16 @@
 """The guided Transformer of GSum §3.1, with the authors' parameter names."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 
-from guided_fairseq.nn.attention import Attention, Memory, Packing, SharedRows
+from guided_fairseq.nn.attention import Attention, Memory, Packing
 from guided_fairseq.nn.batches import pad_rows
-from guided_fairseq.nn.cache import DecoderCache
 from guided_fairseq.nn.dropout import Dropout
-from guided_fairseq.nn.network import PAD, Network
+from guided_fairseq.nn.network import PAD
+from guided_fairseq.nn.two_streams import TwoStreamNetwork
 
 ACTIVATIONS = {"gelu": nn.GELU, "relu": nn.ReLU}
 # BART's position table starts after the padding id.
@@ -195,8 +194,11 @@ class Decoder(Stack):
     def __iter__(self) -> Iterator[DecoderLayer]:
         return (layer for layer in self.layers if isinstance(layer, DecoderLayer))
 
+    def logits(self, states: Tensor) -> Tensor:
+        return self.output_projection(states)
 
-class GuidedTransformer(Network):
+
+class GuidedTransformer(TwoStreamNetwork):
     config: TransformerConfig
 
     def __init__(self, config: TransformerConfig) -> None:
@@ -213,66 +215,19 @@ class GuidedTransformer(Network):
             if isinstance(module, nn.Linear):
                 nn.init.zeros_(module.bias)
 
-    def _memories(self, tokens: Tensor, top: int, states: Tensor | None = None) -> list[Memory]:
-        """Each decoder layer's keys and values for one stream."""
-        states = self.encoder(tokens, top) if states is None else states
-        packing = Packing(tokens != PAD)
-        attentions = (
-            layer.encoder_attn if top == Encoder.SOURCE_TOP else layer.z_encoder_attn
-            for layer in self.decoder
-        )
-        return [attention.remember_packed(states, packing) for attention in attentions]
+    def encode_source(self, tokens: Tensor) -> Tensor:
+        return self.encoder(tokens, Encoder.SOURCE_TOP)
 
-    def _shared_memories(self, top: int, *streams: Tensor) -> list[Memory]:
-        """Those of the last stream, made and kept once for rows that agree in all the streams."""
-        tokens = streams[-1]
-        distinct, documents = torch.cat(streams, 1).unique(dim=0, return_inverse=True)
-        if len(distinct) == len(tokens):
-            return self._memories(tokens, top)
-        shared = SharedRows(documents)
-        memories = self._memories(distinct[:, -tokens.size(1) :], top)
-        return [replace(memory, shared=shared) for memory in memories]
+    def encode_guidance(self, tokens: Tensor) -> Tensor:
+        return self.encoder(tokens, Encoder.GUIDANCE_TOP)
 
-    def _decode(
-        self, source: Tensor, guidance: Tensor | None, strength: Tensor, previous: Tensor
-    ) -> Tensor:
-        source_states = guidances = None
-        if guidance is not None:
-            source_states, guidance_states = self.encoder.both(source, guidance)
-            guidances = self._memories(guidance, Encoder.GUIDANCE_TOP, guidance_states)
-        sources = self._memories(source, Encoder.SOURCE_TOP, source_states)
-        states = self.decoder.embed(previous, torch.arange(previous.size(1), device=source.device))
-        for index, layer in enumerate(self.decoder):
-            states = layer(states, None, sources[index], guidances and guidances[index], strength)
-        return states
-
-    def forward(
-        self, source: Tensor, guidance: Tensor | None, strength: Tensor, previous: Tensor
-    ) -> Tensor:
-        return self.decoder.output_projection(self._decode(source, guidance, strength, previous))
+    def encode_both(self, source: Tensor, guidance: Tensor) -> tuple[Tensor, Tensor]:
+        return self.encoder.both(source, guidance)
 
     def features(
         self, source: Tensor, guidance: Tensor | None, strength: Tensor, previous: Tensor
     ) -> tuple[Tensor, Tensor]:
         return self._decode(source, guidance, strength, previous), self.decoder.embed_tokens.weight
-
-    def start(
-        self, source: Tensor, guidance: Tensor | None, strength: Tensor, beams: int, steps: int
-    ) -> DecoderCache:
-        guidances = None
-        if guidance is not None and strength.any():
-            guidances = self._shared_memories(Encoder.GUIDANCE_TOP, source, guidance)
-        sources = self._shared_memories(Encoder.SOURCE_TOP, source)
-        return DecoderCache(sources, guidances, strength, beams, steps)
-
-    def step(self, tokens: Tensor, state: DecoderCache) -> Tensor:
-        states = self.decoder.embed(tokens, tokens.new_full((1,), state.position))
-        for index, layer in enumerate(self.decoder):
-            guidance = state.guidance and state.guidance[index]
-            extend = partial(state.extend, index)
-            states = layer(states, extend, state.source[index], guidance, state.strength)
-        state.position += 1
-        return self.decoder.output_projection(states)
 
     def guidance_parameters(self) -> Iterator[nn.Parameter]:
         yield from self.encoder.layers[Encoder.GUIDANCE_TOP].parameters()

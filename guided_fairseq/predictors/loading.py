@@ -10,6 +10,7 @@ from guided_fairseq.guidance.options import Predictor
 from guided_fairseq.predictors.selection import Extractor, Matcher
 from guided_fairseq.runtime.devices import choose_device
 from guided_fairseq.summarizer import Summarizer
+from guided_fairseq.summarizing.model import Model
 from guided_fairseq.text.sentences import split_sentences
 
 logger = logging.getLogger(__name__)
@@ -41,7 +42,7 @@ class _SequencePredictor:
                 f"{path} is a guided summarizer, not a model of guidance. "
                 "Train one with examples/extractors.sh or examples/predictor.sh."
             )
-        self._summarizer = Summarizer(checkpoint, "auto", device)
+        self._summarizer = Summarizer(Model.of(checkpoint, "auto", device))
 
     def predict(self, kind: str, sources: list[str], count: int) -> list[str]:
         texts = self._summarizer.stream((source, "") for source in sources)

@@ -1,6 +1,6 @@
 """From text to a selection of sentences, by the same steps in training and in use."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -124,9 +124,10 @@ class Matcher:
         ]
 
     @torch.inference_mode()
-    def score(self, document: str, candidates: Sequence[str]) -> list[float]:
+    def score(self, document: str, candidates: Iterable[str]) -> list[float]:
         """How well each summary matches the document, from -1 to 1. They may be any text."""
-        return self.similarities([document], [candidates])[0].tolist() if candidates else []
+        texts = list(candidates)
+        return self.similarities([document], [texts])[0].tolist() if texts else []
 
     @torch.inference_mode()
     def select(self, documents: Sequence[str], count: int = 0) -> list[str]:

@@ -1,8 +1,10 @@
-"""Puts a network on its device, in the fastest number format that is safe there."""
+"""Copies a network to its device, in the fastest number format that is safe there."""
 
+import copy
 from functools import partial
 
 import torch
+from torch import nn
 
 from guided_fairseq.errors import InputError
 from guided_fairseq.nn.attention import Attention
@@ -17,7 +19,7 @@ from guided_fairseq.runtime.projections import find_projections
 
 # With int8, all but the linear layers stays in fp32.
 DTYPES = {"fp32": torch.float, "bf16": torch.bfloat16, "fp16": torch.half, "int8": torch.float}
-# Smaller networks spend their time outside matrix projections, so they gain nothing.
+# Smaller networks spend their time outside matrix products, so they gain nothing.
 _LARGE_NETWORK = 30_000_000
 
 
@@ -49,21 +51,27 @@ def _can_pack(device: torch.device, dtype: torch.dtype) -> bool:
     return dtype == torch.float32 or (dtype == torch.bfloat16 and has_fast_bf16(device))
 
 
-def prepare_for_decoding(network: Network, precision: str, device: torch.device) -> None:
-    """Changes `network` in place. It cannot be trained or saved afterwards."""
+def copy_for_inference(network: Network, precision: str, device: torch.device) -> Network:
+    """The copy cannot be trained or saved. It shares the weights that need no converting."""
     check_precision(precision)
     precision = _choose_precision(network, device) if precision == "auto" else precision
     if precision == "int8" and not _can_quantize(network, device):
         raise InputError.naming(
             "int8 is for Transformers on a CPU with oneDNN. Use {precision:auto}."
         )
-    network.to(device, DTYPES[precision]).eval().requires_grad_(False)
+    converted = {
+        id(weight): nn.Parameter(weight.detach().to(device, DTYPES[precision]), requires_grad=False)
+        for weight in network.parameters()
+    }
+    # The move lets a GRU lay its weights out for cuDNN.
+    network = copy.deepcopy(network, converted).to(device).eval()
     if precision == "int8":
         _to_int8(network)
     elif _attentions(network):
         linear = PackedLinear if _can_pack(device, DTYPES[precision]) else PlainLinear
         for projection in list(find_projections(network)):
             projection.replace(linear(projection.weight(), projection.bias()))
+    return network
 
 
 def _to_int8(network: Network) -> None:

@@ -10,23 +10,15 @@ from contextlib import ExitStack
 from typing import TypeVar
 
 import torch
-from torch import nn
 
-from guided_fairseq.nn.transformer import GuidedTransformer, Layer
-from guided_fairseq.runtime.precision import is_large
+from guided_fairseq.runtime.engine import Engine
 
 Batch = TypeVar("Batch")
 Found = TypeVar("Found")
 
 
-def count_workers(network: nn.Module, device: torch.device) -> int:
-    """Threads of a small network would only queue for Python's lock."""
-    gains = device.type == "cpu" and isinstance(network, GuidedTransformer) and is_large(network)
-    return min(2, torch.get_num_threads()) if gains else 1
-
-
 def side_by_side(
-    search: Callable[[Batch], Found], batches: Sequence[Batch], network: nn.Module, workers: int
+    search: Callable[[Batch], Found], batches: Sequence[Batch], engine: Engine, workers: int
 ) -> Generator[tuple[Batch, Found], None, None]:
     """Each batch with its result, as they finish. Close the iterator to stop the others."""
     if min(workers, len(batches)) < 2:
@@ -34,7 +26,7 @@ def side_by_side(
         return
     cores, unfinished, stopped = torch.get_num_threads(), len(batches), threading.Event()
 
-    def before_layer(*_: object) -> None:
+    def watch() -> None:
         # Ctrl-C reaches the main thread alone, which must not wait for a whole batch.
         if stopped.is_set():
             raise CancelledError
@@ -45,9 +37,7 @@ def side_by_side(
 
     with ExitStack() as stack:
         stack.callback(torch.set_num_threads, cores)
-        for layer in network.modules():
-            if isinstance(layer, Layer):
-                stack.enter_context(layer.register_forward_pre_hook(before_layer))
+        stack.enter_context(engine.watched(watch))
         pool = ThreadPoolExecutor(workers)
         stack.callback(pool.shutdown, cancel_futures=True)
         stack.callback(stopped.set)

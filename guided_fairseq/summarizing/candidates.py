@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations, pairwise
 
-from guided_fairseq.decoding.batching import Request
 from guided_fairseq.guidance.sentences import salient_sentences
+from guided_fairseq.guidance.value import SENTENCES, Guidance
+from guided_fairseq.summarizing.model import Model
 from guided_fairseq.summarizing.steering import Steering
+from guided_fairseq.summarizing.summary import Candidate
 from guided_fairseq.text.words import words
 
 COUNT = 16
@@ -18,32 +20,22 @@ _AUTOMATIC_SENTENCES = (0, 3, 0, 6)
 _AUTOMATIC_SHARE = 0.6
 
 
-@dataclass(frozen=True)
-class Candidate:
-    summary: str
-    score: float  # from 0 to 1: how far the other candidates agree with it
-    guidance: str
-    strength: float
-
-
-def variations(document: str, steering: Steering, reads_sentences: bool) -> list[Steering]:
+def variations(document: str, steering: Steering, model: Model) -> list[Steering]:
     """The different steerings to draw under. Their number divides `COUNT`."""
-    strength = steering.strength or 0.0
-    if steering:
+    strength, card = steering.strength, model.card
+    if steering.guidance:
         return [replace(steering, strength=min(1.0, strength * share)) for share in _GIVEN_SHARES]
-    if not reads_sentences:
+    if not card.takes_guidance or (card.trained_on and SENTENCES not in card.trained_on):
         return [steering]
-    texts = ["\n".join(salient_sentences(document, count)) for count in _AUTOMATIC_SENTENCES]
-    return [replace(steering, text=text, strength=strength * _AUTOMATIC_SHARE) for text in texts]
+    choices = (salient_sentences(document, count) for count in _AUTOMATIC_SENTENCES)
+    return [Steering(Guidance.of(SENTENCES, each), strength * _AUTOMATIC_SHARE) for each in choices]
 
 
-def best_first(requests: Sequence[Request], summaries: Sequence[str]) -> list[Candidate]:
-    """A document with no text has no requests, and gets one empty summary."""
+def best_first(steerings: Sequence[Steering], summaries: Sequence[str]) -> list[Candidate]:
+    """A document with no text has no summaries, and gets one that is empty."""
     found = [
-        Candidate(
-            summary, score, request.guidance_text, request.strength * bool(request.guidance_text)
-        )
-        for request, summary, score in zip(requests, summaries, agreements(summaries), strict=True)
+        Candidate(summary, score, str(each.guidance), each.strength * bool(each.guidance))
+        for each, summary, score in zip(steerings, summaries, agreements(summaries), strict=True)
     ]
     return sorted(found, key=lambda each: -each.score) or [Candidate("", 0.0, "", 0.0)]
 

@@ -1,91 +1,60 @@
-"""From a document and its steering to what the network is asked."""
+"""Turns the chosen text and its steering into the token ids that the search takes."""
 
-import logging
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from guided_fairseq.checkpoints.checkpoint import Card
+import regex
+
 from guided_fairseq.decoding.batching import Request
-from guided_fairseq.errors import InputError
-from guided_fairseq.summarizing.candidates import COUNT, variations
-from guided_fairseq.summarizing.steering import Steering, spelled_as_in
-from guided_fairseq.summarizing.window import check_length, fit_window
+from guided_fairseq.summarizing.model import Model
+from guided_fairseq.summarizing.steering import Steering
 
-logger = logging.getLogger(__name__)
+_MOST_FAVOURED = 50
 
 
-@dataclass
-class Reader:
-    """Serves one call, and counts the documents that the model could not read whole."""
+@dataclass(frozen=True)
+class Plan:
+    """One document's requests, and the steering of each. One with no text has none."""
 
-    model_name: str
-    card: Card
-    strength: float
-    long: bool
-    candidates: bool
-    _counts: Counter[str] = field(default_factory=Counter)
+    requests: list[Request] = field(default_factory=list)
+    steerings: list[Steering] = field(default_factory=list)
+    is_source_cut: bool = False
+    is_guidance_cut: bool = False
 
-    def requests(self, document: str, steering: str | Steering) -> list[Request]:
-        """One search or `COUNT` draws; nothing for a document with no text."""
-        steering = self._checked(steering)
-        tokenizer, frames, trained_on = self.card.tokenizer, self.card.frames, self.card.trained_on
-        assert tokenizer is not None
-        if self.long:
-            check_length(document)
-        document = whole = steering.without_avoided(document)
-        if self.long:
-            document = fit_window(
-                document,
-                steering.guidance(document, trained_on),
-                frames.source.room,
-                lambda text: len(tokenizer.encode_source(text)),
-            )
-        ids = tokenizer.encode_source(document) if document.strip() else []
-        self._counts.update(documents=1, empty=not ids, source=len(ids) > frames.source.room)
-        if not ids:
-            return []
-        reads_sentences = self.card.takes_guidance and "sentences" in (trained_on or ["sentences"])
-        steerings = (
-            variations(document, steering, reads_sentences) if self.candidates else [steering]
+
+def plan_requests(text: str, steerings: Sequence[Steering], model: Model, draws: int) -> Plan:
+    """One search, or else that many `draws`, which take the steerings in turn."""
+    tokenizer, frames = model.tokenizer, model.card.frames
+    source = tokenizer.encode_source(text) if text.strip() else []
+    if not source:
+        return Plan()
+    guidances = [tokenizer.encode_guidance(str(each.guidance)) for each in steerings]
+    requests = [
+        Request(
+            frames.source.wrap(source),
+            frames.guidance.wrap(guidance),
+            each.strength,
+            [tokenizer.target.encode(f" {word}") for word in _spelled_as_in(text, each.favoured)],
         )
-        requests, is_cut = [], False
-        for each in steerings:
-            text = each.guidance(whole, trained_on)
-            guidance = tokenizer.encode_guidance(text)
-            is_cut |= len(guidance) > frames.guidance.room
-            keywords = spelled_as_in(document, each.unlearned_keywords(trained_on))
-            requests.append(
-                Request(
-                    frames.source.wrap(ids),
-                    frames.guidance.wrap(guidance),
-                    each.strength or 0.0,
-                    [tokenizer.target.encode(f" {keyword}") for keyword in keywords],
-                    guidance_text=text,
-                )
-            )
-        self._counts.update(guidance=is_cut)
-        if self.candidates:
-            return [replace(requests[seed % len(requests)], seed=seed) for seed in range(COUNT)]
-        return requests
+        for each, guidance in zip(steerings, guidances, strict=True)
+    ]
+    turns = [seed % len(steerings) for seed in range(draws or 1)]
+    return Plan(
+        [replace(requests[turn], seed=seed if draws else None) for seed, turn in enumerate(turns)],
+        [steerings[turn] for turn in turns],
+        is_source_cut=len(source) > frames.source.room,
+        is_guidance_cut=max(map(len, guidances)) > frames.guidance.room,
+    )
 
-    def _checked(self, steering: str | Steering) -> Steering:
-        steering = Steering(steering) if isinstance(steering, str) else steering
-        if steering and not self.card.takes_guidance:
-            raise InputError(
-                f"{self.model_name} has not been trained with guidance, and would ignore it. "
-                "Leave the guidance out (--no-guidance), or use a guided model."
-            )
-        strength = self.strength if steering.strength is None else steering.strength
-        return replace(steering, text=steering.without_avoided(steering.text), strength=strength)
 
-    def report(self) -> None:
-        total = self._counts["documents"]
-        if empty := self._counts["empty"]:
-            logger.warning("%d of %d documents had no text that the model reads.", empty, total)
-        for stream in filter(self._counts.get, ("source", "guidance")):
-            limit = getattr(self.card.frames, stream).limit
-            remedy = " --long reads the whole." if stream == "source" and not self.long else ""
-            logger.warning(
-                "Truncated the %s of %d of %d documents to %d tokens.%s",
-                *(stream, self._counts[stream], total, limit, remedy),
-            )
+def _spelled_as_in(document: str, keywords: Sequence[str]) -> list[str]:
+    """The keywords that the document holds, in its commonest letter case.
+
+    The others are left out, since a summary that is pushed to say them would make things up.
+    """
+    spellings = (
+        Counter(regex.findall(rf"(?i)(?<!\w){regex.escape(keyword)}(?!\w)", document))
+        for keyword in keywords[:_MOST_FAVOURED]
+    )
+    return [found.most_common(1)[0][0] for found in spellings if found]

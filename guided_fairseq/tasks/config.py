@@ -6,7 +6,6 @@ from typing import Any, Optional
 from fairseq.dataclass import FairseqDataclass
 
 from guided_fairseq.errors import InputError
-from guided_fairseq.summarizing.steering import check_strength
 
 
 def _flag(default: Any, help: str) -> Any:
@@ -41,7 +40,8 @@ class GuidedSummarizationConfig(FairseqDataclass):
 
 
 def check_config(config: GuidedSummarizationConfig) -> None:
-    check_strength(config.strength)
+    if config.strength is not None and not 0 <= config.strength <= 1:
+        raise InputError(f"--strength must be from 0 to 1, not {config.strength}.")
     shares = (config.source_dropout, config.guidance_dropout)
     if min(shares) < 0 or sum(shares) > 1:
         raise InputError("--source-dropout and --guidance-dropout are shares, at most 1 together.")

@@ -13,6 +13,7 @@ from guided_fairseq.decoding.blocking import block_repeats
 from guided_fairseq.decoding.settings import SearchSettings
 from guided_fairseq.nn.batches import row_strengths
 from guided_fairseq.nn.network import BOS, EOS
+from guided_fairseq.runtime.engine import Engine
 
 # The generation flags that our search lacks, with their values when off.
 _FAIRSEQ_ONLY = {
@@ -49,14 +50,15 @@ def search_settings(args: Any, card: Card) -> SearchSettings:
 class BeamGenerator:
     eos = EOS
 
-    def __init__(self, settings: SearchSettings) -> None:
+    def __init__(self, engine: Engine, settings: SearchSettings) -> None:
+        self.engine = engine
         self.settings = settings
 
     def generate(self, models: list[Any], sample: dict[str, Any], **_: Any) -> list[list[dict]]:
         (model,) = models
         source, guidance = sample["net_input"]["src_tokens"], sample["net_input"]["z_tokens"]
         found = beam_search(
-            model.network,
+            self.engine,
             source,
             guidance,
             row_strengths(source, guidance, model.card.config.strength),
@@ -95,11 +97,11 @@ class _Inputs(FairseqEncoder):
 class _Steps(FairseqIncrementalDecoder):
     """Treats each of fairseq's hypotheses as a document with one beam."""
 
-    def __init__(self, model: Any, steps: int) -> None:
+    def __init__(self, engine: Engine, card: Card, steps: int) -> None:
         super().__init__(None)
-        self.network = model.network
-        self.card = model.card
-        self.steps = min(steps, model.card.config.max_positions)
+        self.engine = engine
+        self.card = card
+        self.steps = min(steps, engine.max_positions)
 
     def max_positions(self) -> int:
         return self.steps
@@ -108,23 +110,23 @@ class _Steps(FairseqIncrementalDecoder):
         if not incremental_state:
             source, guidance = encoder_out
             strength = row_strengths(source, guidance, self.card.config.strength)
-            incremental_state["state"] = self.network.start(
+            incremental_state["state"] = self.engine.encode(
                 source, guidance, strength, 1, self.steps
             )
-        logits = self.network.step(tokens[:, -1:], incremental_state["state"]).float()
+        logits = self.engine.step(tokens[:, -1:], incremental_state["state"]).float()
         if tokens.size(1) == 1 and self.card.frames.target.bos:
             force(logits, BOS)
         return logits, None
 
     def reorder_incremental_state_scripting(self, incremental_state: dict, order: Tensor) -> None:
-        incremental_state["state"].select(order)
+        self.engine.reorder(incremental_state["state"], documents=order)
 
 
-def for_fairseq_generator(model: Any, args: Any) -> FairseqEncoderDecoderModel:
-    longest_source = model.card.frames.source.limit
+def for_fairseq_generator(engine: Engine, card: Card, args: Any) -> FairseqEncoderDecoderModel:
+    longest_source = card.frames.source.limit
     steps = args.max_len_b + int(args.max_len_a * longest_source)
     steps = max(steps, longest_source) if args.match_source_len else steps
-    return FairseqEncoderDecoderModel(_Inputs(None), _Steps(model, steps + 1))
+    return FairseqEncoderDecoderModel(_Inputs(None), _Steps(engine, card, steps + 1))
 
 
 class RepeatBlocker(nn.Module):

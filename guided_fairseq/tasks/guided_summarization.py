@@ -21,16 +21,16 @@ from guided_fairseq.decoding.settings import SearchSettings
 from guided_fairseq.errors import InputError
 from guided_fairseq.nn.acceleration import (
     compile_feed_forward,
-    compile_steps,
     recompute_activations,
 )
 from guided_fairseq.runtime.allocator import keep_freed_memory
 from guided_fairseq.runtime.devices import warn_once_of_slow_bf16
 from guided_fairseq.runtime.formats import check_precision
-from guided_fairseq.runtime.precision import prepare_for_decoding
+from guided_fairseq.runtime.torch_engine import TorchEngine
 from guided_fairseq.tasks import generators, interactive, validation_rouge
 from guided_fairseq.tasks.config import GuidedSummarizationConfig, check_config
 from guided_fairseq.tasks.origin import DataVocabulary
+from guided_fairseq.tasks.spelling import naming_flags
 from guided_fairseq.tasks.triplets import TripletDataset, drop_inputs, has_stream
 from guided_fairseq.text.tokenizer import Frames, Tokenizer
 from guided_fairseq.text.vocabularies import Words
@@ -96,10 +96,11 @@ class GuidedSummarizationTask(FairseqTask):
         model = model_class(self.card, args)
         if not from_checkpoint:
             model.choose_trained_parameters(self.cfg.train_guidance_only)
-            if self.cfg.compile:
-                compile_feed_forward(model)
-            if self.cfg.checkpoint_activations:
-                recompute_activations(model)
+            with naming_flags():
+                if self.cfg.compile:
+                    compile_feed_forward(model)
+                if self.cfg.checkpoint_activations:
+                    recompute_activations(model)
         return model
 
     def _check_training_flags(self, guided: bool) -> None:
@@ -181,7 +182,9 @@ class GuidedSummarizationTask(FairseqTask):
         with self._autocast(sample):
             loss, sample_size, logging_output = super().valid_step(sample, model, criterion)
             if self.cfg.eval_rouge:
-                generator = generators.BeamGenerator(SearchSettings(**self.card.search))
+                generator = generators.BeamGenerator(
+                    TorchEngine(model.network), SearchSettings(**self.card.search)
+                )
                 best = [found[0]["tokens"] for found in generator.generate([model], sample)]
                 logging_output |= validation_rouge.batch_statistics(
                     [self.tokenizer.decode(tokens.tolist()) for tokens in best],
@@ -194,6 +197,7 @@ class GuidedSummarizationTask(FairseqTask):
         super().reduce_metrics(logging_outputs, criterion)
         validation_rouge.log_means(logging_outputs)
 
+    @naming_flags()
     def build_generator(self, models: list[Any], args: Any, **options: Any) -> Any:
         if args.print_alignment:
             raise InputError(
@@ -201,22 +205,25 @@ class GuidedSummarizationTask(FairseqTask):
             )
         if args.score_reference:
             return super().build_generator(models, args, **options)
-        for model in models:
-            weight = next(model.parameters())
-            precision = "fp16" if weight.dtype == torch.float16 else self.cfg.precision
-            prepare_for_decoding(model.network, precision, weight.device)
-            if self.cfg.compile:
-                compile_steps(model.network)
+        engines = list(map(self._engine, models))
         if (
             len(models) == 1
             and generators.is_plain_beam_search(args)
             and not self.cfg.fairseq_search
         ):
-            return generators.BeamGenerator(generators.search_settings(args, self.card))
-        adapted = [generators.for_fairseq_generator(model, args) for model in models]
+            return generators.BeamGenerator(engines[0], generators.search_settings(args, self.card))
+        adapted = [
+            generators.for_fairseq_generator(engine, model.card, args)
+            for engine, model in zip(engines, models, strict=True)
+        ]
         generator = super().build_generator(adapted, args, **options)
         generator.repeat_ngram_blocker = generators.RepeatBlocker(args.no_repeat_ngram_size)
         return generator
+
+    def _engine(self, model: Any) -> TorchEngine:
+        weight = next(model.parameters())
+        precision = "fp16" if weight.dtype == torch.float16 else self.cfg.precision
+        return TorchEngine.optimized(model.network, precision, weight.device, self.cfg.compile)
 
     def build_bpe(self, args: Any) -> Any:
         if isinstance(self.tokenizer.source, Words):
@@ -238,6 +245,7 @@ class GuidedSummarizationTask(FairseqTask):
             raise InputError("--constraints is not supported: a tab starts the guidance here.")
         return interactive.packed_dataset(src_tokens)
 
+    @naming_flags()
     def inference_step(
         self, generator: Any, models: list[Any], sample: dict, **options: Any
     ) -> Any:

@@ -11,6 +11,7 @@ from guided_fairseq.checkpoints.checkpoint import Card, Checkpoint
 from guided_fairseq.checkpoints.fairseq_file import read_fairseq_file
 from guided_fairseq.errors import InputError
 from guided_fairseq.files import data_folder
+from guided_fairseq.guidance.value import GIVEN
 from guided_fairseq.text.tokenizer import Tokenizer
 from guided_fairseq.text.vocabularies import Words
 
@@ -55,7 +56,7 @@ class DataVocabulary:
         self._is_numbered = self.source.symbols[4:8] == ["13", "262", "11", "284"]
         manifest = data_folder.read_manifest(folder)
         self.tokenizer = manifest.tokenizer if manifest else None
-        self.guidance_kinds = manifest.guidance_kinds if manifest else [data_folder.GIVEN_GUIDANCE]
+        self.guidance_kinds = manifest.guidance_kinds if manifest else [GIVEN]
         if self.tokenizer:
             self._check_symbols(self.tokenizer, str(folder / data_folder.MANIFEST))
 

@@ -15,3 +15,5 @@ class Row:
     id: str | None = None
     place: str = ""  # "file, line N", for messages
     fields: dict[str, Any] = field(default_factory=dict)  # as read, for chaining
+    # The kind of each line of `guidance`, or one kind for all. Empty where it was not recorded.
+    guidance_kinds: tuple[str, ...] = field(default=(), compare=False)

@@ -11,8 +11,8 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from guided_fairseq.errors import InputError
+from guided_fairseq.messages import as_flag
 from guided_fairseq.summarizer import Summarizer
-from guided_fairseq.summarizing.evidence import find_evidence
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.web.bodies import MAX_DOCUMENT_CHARACTERS, DocumentBody, SummaryBody, read_body
 from guided_fairseq.web.guard import Guard
@@ -71,16 +71,19 @@ def _split(document: str) -> dict[str, Any]:
 
 
 def _summarize(summarizer: Summarizer, body: SummaryBody) -> dict[str, Any]:
-    summary = summarizer.summarize(
-        body.document, long=True, **body.model_dump(exclude={"document"})
-    )
-    evidence = find_evidence(body.document, summary)
-    return {"summary": summary, "evidence": [asdict(item) for item in evidence]}
+    summary = summarizer.explain(body.document, long=True, **body.model_dump(exclude={"document"}))
+    evidence = [asdict(item) for item in summary.evidence]
+    return {"summary": summary.text, "evidence": evidence, "notes": summary.notes}
+
+
+def _as_field(option: str, value: str) -> str:
+    """What a request cannot set, the server's flags can."""
+    return option if option in SummaryBody.model_fields else as_flag(option, value)
 
 
 async def _refuse(request: Request, error: Exception) -> JSONResponse:
     if isinstance(error, HTTPException):
         return JSONResponse({"error": error.detail}, error.status_code, error.headers)
     if isinstance(error, InputError):
-        return JSONResponse({"error": str(error)}, 422)
+        return JSONResponse({"error": error.spelled(_as_field)}, 422)
     return JSONResponse({"error": "The server failed. Its terminal shows why."}, 500)

@@ -6,6 +6,8 @@ from fastapi import HTTPException, Request
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 from starlette.requests import ClientDisconnect
 
+from guided_fairseq.text.lists import split_list
+
 MAX_DOCUMENT_CHARACTERS = 300_000
 # Room for the longest document in Bangla, with every character escaped.
 MAX_BODY_BYTES = 2 * 2**20
@@ -26,7 +28,7 @@ class DocumentBody(BaseModel):
 
 
 class SummaryBody(DocumentBody):
-    """The fields are arguments of `Summarizer.summarize`."""
+    """The fields are arguments of `Summarizer.explain`."""
 
     keywords: list[Annotated[str, Field(max_length=200)]] = Field([], max_length=100)
     highlight: list[int] = Field([], max_length=1_000)
@@ -34,6 +36,11 @@ class SummaryBody(DocumentBody):
     strength: float | None = Field(None, ge=0, le=1)
     min_len: int | None = Field(None, ge=0)
     max_len: int | None = Field(None, ge=1)
+
+    @field_validator("keywords", mode="before")
+    @classmethod
+    def _as_typed(cls, keywords: object) -> object:
+        return split_list(keywords) if isinstance(keywords, str) else keywords
 
 
 Body = TypeVar("Body", bound=DocumentBody)

@@ -10,6 +10,7 @@ from guided_fairseq import InputError, Summarizer
 from guided_fairseq.checkpoints.loading import load_checkpoint
 from guided_fairseq.cli.main import main
 
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("adapters")]
 KEY = "decoder.layers.1.z_encoder_attn.v_proj.weight"
 
 
@@ -18,7 +19,8 @@ def tuned(small_bart, command, tmp_path_factory):
     folder = tmp_path_factory.mktemp("tuned")
     rows = write_rows(folder / "rows.jsonl", toy_rows(32, 0))
     main(["convert", str(small_bart), f"--output={folder}/start"])
-    main(["prepare", f"--train={rows}", f"--valid={rows}", f"--output={folder}/bin"])
+    splits = [f"--train={rows}", f"--valid={rows}"]
+    main(["prepare", *splits, f"--tokenizer={small_bart}", f"--output={folder}/bin"])
     command(
         *("fairseq-train", folder / "bin", *PLUGIN, *TINY, "--train-guidance-only", "--lr", 0.02),
         *("--finetune-from-model", folder / "start/model.pt", "--save-dir", folder / "model"),

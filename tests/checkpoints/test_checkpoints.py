@@ -11,7 +11,6 @@ from argparse import Namespace
 import pytest
 import safetensors.torch
 import torch
-from huggingface_hub import hf_hub_download
 from toy_task import TINY
 
 from guided_fairseq import InputError, Summarizer
@@ -113,7 +112,7 @@ def test_a_converted_model_summarizes_as_its_original(small_bart, gsum, tmp_path
     assert "other files" in gsum("convert", small_bart, "--output", tmp_path, status=2).err
 
 
-def test_older_and_sharded_folders(small_bart, tmp_path):
+def test_older_and_sharded_folders(small_bart, bart_tokenizer, tmp_path):
     folder = shutil.copytree(small_bart, tmp_path / "old")
     weights = safetensors.torch.load_file(small_bart / "model.safetensors")
     shards = {key: f"part{number % 2}.bin" for number, key in enumerate(weights)}
@@ -121,7 +120,7 @@ def test_older_and_sharded_folders(small_bart, tmp_path):
         torch.save({key: weights[key] for key in weights if shards[key] == shard}, folder / shard)
     (folder / "pytorch_model.bin.index.json").write_text(json.dumps({"weight_map": shards}))
     for file in ("vocab.json", "merges.txt"):
-        shutil.copy(hf_hub_download("facebook/bart-base", file), folder / file)
+        shutil.copy(bart_tokenizer / file, folder / file)
     for file in ("model.safetensors", "tokenizer.json"):
         (folder / file).unlink()
     old, new = (

@@ -40,6 +40,8 @@ def reference():
     return source, previous, logits.log_softmax(-1)[previous != PAD]
 
 
+@pytest.mark.slow
+@pytest.mark.xdist_group("bart-base")
 @pytest.mark.parametrize(
     ("start", "strength", "same"),
     [
@@ -73,6 +75,8 @@ def test_both_ways_to_end_a_search_equal_generate(make_bart, early_stopping):
     assert ours != their_summaries(folder, documents, early_stopping=not early_stopping)
 
 
+@pytest.mark.slow
+@pytest.mark.xdist_group("bart-base")
 def test_ids_equal_theirs(reference):
     card = load_checkpoint(BASE).card
     ours = [card.frames.source.wrap(card.tokenizer.encode_source(text)) for text in SOURCES]

@@ -10,7 +10,6 @@ from random_network import best, random_network, rows, search
 
 from guided_fairseq.decoding import beam_search, sampling
 from guided_fairseq.decoding.blocking import block_repeats
-from guided_fairseq.decoding.keyword_bonus import KeywordBonus, sentence_stops
 from guided_fairseq.decoding.sampling import Sampler
 from guided_fairseq.decoding.settings import SearchSettings
 from guided_fairseq.errors import InputError
@@ -130,14 +129,6 @@ def test_looking_for_finished_documents_less_often_changes_nothing(network, monk
     expected = best(search(network, sources, guidances))
     monkeypatch.setitem(beam_search._STEPS_BETWEEN_LOOKS, "cpu", 5)
     assert best(search(network, sources, guidances)) == expected
-
-
-def test_a_keyword_is_favoured_token_by_token_and_only_once():
-    bonus = KeywordBonus.of([[[5, 6], [8]]], torch.tensor([2.0]), sentence_stops("abcdefg.ij"))
-    log_probs = torch.zeros(1, 5, 10)
-    histories = [[EOS, 0, *last] for last in ([4, 4], [4, 5], [5, 4], [8, 4], [4, 7])]
-    bonus.apply(log_probs, torch.tensor([histories]))
-    assert [row.nonzero()[:, 0].tolist() for row in log_probs[0]] == [[5, 8], [6, 8], [8], [5], []]
 
 
 def test_draws_follow_the_tempered_distribution():

@@ -83,9 +83,9 @@ def test_a_parallel_file_of_rows_gives_its_field(tmp_path):
     assert (row.guidance, row.target) == ("rain", None)
 
 
-def test_an_outlet_named_source_is_pointed_out(tmp_path, caplog):
-    RowFile(saved(tmp_path, "a.csv", f"source,content\nReuters,{'Rain. ' * 9}\n"))
-    assert "--source-field content" in caplog.text
+def test_an_outlet_named_source_is_pointed_out(tmp_path, gsum):
+    file = saved(tmp_path, "a.csv", f"source,content\nReuters,{'Rain. ' * 9}\n")
+    assert "--source-field content" in gsum("guide", "sentences", file).err
 
 
 def test_only_a_line_feed_ends_a_row(tmp_path):
@@ -118,7 +118,7 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, rows, separat
     [
         ("a.csv", "source,target\none,two,three\n", "line 2: 3 cells under 2 columns"),
         ("a.csv", 'source,target\nfine,row\n"open,quote\nnext,row\n', "line 3: broken quoting"),
-        ("a.csv", "story,gist\na,b\n", "--source-field"),
+        ("a.csv", "story,gist\na,b\n", "`source_field`"),
         ("a.csv", "source,Source\na,b\n", "two columns"),
         ("a.csv", "source,target\ra,b\r", "lone CR"),
         ("a.source", "one\rtwo\r", "lone CR"),

@@ -118,13 +118,13 @@ def test_bangla_sentences_end_at_the_danda():
 def test_another_script_is_never_a_silent_zero(text, lang, caplog):
     scores = score([text], [text])
     assert (scores["rouge2"], scores.lang) == (100, lang)
-    assert f"lang:{lang}" in scores.signature and f"--lang {lang}" in caplog.text
+    assert f"lang:{lang}" in scores.signature and f'lang="{lang}"' in caplog.text
 
 
 def test_a_few_bangla_rows_among_english_ones_are_reported(caplog):
     texts = ["a cat", "a dog", HEADLINE]
     assert score(texts, texts).lang == "en"
-    assert "--lang bn" in caplog.text
+    assert 'lang="bn"' in caplog.text
 
 
 def test_an_empty_prediction_stays_in_the_mean():
@@ -208,7 +208,7 @@ def test_no_difference_and_one_row_are_never_significant(xsum):
         (lambda: score("a", "a", lang="fr"), "en, bn, any"),
         (lambda: score("a", "a", preset="perl"), "pyrouge, files2rouge"),
         (lambda: score("a", "a", metrics=[]), "Choose from rouge"),
-        (lambda: score("a", "a", samples=-1), "--samples"),
+        (lambda: score("a", "a", samples=-1), "`samples`"),
         (lambda: score(HEADLINE, HEADLINE, lang="bn", metrics=["meteor"]), "meteor-exact"),
         (lambda: compare(score("a", "a"), score("a", "a", lang="any")), "same settings"),
         (lambda: compare(score("a", "a"), score("a", "b")), "same references"),

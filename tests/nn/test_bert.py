@@ -60,16 +60,20 @@ def save_random(folder, model_class, tokenizer, **sizes):
 
 
 @pytest.fixture(scope="module")
-def small_bert(tmp_path_factory):
+def small_bert(tmp_path_factory, bert_tokenizer):
     folder = tmp_path_factory.mktemp("bert")
-    return save_random(folder, transformers.BertForPreTraining, BERT, intermediate_size=24)
+    return save_random(
+        folder, transformers.BertForPreTraining, bert_tokenizer, intermediate_size=24
+    )
 
 
-@pytest.fixture(scope="module")
-def tokenizers():
-    return load_tokenizer(BERT), transformers.AutoTokenizer.from_pretrained(BERT)
+@pytest.fixture(scope="module", params=["small", pytest.param("real", marks=pytest.mark.slow)])
+def tokenizers(request, small_bert):
+    name = BERT if request.param == "real" else str(small_bert)
+    return load_tokenizer(name), transformers.AutoTokenizer.from_pretrained(name)
 
 
+@pytest.mark.slow
 def test_states_equal_transformers_on_real_weights():
     assert_same_states(BERT, TEXTS)
 
@@ -78,14 +82,14 @@ def test_a_small_bert_with_short_rows(small_bert):
     assert_same_states(small_bert, TEXTS[:2])
 
 
-def test_distilbert(tmp_path):
+def test_distilbert(tmp_path, bert_tokenizer):
     model_class = transformers.DistilBertForSequenceClassification
-    assert_same_states(save_random(tmp_path, model_class, BERT, hidden_dim=24), TEXTS)
+    assert_same_states(save_random(tmp_path, model_class, bert_tokenizer, hidden_dim=24), TEXTS)
 
 
-def test_roberta(tmp_path):
+def test_roberta(tmp_path, bart_tokenizer):
     sizes = {"intermediate_size": 24, "type_vocab_size": 1, "layer_norm_eps": 1e-2}
-    save_random(tmp_path, transformers.RobertaForMaskedLM, "facebook/bart-base", **sizes)
+    save_random(tmp_path, transformers.RobertaForMaskedLM, bart_tokenizer, **sizes)
     assert_same_states(tmp_path, TEXTS)
     assert not load_tokenizer(str(tmp_path)).marks_sentences
 
@@ -155,7 +159,7 @@ def test_convert_copies_bert_and_is_repeatable(small_bert, gsum, tmp_path):
     torch.testing.assert_close(network.bert.state_dict(), import_bert(str(small_bert))[1])
     saved = safetensors.torch.load_file(small_bert / "model.safetensors")
     theirs = saved["bert.embeddings.word_embeddings.weight"]
-    assert network.decoder.embed_tokens.weight[:4].equal(theirs[[101, 0, 102, 100]])
+    assert network.decoder.embed_tokens.weight[:4].equal(theirs[[3, 0, 4, 2]])
     assert first.card.search == {
         "beam": 5,
         "min_len": 50,

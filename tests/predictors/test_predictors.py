@@ -29,6 +29,7 @@ def shouting_model(*kinds):
     )
 
 
+@pytest.mark.slow
 def test_a_trained_predictor_writes_the_oracles_keywords(gsum, fairseq, tmp_path):
     rows, oracle = write_rows(tmp_path / "rows.jsonl", ROWS), tmp_path / "oracle.jsonl"
     gsum("guide", "keywords", rows, "--oracle", "--tagger", "none", "--output", oracle)

@@ -57,6 +57,7 @@ def test_the_papers_preprocessing(scraped, command, tmp_path):
     assert "যানজট" not in tokenizer.target.symbols
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("preset", "arch", "guidance"),
     [("paper", "gru_attention", "none"), ("copy", "gru_copy", "keywords")],

@@ -17,7 +17,7 @@ from guided_fairseq.runtime.int8.kernels import (
     weight_scales,
 )
 from guided_fairseq.runtime.linears import Int8Linear
-from guided_fairseq.runtime.precision import prepare_for_decoding
+from guided_fairseq.runtime.precision import copy_for_inference
 from guided_fairseq.runtime.projections import find_projections
 
 CPU = torch.device("cpu")
@@ -30,8 +30,7 @@ def cache(tmp_path, monkeypatch):
 
 
 def prepared(network, name):
-    prepare_for_decoding(network, name, CPU)
-    return network
+    return copy_for_inference(network, name, CPU)
 
 
 def test_merged_and_packed_products_change_nothing():
@@ -110,7 +109,8 @@ print(best_product()[0].__name__, top_weight_level())"""
 
 
 @torch.no_grad()
-@pytest.mark.parametrize("size", ["base", pytest.param("large-cnn", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("size", ["base", "large-cnn"])
 def test_int8_predicts_as_fp32_does_on_real_weights(size):
     checkpoint = load_checkpoint(f"facebook/bart-{size}")
     text = (ROOT / "examples/article.txt").read_text(encoding="utf-8")

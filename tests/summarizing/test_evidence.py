@@ -10,7 +10,7 @@ from toy_task import ROOT
 
 from guided_fairseq.files.row_file import RowFile
 from guided_fairseq.summarizing.evidence import Evidence, find_evidence
-from guided_fairseq.summarizing.steering import compose_steering
+from guided_fairseq.summarizing.wishes import Wishes
 from guided_fairseq.text.sentences import split_sentences
 
 ARTICLE = (ROOT / "examples/article.txt").read_text(encoding="utf-8")
@@ -35,7 +35,7 @@ def test_a_fused_a_distorted_and_an_invented_sentence():
 def test_sources_are_counted_as_highlight_counts():
     for sentence in split_sentences(ARTICLE):
         [found] = find_evidence(ARTICLE, sentence)
-        assert compose_steering(ARTICLE, "", highlight=found.sources).text == sentence
+        assert str(Wishes.of(ARTICLE, "", highlight=found.sources).guidance) == sentence
 
 
 def test_a_bangla_headline_in_another_normal_form():

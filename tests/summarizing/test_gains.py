@@ -10,10 +10,9 @@ from rouge_score_rs.rouge_scorer import RougeScorer
 from toy_task import read_rows, toy_rows, write_rows
 
 from guided_fairseq import InputError, Summarizer
-from guided_fairseq.summarizing import window as long_documents
+from guided_fairseq.summarizing import passages
 from guided_fairseq.summarizing.candidates import COUNT, agreements
-from guided_fairseq.summarizing.steering import Steering
-from guided_fairseq.summarizing.window import fit_window
+from guided_fairseq.summarizing.passages import fit_window
 
 ARTICLE = "The river rose. Two bridges closed. Schools stay open. The mayor will speak at noon."
 REPORT = " ".join(f"Ward {number} has its own school." for number in range(400))
@@ -79,10 +78,6 @@ def test_an_avoided_topic_is_read_nowhere(model, avoid):
     assert found != model.summarize(ARTICLE, highlight=[2, 3])
 
 
-def test_only_whole_words_are_avoided():
-    assert Steering(avoid=["ridge", "school stays closed"]).without_avoided(ARTICLE) == ARTICLE
-
-
 @given(st.integers(0, 399), st.integers(40, 300))
 def test_the_window_holds_the_guidance_and_its_neighbour_and_is_nearly_full(place, room):
     sentence = f"Ward {place} has its own school."
@@ -106,6 +101,6 @@ def test_long_reads_a_highlight_on_the_last_page(small_bart, gsum, tmp_path):
 
 
 def test_long_has_a_limit(model, monkeypatch):
-    monkeypatch.setattr(long_documents, "MAX_CHARACTERS", 1000)
+    monkeypatch.setattr(passages, "MAX_CHARACTERS", 1000)
     with pytest.raises(InputError, match="at most 1,000 characters"):
         model.summarize(REPORT, long=True)

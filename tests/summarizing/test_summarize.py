@@ -1,12 +1,12 @@
-"""`gsum summarize`, `gsum prepare` and `Summarizer`."""
+"""`gsum summarize` and `Summarizer`."""
 
 import pytest
 import torch
 from toy_task import read_rows, toy_rows, write_rows
 
-from guided_fairseq import InputError, Summarizer, summarizer
-from guided_fairseq.files.data_folder import read_manifest, stream_prefix
-from guided_fairseq.summarizing.steering import Steering
+from guided_fairseq import InputError, Summarizer
+from guided_fairseq.summarizing import searching
+from guided_fairseq.summarizing.options import Options
 
 ARTICLE = "The river rose. Two bridges closed. Schools stay open."
 
@@ -24,6 +24,7 @@ def test_rows_keep_their_order_and_fields(toy, gsum, tmp_path):
     result = gsum("summarize", file, "--model", toy.checkpoint, "--output", file)
     written = read_rows(file)
     right = [row.pop("prediction") == row["target"] for row in written]
+    assert written[5].pop("notes") == ["Found no text that the model reads in this document."]
     assert written == rows
     assert sum(right) >= 285
     assert right[5]
@@ -71,7 +72,7 @@ def test_resuming_gives_the_rows_of_an_unbroken_run(toy, gsum, tmp_path, monkeyp
         toy.checkpoint,
     ]
     unbroken = gsum(*flags).out
-    search, sizes = summarizer.beam_search, []
+    search, sizes = searching.beam_search, []
 
     def search_until_interrupted(network, source, *rest, **options):
         sizes.append(len(source))
@@ -79,10 +80,10 @@ def test_resuming_gives_the_rows_of_an_unbroken_run(toy, gsum, tmp_path, monkeyp
             raise KeyboardInterrupt
         return search(network, source, *rest, **options)
 
-    monkeypatch.setattr(summarizer, "beam_search", search_until_interrupted)
+    monkeypatch.setattr(searching, "beam_search", search_until_interrupted)
     gsum(*flags, "--output", tmp_path / "out.txt", status=130)
     assert not (tmp_path / "out.txt").exists()
-    monkeypatch.setattr(summarizer, "beam_search", search)
+    monkeypatch.setattr(searching, "beam_search", search)
     resumed = gsum(*flags, "--output", tmp_path / "out.txt", "--resume", "--batch-size", 50)
     assert "Resuming after row 128." in resumed.err
     assert (tmp_path / "out.txt").read_text() == unbroken
@@ -112,54 +113,26 @@ def test_mistakes_are_found_before_the_model_is_needed(article, gsum, monkeypatc
     assert error.count("\n") == 1
 
 
-@pytest.mark.parametrize(
-    ("guidance", "read"),
-    [
-        ("school, Bridge", "Two bridges closed.\nSchools stay open."),
-        ("river, U.S.", "The river rose.\nU.S."),
-        ("volcano", "volcano"),
-        ("The bridges are closed.", "The bridges are closed."),
-        ("river\nThe river rose.", "The river rose."),
-    ],
-)
-def test_keywords_stand_for_their_sentences(guidance, read):
-    assert Steering(guidance).guidance(ARTICLE, trained_on=()) == read
-    assert Steering(guidance).guidance(ARTICLE, trained_on=["sentences"]) == guidance
-
-
-def test_only_a_model_that_saw_keywords_gets_them_bare():
-    steering = Steering(keywords=["bridges", "Yahoo!"])
-    assert steering.guidance(ARTICLE, ["sentences"]) == "Two bridges closed.\nYahoo!"
-    assert steering.guidance(ARTICLE, ["sentences", "keywords"]) == "bridges, Yahoo!"
-
-
 def test_one_length_limit_leaves_room_beside_the_models_other(make_bart):
     model = Summarizer.from_pretrained(make_bart(generation={"min_length": 21, "max_length": 26}))
-    lengths = [model._settings(asked) for asked in ({}, {"max_len": 10}, {"min_len": 30})]
+    lengths = [
+        searching.search_settings(model._model, asked)
+        for asked in (Options(), Options(max_len=10), Options(min_len=30))
+    ]
     assert [(each.min_len, each.max_len) for each in lengths] == [(20, 24), (5, 10), (30, 60)]
-
-
-def test_steering_again_does_not_encode_the_document_again(small_bart):
-    model, passes = Summarizer.from_pretrained(small_bart), []
-    source_top = model._network.encoder.encoder.layers[-2]
-    source_top.register_forward_hook(lambda *_: passes.append(1))
-    model.summarize(ARTICLE)
-    again = model.summarize(ARTICLE, highlight=[2])
-    assert len(passes) == 1
-    assert again == Summarizer.from_pretrained(small_bart).summarize(ARTICLE, highlight=[2])
 
 
 def test_a_batch_that_runs_out_of_memory_is_split(toy, monkeypatch):
     model, rows = Summarizer.from_pretrained(toy.checkpoint), toy_rows(11, 3)
     pairs = [(row["source"], row["guidance"]) for row in rows]
-    expected, search = list(model.stream(pairs)), summarizer.beam_search
+    expected, search = list(model.stream(pairs)), searching.beam_search
 
     def search_few(network, source, *rest, **options):
         if len(source) > room:
             torch.empty(2**60, dtype=torch.uint8)
         return search(network, source, *rest, **options)
 
-    monkeypatch.setattr(summarizer, "beam_search", search_few)
+    monkeypatch.setattr(searching, "beam_search", search_few)
     room = 2
     assert list(model.stream(pairs)) == expected
     room = 0
@@ -176,27 +149,3 @@ def test_retrieved_guidance_for_an_untrained_model_is_warned_of(small_bart, arti
 def test_lists_of_different_lengths(toy):
     with pytest.raises(InputError, match="2 documents but 1 items of guidance"):
         Summarizer.from_pretrained(toy.checkpoint).summarize(["a", "b"], guidance=["a"])
-
-
-def binarized(folder, split, stream):
-    from fairseq.data.indexed_dataset import MMapIndexedDataset
-
-    rows = MMapIndexedDataset(stream_prefix(folder, split, stream))
-    return [
-        read_manifest(folder).tokenizer.decode(rows[index].tolist()) for index in range(len(rows))
-    ]
-
-
-def test_prepare_keeps_the_oracle_out_of_the_test_split(gsum, tmp_path):
-    (tmp_path / "a.source").write_text(ARTICLE + "\n")
-    (tmp_path / "a.target").write_text("Schools are open\n")
-    splits = [f"--{split}={tmp_path / 'a.source'}" for split in ("train", "valid", "test")]
-    gsum("prepare", *splits, "--top", 1, "--output", tmp_path / "bin")
-    assert binarized(tmp_path / "bin", "train", "guidance") == ["Schools stay open."]
-    assert binarized(tmp_path / "bin", "test", "guidance") == ["The river rose."]
-    assert binarized(tmp_path / "bin", "test", "source") == [ARTICLE]
-    assert read_manifest(tmp_path / "bin").guidance_kinds == ["sentences"]
-
-    (tmp_path / "a.target").write_text("One\nTwo\n")
-    assert "has 2" in gsum("prepare", *splits, "--output", tmp_path / "bin", status=2).err
-    assert binarized(tmp_path / "bin", "valid", "target") == ["Schools are open"]

@@ -74,6 +74,7 @@ def exact_match(summaries, rows):
     return sum(s == row["target"] for s, row in zip(summaries, rows, strict=True)) / len(rows)
 
 
+@pytest.mark.slow
 def test_the_model_solves_the_task_by_its_guidance(toy_bin, train, fairseq, gsum, tmp_path):
     checkpoint = train(
         *(toy_bin, 400, *SMALL, "--batch-size", 32, "--dropout", 0, "--bert-dropout", 0),

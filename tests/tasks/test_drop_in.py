@@ -16,6 +16,8 @@ from toy_task import printed
 from guided_fairseq import InputError
 from guided_fairseq.checkpoints.loading import load_checkpoint
 
+# These need BART's real vocabulary, from the hub.
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("drop-in")]
 TASK = ["--task", "guided_translation"]
 # The flags of their z_train.sh.
 THEIR_FLAGS = shlex.split("""

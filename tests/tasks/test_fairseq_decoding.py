@@ -17,6 +17,7 @@ def exact_match(summaries, rows):
     ) / len(rows)
 
 
+@pytest.mark.slow
 def test_the_model_solves_the_task_by_its_guidance(toy, command, gsum, fairseq, tmp_path):
     rows = read_rows(toy.test)
     output = command("fairseq-generate", toy.bin, *PLUGIN, "--path", toy.checkpoint).stdout
@@ -104,6 +105,7 @@ def test_interactive_and_summarizer_agree_with_generate(toy, command, fairseq):
     assert summarizer.summarize(sources, guidance=guidances) == expected
 
 
+@pytest.mark.slow
 def test_validate_and_score_reference(toy, fairseq, command):
     def loss(*flags):
         flags = ["--path", toy.checkpoint, "--batch-size", 64, "--num-workers", 0, *flags]

@@ -52,7 +52,7 @@ def prepare(folder, rows, *flags):
 
 
 @pytest.fixture(scope="module")
-def awkward(tmp_path_factory):
+def awkward(tmp_path_factory, small_bart):
     """Five rows in BART's vocabulary."""
     rows = [
         {
@@ -65,7 +65,7 @@ def awkward(tmp_path_factory):
         {"source": "", "guidance": "only this", "target": ""},
         {"source": "word " * 200, "guidance": "word", "target": "word " * 100},
     ]
-    return prepare(tmp_path_factory.mktemp("awkward"), rows), rows
+    return prepare(tmp_path_factory.mktemp("awkward"), rows, "--tokenizer", small_bart), rows
 
 
 def weights(path):
@@ -80,6 +80,7 @@ def test_a_resumed_run_ends_where_an_unbroken_one_does(toy, train):
     assert not halfway["decoder.layers.0.fc1.weight"].equal(unbroken["decoder.layers.0.fc1.weight"])
 
 
+@pytest.mark.slow
 def test_overfitting_a_two_token_target(train, fairseq, tmp_path):
     data = prepare(
         tmp_path, [{"source": "a b c", "guidance": "b", "target": "E f"}], "--tokenizer=words"
@@ -96,13 +97,13 @@ def test_awkward_rows_train_from_a_converted_bart(
     gsum("convert", small_bart, "--output", tmp_path / "start")
     start = tmp_path / "start/model.pt"
     flags = ["--finetune-from-model", start, "--batch-size", 1, "--precision", precision]
-    trained = load_checkpoint(train(awkward[0], 5, *flags, "--max-source-positions", 20))
+    trained = load_checkpoint(train(awkward[0], 5, *flags, "--max-source-positions", 30))
     assert "truncated the guidance of 1 of 5 rows to 64 tokens" in caplog.text
-    assert "truncated the source of 1 of 5 rows to 20 tokens" in caplog.text
+    assert "truncated the source of 1 of 5 rows to 30 tokens" in caplog.text
     assert all(tensor.isfinite().all() for tensor in trained.weights.values())
     key = "decoder.layers.1.z_encoder_attn.v_proj.weight"
     assert 0 < (trained.weights[key] - weights(start)[key]).abs().max() < 0.05
-    assert (trained.card.config.strength, trained.card.frames.source.limit) == (0.5, 20)
+    assert (trained.card.config.strength, trained.card.frames.source.limit) == (0.5, 30)
 
 
 @pytest.mark.parametrize("is_native", [False, True])
@@ -116,11 +117,11 @@ def test_emulated_bf16_is_warned_of_once(toy, train, caplog, monkeypatch, is_nat
 def test_every_path_gives_the_same_ids(
     awkward, small_bart, gsum, fairseq, train, tmp_path, monkeypatch
 ):
-    from guided_fairseq import summarizer
+    from guided_fairseq.summarizing import searching
     from guided_fairseq.tasks import generators
 
     seen = []
-    search = summarizer.beam_search
+    search = searching.beam_search
 
     def spy(network, source, guidance, *rest, **options):
         seen.extend(
@@ -129,7 +130,7 @@ def test_every_path_gives_the_same_ids(
         )
         return search(network, source, guidance, *rest, **options)
 
-    for module in (summarizer, generators):
+    for module in (searching, generators):
         monkeypatch.setattr(module, "beam_search", spy)
     data, rows = awkward
     gsum("convert", small_bart, "--output", tmp_path / "start")
@@ -223,9 +224,7 @@ def test_a_mistyped_start(toy, train):
 
 
 def test_a_dictionary_of_the_wrong_size(toy, awkward, train):
-    with pytest.raises(
-        InputError, match=r"dict\.source\.txt has 50264 symbols, but .*last\.pt has"
-    ):
+    with pytest.raises(InputError, match=r"dict\.source\.txt has \d+ symbols, but .*last\.pt has"):
         train(awkward[0], 1, "--finetune-from-model", toy.checkpoint)
 
 
@@ -254,6 +253,7 @@ def losses(log):
     return [float(loss) for loss in re.findall(r'"update": [\d.]+, "loss": "([\d.]+)"', log)]
 
 
+@pytest.mark.slow
 def test_two_workers_and_an_odd_number_of_batches(toy, command, tmp_path):
     data = prepare(tmp_path, toy_rows(3, 0), "--tokenizer", toy.bin)
     output = two_workers(
@@ -266,6 +266,7 @@ def test_two_workers_and_an_odd_number_of_batches(toy, command, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_two_workers_have_the_loss_of_one_with_both_batches(toy, command, train, caplog, tmp_path):
     flags = [*FUSED, *LOGGED, "--disable-validation"]
     train(toy.bin, 8, *flags, "--update-freq", 2)

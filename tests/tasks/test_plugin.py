@@ -19,6 +19,7 @@ def test_importing_first_and_spelling_the_folder_otherwise(command, tmp_path):
     assert command(sys.executable, "-c", script).stdout.endswith("guided_summarization\n")
 
 
+@pytest.mark.slow
 def test_importing_afterwards_and_in_a_spawned_worker(command, tmp_path):
     script = tmp_path / "script.py"
     script.write_text(

@@ -51,6 +51,7 @@ def serving(model, log):
                     client=client,
                     pid=process.pid,
                     summarize=lambda text, **more: summarizer.summarize(text, long=True, **more),
+                    explain=lambda text, **more: summarizer.explain(text, long=True, **more),
                 )
             process.send_signal(signal.SIGINT)
             assert process.wait(60) == 130

@@ -13,7 +13,7 @@ import httpx
 import pytest
 from toy_task import ROOT
 
-from guided_fairseq.summarizing.evidence import find_evidence
+from guided_fairseq import Summary, find_evidence
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.web.app import create_app
 from guided_fairseq.web.bodies import MAX_BODY_BYTES, MAX_DOCUMENT_CHARACTERS
@@ -26,8 +26,9 @@ JSON = {"Content-Type": "application/json"}
 
 def answer(server, document, **steering):
     """What the Python API says."""
-    summary = server.summarize(document, **steering)
-    return {"summary": summary, "evidence": list(map(asdict, find_evidence(document, summary)))}
+    summary = server.explain(document, **steering)
+    evidence = list(map(asdict, find_evidence(document, summary.text)))
+    return {"summary": summary.text, "evidence": evidence, "notes": summary.notes}
 
 
 def test_the_model_describes_itself(bart_server, small_bart):
@@ -100,6 +101,7 @@ BAD = {
     "past the end": (sending(highlight=[17]), 422, "numbered 1 to 16"),
     "many keywords": (sending(keywords=["a"] * 101), 422, "keywords: list should have at most"),
     "endless": (sending(max_len=10**9), 422, "writes at most 63 tokens"),
+    "no room": (sending(min_len=9, max_len=3), 422, "Change min_len or max_len."),
     "NaN": ({"content": '{"document": "A", "strength": NaN}', "headers": JSON}, 422, "finite"),
     "cut off": ({"content": '{"document": "A', "headers": JSON}, 422, "invalid JSON"),
     "Latin-1": ({"content": b'{"document": "\xe9"}', "headers": JSON}, 422, "invalid JSON"),
@@ -141,6 +143,7 @@ def resident_megabytes(pid, missing):
     return int(re.search(r"VmRSS:\s*(\d+)", status.read_text())[1]) / 1024
 
 
+@pytest.mark.slow
 def test_8_clients_get_their_own_answers_to_200_mixed_requests_in_flat_memory(bart_server, missing):
     generator = random.Random(0)
     sentences, summaries = split_sentences(ARTICLE), set()
@@ -191,9 +194,9 @@ def test_a_full_queue_refuses_at_once_and_the_model_runs_one_request_at_a_time()
         alone.release()
         if document == "Fail.":
             raise MemoryError
-        return document
+        return Summary(document, [], [], [])
 
-    app = create_app(SimpleNamespace(summarize=summarize), "held", "127.0.0.1")
+    app = create_app(SimpleNamespace(explain=summarize), "held", "127.0.0.1")
     transport = httpx.ASGITransport(app, raise_app_exceptions=False)
 
     async def crowd():

@@ -77,13 +77,14 @@ def test_steering_with_the_mouse_decodes_the_unguided_summary_once(visit, bart_s
 
     page.get_by_role("checkbox").last.click()
     expect_summary(page, "Guided", bart_server.summarize(ARTICLE, highlight=[16]))
-    page.get_by_label("Keywords").fill("otters, ,rowing club")
+    page.get_by_label("Keywords").fill("otters, ,rowing club, 26,000")
     page.get_by_label("Strength").fill("0.9")
-    steering = {"keywords": ["otters", "rowing club"], "strength": 0.9}
+    steering = {"keywords": ["otters", "rowing club", "26,000"], "strength": 0.9}
     expect_summary(page, "Guided", bart_server.summarize(ARTICLE, highlight=[16], **steering))
     page.get_by_role("button", name="Clear highlights").click()
     expect_summary(page, "Guided", bart_server.summarize(ARTICLE, **steering))
-    assert asked[-1] == {"document": ARTICLE, "highlight": []} | steering
+    typed = {"keywords": "otters, ,rowing club, 26,000"}
+    assert asked[-1] == {"document": ARTICLE, "highlight": []} | steering | typed
     assert asked.count({"document": ARTICLE}) == 1
 
 
@@ -151,10 +152,7 @@ def test_a_late_answer_never_shows_for_newer_guidance(visit, bart_server):
     with page.expect_request("**/summarize"):
         reply(held[0], "Too late.")
     expect(card(page, "Guided")).to_have_text("")
-    assert [route.request.post_data_json["keywords"] for route in held] == [
-        ["airline"],
-        ["reindeer"],
-    ]
+    assert [route.request.post_data_json["keywords"] for route in held] == ["airline", "reindeer"]
 
 
 def test_a_failure_is_shown_and_can_be_retried(visit, bart_server):

@@ -44,10 +44,10 @@ async function attempt(action, { retry } = {}) {
 function requests() {
   const wanted = new Map();
   if (source === null) return wanted;
-  const keywords = $("keywords").value.split(",").map((word) => word.trim()).filter(Boolean);
+  const keywords = $("keywords").value.trim(); // the server splits them, as the command does
   const highlight = article.highlighted;
   const strength = $("strength").valueAsNumber;
-  if (keywords.length || highlight.length) {
+  if (keywords || highlight.length) {
     wanted.set(guided, JSON.stringify({ document: source, keywords, highlight, strength }));
   }
   return wanted.set(unguided, JSON.stringify({ document: source }));

@@ -1,11 +1,14 @@
-"""Fits a long document into a model's window, around its guidance."""
+"""Chooses what the model reads of a document that is longer than its window."""
 
 from bisect import bisect_left
 from collections.abc import Callable
 
 from guided_fairseq.errors import InputError
 from guided_fairseq.guidance.salience import most_salient, term_spread
+from guided_fairseq.guidance.value import Guidance
 from guided_fairseq.summarizing.evidence import find_evidence
+from guided_fairseq.summarizing.model import Model
+from guided_fairseq.summarizing.wishes import Wishes
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.text.words import words
 
@@ -14,12 +17,17 @@ MAX_CHARACTERS = 2_000_000  # about 700 pages
 _GUIDANCE_SHARE = 0.6
 
 
-def check_length(document: str) -> None:
-    if len(document) > MAX_CHARACTERS:
-        raise InputError(
-            f"--long reads at most {MAX_CHARACTERS:,} characters, and a document has "
-            f"{len(document):,}. Split it."
+def check_length(wishes: Wishes) -> None:
+    if len(wishes.document) > MAX_CHARACTERS:
+        raise InputError.naming(
+            "{}: {long} reads at most {:,} characters, and the document has {:,}. Split it.",
+            *(wishes.place, MAX_CHARACTERS, len(wishes.document)),
         )
+
+
+def choose_passages(document: str, guidance: Guidance, model: Model) -> str:
+    room, encode = model.card.frames.source.room, model.tokenizer.encode_source
+    return fit_window(document, str(guidance), room, lambda text: len(encode(text)))
 
 
 def fit_window(document: str, guidance: str, room: int, count_tokens: Callable[[str], int]) -> str:

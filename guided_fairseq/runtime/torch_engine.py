@@ -1,0 +1,69 @@
+"""Runs a network in eager torch."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any, Self
+
+import torch
+from torch import Tensor
+
+from guided_fairseq.nn.acceleration import compile_steps
+from guided_fairseq.nn.network import DecodingState, Network
+from guided_fairseq.nn.transformer import GuidedTransformer, Layer
+from guided_fairseq.nn.two_streams import TwoStreamNetwork
+from guided_fairseq.runtime.linears import Int8Linear
+from guided_fairseq.runtime.precision import copy_for_inference, is_large
+from guided_fairseq.runtime.recent import RecentSources
+
+
+class TorchEngine:
+    """An `Engine`. The constructor runs `network` as it stands, which validation needs."""
+
+    def __init__(self, network: Network) -> None:
+        self.device = next(network.parameters()).device
+        self.max_positions: int = network.config.max_positions
+        self.workers = 1
+        self._network = network
+        self._start: Callable[..., DecodingState] = network.start
+
+    @classmethod
+    def optimized(
+        cls, network: Network, precision: str, device: torch.device, compile: bool = False
+    ) -> Self:
+        """Runs a fast copy of `network`, which itself is left as it is."""
+        copy = copy_for_inference(network, precision, device)
+        engine = cls(copy)
+        if compile:
+            # Inductor takes oneDNN's int8 weights only as constants, which layers cannot share.
+            compile_steps(copy, but=(Int8Linear,))
+        # Threads cannot share a compiled graph, and with a small network they only queue.
+        elif device.type == "cpu" and isinstance(copy, GuidedTransformer) and is_large(network):
+            engine.workers = min(2, torch.get_num_threads())
+        if isinstance(copy, TwoStreamNetwork):
+            engine._start = partial(copy.start, encode_source=RecentSources(copy.encode_source))
+        return engine
+
+    def encode(
+        self, source: Tensor, guidance: Tensor | None, strength: Tensor, beams: int, steps: int
+    ) -> DecodingState:
+        return self._start(source, guidance, strength, beams, steps)
+
+    def step(self, tokens: Tensor, state: Any) -> Tensor:
+        return self._network.step(tokens, state)
+
+    def reorder(
+        self, state: Any, *, parents: Tensor | None = None, documents: Tensor | None = None
+    ) -> None:
+        if parents is not None:
+            state.follow(parents)
+        if documents is not None:
+            state.select(documents)
+
+    @contextmanager
+    def watched(self, watch: Callable[[], None]) -> Iterator[None]:
+        with ExitStack() as hooks:
+            for layer in self._network.modules():
+                if isinstance(layer, Layer):
+                    hooks.enter_context(layer.register_forward_pre_hook(lambda *_: watch()))
+            yield

@@ -1,0 +1,46 @@
+"""Matches English and Bangla words whatever their endings."""
+
+from functools import lru_cache
+
+import regex
+
+from guided_fairseq.text.stopwords import stop_words
+from guided_fairseq.text.words import normalize, words
+
+_BANGLA = regex.compile(r"\p{Bengali}")
+_BANGLA_ENDINGS = regex.compile(normalize("(?<=...)(?:গুলো|গুলি|দের|েরা|রা|কে|তে|টি|টা|য়|র|ে)++$"))
+_PARTICIPLE = regex.compile("(.*[aeiouy].*)ing")
+_PLURAL = regex.compile("(?<=..[^s])s$")
+_LONGEST_WORD = 40
+
+
+def base_forms(text: str) -> list[str]:
+    return list(map(base_form, words(text)))
+
+
+@lru_cache(maxsize=2**16)
+def base_form(word: str) -> str:
+    """One key for "tax", "taxes" and "taxed", but two for "new" and "news".
+
+    `word` is as `words` gives it. The key is for comparing, and need not be a word.
+    """
+    if len(word) > _LONGEST_WORD or word in stop_words("en"):
+        return word
+    if _BANGLA.match(word):
+        return _BANGLA_ENDINGS.sub("", word)
+    base = _lemma(word) or _PLURAL.sub("", word)
+    # The dictionary lists "flooding" and "closing" as words of their own.
+    if match := _PARTICIPLE.fullmatch(base):
+        verb = _lemma(f"{match[1]}ed") or _lemma(match[1])
+        return verb if verb and verb not in stop_words("en") else base
+    return base
+
+
+def _lemma(word: str) -> str | None:
+    import simplemma
+
+    if not simplemma.is_known(word, "en"):
+        return None
+    lemma = simplemma.lemmatize(word, "en")
+    # "Koreans" is listed under "Korean" only with its capital.
+    return (simplemma.lemmatize(word.capitalize(), "en") if lemma == word else lemma).lower()
