@@ -169,6 +169,7 @@ def make_bart(tmp_path_factory, bart_tokenizer):
         for name, parameter in model.named_parameters():
             if "norm" in name or "bias" in name:
                 parameter.data += 0.2 * torch.randn_like(parameter)
+        model.model.shared.weight.data[0] *= 0.1  # or it may write nothing but BOS
         if ends_early:  # makes EOS nearly as likely as the model's favourite word
             favourite = model.eval()(torch.tensor([[0, 9, 2]])).logits[0].mean(0).argmax()
             model.model.shared.weight.data[2] = 0.95 * model.model.shared.weight.data[favourite]

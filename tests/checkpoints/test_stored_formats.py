@@ -6,6 +6,8 @@ import pytest
 import torch
 from toy_task import ROOT, printed
 
+from guided_fairseq import Guidance
+from guided_fairseq.files.row_file import RowFile
 from guided_fairseq.guidance.options import GuideOptions
 from guided_fairseq.guidance.retrieval.bm25 import Bm25Index
 from guided_fairseq.guidance.retrieval.corpus import Corpus
@@ -60,3 +62,9 @@ def test_an_index(stored, gsum):
     result = gsum("guide", "retrieved", rows, "--corpus", rows, "--top", 2, "--index", index)
     assert "using the saved index" in result.err
     assert result.out == expected(stored, "retrieved")
+
+
+def test_a_guidance_file_of_version_2():
+    (row,) = RowFile(ROOT / "tests/stored/guidance-v2.jsonl")
+    keywords = Guidance.of("keywords", ["river", "26,000"])
+    assert Guidance.from_row(row) == keywords + Guidance.of("sentences", "The river rose.")

@@ -4,6 +4,7 @@ import csv
 import re
 import shlex
 import shutil
+import tomllib
 
 import pytest
 from toy_task import ROOT, write_rows
@@ -65,7 +66,9 @@ def readers_folder(make_bart, tmp_path_factory):
     (folder / "examples").symlink_to(ROOT / "examples")
     (folder / "guided_fairseq").symlink_to(ROOT / "guided_fairseq")
     (folder / "facebook").mkdir()
-    bart = make_bart({"max_length": 40}, max_position_embeddings=256)
+    bart = make_bart(
+        {"max_length": 40}, tokenizer="facebook/bart-base", max_position_embeddings=256
+    )
     for name in ("bart-base", "bart-large-cnn"):
         (folder / "facebook" / name).symlink_to(bart)
     sizes = {"hidden_size": 16, "num_attention_heads": 2, "intermediate_size": 16}
@@ -97,3 +100,16 @@ def test_a_pages_commands_run_in_order(readers_folder, command, tmp_path, name):
     folder = shutil.copytree(readers_folder, tmp_path / "reader", symlinks=True)
     script = f"{SHORT_TRAINING}\n{blocks(TEXTS[name], 'sh')}"
     command("bash", "-euxc", script, cwd=folder)
+
+
+def test_the_table_of_folders_is_the_import_rule():
+    tool = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]
+    table = TEXTS["architecture.md"].partition("## The folders")[2].partition("\n## ")[0]
+    rows = [re.findall(r"`(\w+)`", cell) for cell in re.findall(r"(?m)^\| (`.*?) \|", table)]
+    assert list(map(" | ".join, rows)) == tool["importlinter"]["contracts"][0]["layers"]
+
+
+def test_every_source_file_that_the_architecture_names_exists():
+    names = re.findall(r"`([\w/]+\.py)`", TEXTS["architecture.md"])
+    assert len(names) > 10
+    assert not [name for name in names if not any(ROOT.glob(f"guided_fairseq/**/{name}"))]
