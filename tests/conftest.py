@@ -170,9 +170,9 @@ def make_bart(tmp_path_factory, bart_tokenizer):
             if "norm" in name or "bias" in name:
                 parameter.data += 0.2 * torch.randn_like(parameter)
         model.model.shared.weight.data[0] *= 0.1  # or it may write nothing but BOS
-        if ends_early:  # makes EOS nearly as likely as the model's favourite word
-            favourite = model.eval()(torch.tensor([[0, 9, 2]])).logits[0].mean(0).argmax()
-            model.model.shared.weight.data[2] = 0.95 * model.model.shared.weight.data[favourite]
+        if ends_early:  # makes EOS about as likely as the model's favourite words
+            last_norm = model.model.decoder.layers[-1].final_layer_norm
+            last_norm.bias.data += 0.8 * model.model.shared.weight.data[2]
         settings = {
             "num_beams": 2,
             "max_length": 10,
