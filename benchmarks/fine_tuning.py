@@ -13,6 +13,7 @@ from measuring import FASTEST_FLOAT, corpus_rows, run_alone, seconds
 from systems import decode, guidances, print_table, summarizing
 
 import guided_fairseq
+from guided_fairseq.files.guidance_fields import kind_fields
 from guided_fairseq.summarizing.options import DEFAULT_MODEL
 
 RUNS = {
@@ -36,7 +37,8 @@ def prepare(work: Path) -> None:
     with (file := work / "train.jsonl").open("w") as output:
         for row, guidance in zip(rows, guidances(rows, "sentences"), strict=True):
             source = " ".join(row.source.split()[:SOURCE_WORDS])
-            print(json.dumps(row.fields | {"source": source, "guidance": guidance}), file=output)
+            fields = row.fields | {"source": source, "guidance": str(guidance)}
+            print(json.dumps(fields | kind_fields(str(guidance), guidance.kinds)), file=output)
     gsum("prepare", "--train", file, "--valid", file, "--output", work / "bin")
 
 

@@ -43,13 +43,13 @@ def news(work: Path, count: int) -> None:
         "candidates": summarizing(candidates=True),
         "oracle keywords": summarizing(KEYWORDS),
         "oracle sentences, candidates": summarizing(SENTENCES, candidates=True),
-        "oracle sentences alone": lambda some: Job(SENTENCES(some), LENGTHS),
+        "oracle sentences alone": lambda some: Job(list(map(str, SENTENCES(some))), LENGTHS),
     }
     outputs = decode(systems, rows, work / "auto")
     print_table(outputs, rows, "cnn/test")
     with_oracle = sorted(name for name in outputs if name.startswith("oracle sentences"))
     print_table({name: outputs[name] for name in with_oracle}, rows, "cnn/test")
-    keywords = [text.split(", ") for text in KEYWORDS(rows)]
+    keywords = [each.texts("keywords") for each in KEYWORDS(rows)]
     for name in (BASELINE, "oracle keywords"):
         pairs = zip(outputs[name], keywords, strict=True)
         said = [says(summary, keyword) for summary, own in pairs for keyword in own if keyword]

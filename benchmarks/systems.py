@@ -17,7 +17,7 @@ from measuring import FASTEST_FLOAT, hardware
 from tabulate import tabulate
 from tqdm import trange
 
-from guided_fairseq import Summarizer
+from guided_fairseq import Guidance, Summarizer
 from guided_fairseq.checkpoints.hub import find_file
 from guided_fairseq.files.job_keys import job_key, release_key
 from guided_fairseq.files.staging import staged
@@ -48,7 +48,8 @@ class Job:
         weights = _weights_key(self.model)
         # The CPU and torch choose the kernels, whose rounding can change a summary.
         runtime = [release_key(), torch.__version__, hardware(), top_weight_level(), FASTEST_FLOAT]
-        file = work / f"{job_key(vars(self) | {'weights': weights, 'runtime': runtime}, [])}.json"
+        key = job_key({"job": repr(self), "weights": weights, "runtime": runtime}, [])
+        file = work / f"{key}.json"
         if not file.exists():
             model = _load(self.model, self.precision, weights)
             with staged(file) as draft:
@@ -74,9 +75,9 @@ def _load(model: str | Path, precision: str, weights: str) -> Summarizer:
 
 def guidances(
     rows: list[Row], kind: str, oracle: bool = True, corpus: Path | None = None
-) -> list[str]:
+) -> list[Guidance]:
     guide = Guide(kind, oracle=oracle, options=GuideOptions(corpus=corpus))
-    return [row.guidance or "" for row in guide.annotate(rows)]
+    return list(map(Guidance.from_row, guide.annotate(rows)))
 
 
 def summarizing(

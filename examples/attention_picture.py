@@ -1,4 +1,4 @@
-"""Sampler where a headline model looks in an article, as an SVG file.
+"""Draws where a headline model looks in an article, as an SVG file.
 
     python examples/attention_picture.py CHECKPOINT examples/article.bn.txt attention.svg
 

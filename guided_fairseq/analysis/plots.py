@@ -1,4 +1,4 @@
-"""Sampler a plot as SVG, with matplotlib."""
+"""Draws a plot as SVG, with matplotlib."""
 
 import io
 import textwrap

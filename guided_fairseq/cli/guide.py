@@ -71,4 +71,5 @@ def run(args: argparse.Namespace) -> None:
         guided = guide.annotate(islice(rows, first + writer.done, last))
         with closing(guided), logging_redirect_tqdm([logging.getLogger("guided_fairseq")]):
             for row in progress(guided, last - first, "guide", writer.done):
-                writer.write(row, row.guidance or "", **kind_fields(row.guidance_kinds))
+                text = row.guidance or ""
+                writer.write(row, text, **kind_fields(text, row.guidance_kinds))

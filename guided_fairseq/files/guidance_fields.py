@@ -1,37 +1,47 @@
-"""The two fields with which a guidance file, from version 2 on, records its kinds."""
+"""The fields with which a guidance file, from version 2 on, records its kinds."""
 
+import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from guided_fairseq.errors import InputError
+from guided_fairseq.text.words import one_line
 
 FORMAT_VERSION = 2
 # Flat values, so that they survive a trip through a spreadsheet.
-_FORMAT, _KINDS = "guidance_format", "guidance_kinds"
+_FORMAT, _KINDS, _CHECKSUM = "guidance_format", "guidance_kinds", "guidance_checksum"
 
 
-def kind_fields(kinds: Sequence[str]) -> dict[str, Any]:
-    return {_FORMAT: FORMAT_VERSION, _KINDS: ",".join(kinds)}
+def kind_fields(guidance: str, kinds: Sequence[str]) -> dict[str, Any]:
+    return {_FORMAT: FORMAT_VERSION, _KINDS: ",".join(kinds), _CHECKSUM: _checksum(guidance)}
 
 
 def replace_kinds(fields: Mapping[str, Any], kinds: Sequence[str]) -> dict[str, Any]:
-    """For a row whose guidance is replaced, so that the old kinds never describe the new text."""
+    """For a row that has new guidance, so that the old kinds never describe it."""
     is_recorded = {_FORMAT, _KINDS} <= set(map(str.casefold, fields))
-    stale = (_FORMAT, _KINDS) if is_recorded else ()
+    stale = (_FORMAT, _KINDS, _CHECKSUM) if is_recorded else ()
     kept = {name: value for name, value in fields.items() if name.casefold() not in stale}
-    return kept | (kind_fields(kinds) if kinds else {})
+    return kept | (kind_fields(fields["guidance"], kinds) if kinds else {})
 
 
-def read_kinds(fields: Mapping[str, Any], place: str) -> tuple[str, ...]:
+def read_kinds(guidance: str, fields: Mapping[str, Any], place: str) -> tuple[str, ...]:
     """`fields` has its names in lower case. A version 1 row has no kinds."""
-    version = str(fields.get(_FORMAT)).strip().removesuffix(".0")
-    if _KINDS not in fields or not version.isdecimal():
+    try:
+        version, listed = float(fields[_FORMAT]), fields[_KINDS] or ""
+    except (KeyError, TypeError, ValueError):
         return ()
-    if version != str(FORMAT_VERSION):
+    if version > FORMAT_VERSION:
         raise InputError(
-            f"{place}: this guided-fairseq reads {_FORMAT} {FORMAT_VERSION}, not {version[:20]}. "
+            f"{place}: this guided-fairseq reads {_FORMAT} {FORMAT_VERSION}, not {version:g}. "
             "Upgrade to open it."
         )
-    listed = fields[_KINDS] or ""
+    # Whoever edits the text may know nothing of kinds, so it is then plain text again.
+    if version != FORMAT_VERSION or fields.get(_CHECKSUM) not in (None, "", _checksum(guidance)):
+        return ()
     names = listed if isinstance(listed, list) else str(listed).split(",")
     return tuple(filter(None, (str(name).strip().lower() for name in names)))
+
+
+def _checksum(guidance: str) -> str:
+    lines = "\n".join(filter(None, map(one_line, guidance.split("\n"))))
+    return f"crc32:{zlib.crc32(lines.encode()):08x}"

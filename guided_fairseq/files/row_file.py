@@ -189,7 +189,8 @@ class RowFile:
         if "guidance" in texts.keys() - parallel.keys() and self._names["guidance"] == (
             "guidance",
         ):
-            kinds = read_kinds({name: fields[each] for name, each in spelled.items()}, place)
+            folded = {name: fields[each] for name, each in spelled.items()}
+            kinds = read_kinds(texts["guidance"], folded, place)
         fields = fields | added
         if "guidance" in parallel:
             fields = replace_kinds(fields, kinds)

@@ -31,8 +31,12 @@ class Guidance:
     @classmethod
     def of(cls, kind: str, texts: str | Iterable[str]) -> Self:
         """One string is split into its lines, or for keywords at its commas."""
+        _check_kind(kind)
         if isinstance(texts, str):
             texts = split_list(texts) if kind == KEYWORDS else texts.split("\n")
+        texts = list(texts)
+        if wrong := [text for text in texts if not isinstance(text, str)]:
+            raise InputError(f"Guidance is made of strings, not of {wrong[0]!r:.60}.")
         return cls(tuple(Item(kind, text.strip()) for text in texts if text.strip()))
 
     @classmethod
@@ -47,6 +51,8 @@ class Guidance:
                 f"{row.place or 'A row'}: the guidance has {len(lines)} lines, but guidance_kinds "
                 f"names {len(kinds)} kinds. Name one kind for each line, or one for all."
             )
+        for kind in kinds:
+            _check_kind(kind, f"{row.place or 'A row'}: guidance_kinds")
         parts = map(cls.of, kinds, lines)
         return cls(tuple(item for part in parts for item in part.items))
 
@@ -72,3 +78,10 @@ class Guidance:
             (", " if kind == KEYWORDS else "\n").join(item.text for item in run)
             for kind, run in groupby(self.items, lambda item: item.kind)
         )
+
+
+def _check_kind(kind: str, giver: str = "The call") -> None:
+    from guided_fairseq.guidance.guide import KINDS  # late, since it imports this module
+
+    if kind not in (*KINDS, TEXT, GIVEN):
+        raise InputError(f"{giver} names the kind {kind!r}. Use {', '.join(KINDS)} or {TEXT}.")

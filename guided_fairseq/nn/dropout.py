@@ -30,7 +30,7 @@ def _drop(states: Tensor, dropped: int, seed: int) -> Tensor:
 
 
 class _Dropout(torch.autograd.Function):
-    """Sampler the mask again for the gradient, which is quicker than keeping it."""
+    """Draws the mask again for the gradient, which is quicker than keeping it."""
 
     @staticmethod
     def forward(context: Any, states: Tensor, dropped: int, seed: int) -> Tensor:

@@ -21,6 +21,8 @@ def wishes_of_arguments(
     elif isinstance(documents, str):  # then a list holds the lines of its guidance
         guidances = [sum(map(_guidance, _in_order("guidance", guidance)), Guidance())]
     else:
+        if isinstance(guidance, Set):
+            raise InputError.naming("{guidance} takes a list or a column. A set has no order.")
         guidances = _one_each("guidance", _in_order("guidance", guidance), len(texts))
     count = None if isinstance(documents, str) else len(texts)
     lists = {"keywords": keywords, "highlight": highlight, "avoid": avoid}
@@ -65,8 +67,11 @@ def _list_for_each(name: str, value: Any, count: int | None) -> list[Any]:
         return [value] * copies
     items = list(value) if isinstance(value, Set | Mapping) else _in_order(name, value)
     # A pandas or Polars column has a cell for each document, even where the cells are strings.
-    is_column = count is not None and hasattr(value, "to_list")
-    if is_column or any(isinstance(item, Iterable) and not _is_one(item) for item in items):
+    is_column = count is not None and type(value).__name__ == "Series"
+    is_nested = any(
+        not isinstance(item, str) and isinstance(item, Iterable | None) for item in items
+    )
+    if is_column or is_nested:
         return _one_each(name, items, copies)
     return [items] * copies
 

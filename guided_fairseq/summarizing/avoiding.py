@@ -2,39 +2,49 @@
 
 from collections.abc import Sequence
 
+import regex
+
 from guided_fairseq.guidance.value import KEYWORDS, Guidance, Item
-from guided_fairseq.text.inflections import base_forms
+from guided_fairseq.text.inflections import base_form
 from guided_fairseq.text.sentences import split_sentences
+from guided_fairseq.text.words import words
+
+_CAPITALIZED = regex.compile(r"\b\p{Lu}\p{Ll}+\b")
+_WITHIN_A_SENTENCE = regex.compile(rf"(?<=[\p{{Ll}},] ){_CAPITALIZED.pattern}")
 
 
-def without_avoided(text: str, avoid: Sequence[str]) -> str:
-    """Less the sentences that hold one of these phrases, as whole words in any inflection."""
-    if not avoid:
-        return text
-    phrases, sentences = _phrases(avoid), split_sentences(text)
-    kept = [sentence for sentence in sentences if not _holds(sentence, phrases)]
-    return text if len(kept) == len(sentences) else "\n".join(kept)
+class Avoided:
+    """Phrases that match whole words in any inflection. A name has only its plural."""
 
+    def __init__(self, phrases: Sequence[str], document: str) -> None:
+        names = set(_CAPITALIZED.findall(" ".join(phrases)))
+        names &= set(_WITHIN_A_SENTENCE.findall(document) if names else ())
+        self._names = {name.lower().removesuffix("s") for name in names}
+        self._phrases = list(filter(str.strip, map(self._spaced, phrases)))
 
-def guidance_without_avoided(guidance: Guidance, avoid: Sequence[str]) -> Guidance:
-    if not avoid:
-        return guidance
-    phrases = _phrases(avoid)
-    items = (
-        Item(kind, text if kind == KEYWORDS else without_avoided(text, avoid))
-        for kind, text in guidance.items
-    )
-    return Guidance(tuple(item for item in items if item.text and not _holds(item.text, phrases)))
+    def out_of_text(self, text: str) -> str:
+        """Less the sentences that hold one of the phrases."""
+        sentences = split_sentences(text) if self._phrases else []
+        kept = [sentence for sentence in sentences if not self._is_in(sentence)]
+        return text if len(kept) == len(sentences) else "\n".join(kept)
 
+    def out_of_guidance(self, guidance: Guidance) -> Guidance:
+        if not self._phrases:
+            return guidance
+        items = (
+            Item(kind, text if kind == KEYWORDS else self.out_of_text(text))
+            for kind, text in guidance.items
+        )
+        return Guidance(tuple(item for item in items if item.text and not self._is_in(item.text)))
 
-def _phrases(avoid: Sequence[str]) -> list[str]:
-    return list(filter(str.strip, map(_spaced, avoid)))
+    def _is_in(self, text: str) -> bool:
+        said = self._spaced(text)
+        return any(phrase in said for phrase in self._phrases)
 
+    def _spaced(self, text: str) -> str:
+        return f" {' '.join(map(self._key, words(text)))} "
 
-def _holds(text: str, phrases: list[str]) -> bool:
-    said = _spaced(text)
-    return any(phrase in said for phrase in phrases)
-
-
-def _spaced(text: str) -> str:
-    return f" {' '.join(base_forms(text))} "
+    def _key(self, word: str) -> str:
+        # The capitals keep "Manning" apart from "man", and "Mars" from "marred".
+        singular = word.removesuffix("s")
+        return singular.upper() if singular in self._names else base_form(word)

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from guided_fairseq.files.notes_field import SUBJECT
 from guided_fairseq.messages import Spelling, as_keyword
-from guided_fairseq.summarizing.avoiding import without_avoided
+from guided_fairseq.summarizing.avoiding import Avoided
 from guided_fairseq.summarizing.candidates import COUNT, best_first, variations
 from guided_fairseq.summarizing.evidence import find_evidence
 from guided_fairseq.summarizing.model import Model
@@ -66,8 +67,9 @@ class Pipeline:
         model, options = self.model, self.options
         if options.long:
             check_length(wishes)
-        text = without_avoided(wishes.document, wishes.avoid)
-        steering = steer(wishes, text, model, options.strength)
+        avoided = Avoided(wishes.avoid, wishes.document)
+        text = avoided.out_of_text(wishes.document)
+        steering = steer(wishes, text, avoided, model, options.strength)
         if options.long:
             text = choose_passages(text, steering.guidance, model)
         if options.candidates:
@@ -79,5 +81,5 @@ class Pipeline:
         candidates = best_first(plan.steerings, written)
         text = candidates[0].summary
         evidence = find_evidence(wishes.document, text) if self.finds_evidence else []
-        told = [note.about("this document").spelled(self.spelling) for note in notes]
+        told = [note.about(SUBJECT).spelled(self.spelling) for note in notes]
         return Summary(text, told, evidence, candidates)

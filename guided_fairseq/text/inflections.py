@@ -10,7 +10,9 @@ from guided_fairseq.text.words import normalize, words
 _BANGLA = regex.compile(r"\p{Bengali}")
 _BANGLA_ENDINGS = regex.compile(normalize("(?<=...)(?:গুলো|গুলি|দের|েরা|রা|কে|তে|টি|টা|য়|র|ে)++$"))
 _PARTICIPLE = regex.compile("(.*[aeiouy].*)ing")
-_PLURAL = regex.compile("(?<=..[^s])s$")
+_PLURAL = regex.compile("(?<=.[^s])s$")
+# Without the s, each would be another word.
+_NOT_PLURALS = frozenset({"news", "us", "his", "its", "lens"})
 _LONGEST_WORD = 40
 
 
@@ -24,12 +26,14 @@ def base_form(word: str) -> str:
 
     `word` is as `words` gives it. The key is for comparing, and need not be a word.
     """
-    if len(word) > _LONGEST_WORD or word in stop_words("en"):
+    if len(word) > _LONGEST_WORD or word in _NOT_PLURALS:
         return word
     if _BANGLA.match(word):
         return _BANGLA_ENDINGS.sub("", word)
-    base = _lemma(word) or _PLURAL.sub("", word)
-    # The dictionary lists "flooding" and "closing" as words of their own.
+    # The dictionary lacks many plurals, such as "MPs", and lists "sales" as a word of its own.
+    base = _lemma(word) or word
+    base = base if base in _NOT_PLURALS else _PLURAL.sub("", base)
+    # So it does "flooding" and "closing".
     if match := _PARTICIPLE.fullmatch(base):
         verb = _lemma(f"{match[1]}ed") or _lemma(match[1])
         return verb if verb and verb not in stop_words("en") else base
@@ -39,8 +43,6 @@ def base_form(word: str) -> str:
 def _lemma(word: str) -> str | None:
     import simplemma
 
-    if not simplemma.is_known(word, "en"):
+    if not word.isalpha() or not simplemma.is_known(word, "en"):
         return None
-    lemma = simplemma.lemmatize(word, "en")
-    # "Koreans" is listed under "Korean" only with its capital.
-    return (simplemma.lemmatize(word.capitalize(), "en") if lemma == word else lemma).lower()
+    return simplemma.lemmatize(word, "en").lower()

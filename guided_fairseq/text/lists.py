@@ -2,13 +2,16 @@
 
 import regex
 
+# Quoted runs are bounded, so that many quotation marks that never close take linear time.
 _ITEM = regex.compile(
     r"""
-    \s*+ (?: " (?P<quoted>[^"]*+) " | [“„] (?P<quoted>[^“”]*+) [”“] | « (?P<quoted>[^«»]*+) »
-           | ['‘] (?P<quoted>(?: [^'‘’] | ['’](?=\w) )*+) ['’] )
-      [^\S\n]*+ (?: [,，、،\n] | \Z )
+    [^\S\n]*+
+    (?: " (?P<quoted>[^"]{0,200}+) " | [“„] (?P<quoted>[^“”]{0,200}+) [”“]
+      | « (?P<quoted>[^«»]{0,200}+) »
+      | ['‘] (?!\d\ds) (?P<quoted>(?: [^'‘’] | \b['’]\b ){0,200}+) ['’] )  # O'Neil, but not '90s
+    [^\S\n]*+ (?: [,，、،\n] | \Z )
     | (?P<plain> (?: (?<!\d) \d{1,3} (?:,\d{2,3}){0,5} ,\d{3} (?!\d)  # 26,000 and 1,00,000
-                   | (?<=\s) (?: "\w [^"\n]{0,200}+ " | “ [^“”\n]{0,200}+ ” )
+                   | (?<![^\s,]) (?: "\w [^"\n]{0,200}+ " | “ [^“”\n]{0,200}+ ” )
                    | [^,，、،\n] )++ )
     """,
     regex.VERBOSE,

@@ -11,6 +11,7 @@ from guided_fairseq.text.lists import split_list
 MAX_DOCUMENT_CHARACTERS = 300_000
 # Room for the longest document in Bangla, with every character escaped.
 MAX_BODY_BYTES = 2 * 2**20
+_MOST_TYPED_CHARACTERS = 20_000
 
 
 class DocumentBody(BaseModel):
@@ -40,7 +41,11 @@ class SummaryBody(DocumentBody):
     @field_validator("keywords", mode="before")
     @classmethod
     def _as_typed(cls, keywords: object) -> object:
-        return split_list(keywords) if isinstance(keywords, str) else keywords
+        if not isinstance(keywords, str):
+            return keywords
+        if len(keywords) > _MOST_TYPED_CHARACTERS:
+            raise ValueError(f"a string of them can have {_MOST_TYPED_CHARACTERS:,} characters")
+        return split_list(keywords)
 
 
 Body = TypeVar("Body", bound=DocumentBody)

@@ -49,6 +49,7 @@ def test_fields_are_kept_and_odd_line_ends_shift_nothing(gsum, jsonl, tmp_path):
     ]
     gsum("guide", "sentences", jsonl(rows), "--output", tmp_path / "out.jsonl")
     written = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
+    assert all(row.pop("guidance_checksum") for row in written)
     rows = [row | {"guidance_format": 2, "guidance_kinds": "sentences"} for row in rows]
     assert written == [rows[0] | {"guidance": "A b c d e </s>."}, rows[1] | {"guidance": ""}]
 

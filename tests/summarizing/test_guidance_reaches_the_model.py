@@ -74,6 +74,27 @@ def test_flags(gsum, bart, asked, tmp_path, flags, read, favoured):
     assert (guidance if read else None, keywords) == (read, favoured)
 
 
+@pytest.mark.parametrize(
+    ("keywords", "other", "meant"),
+    [
+        ("Mars", "Rain marred it.", "A probe reached Mars."),
+        ("building", "They built a road.", "The building fell."),
+        ("26,000", "Only 26 came and 1,000 left.", "It costs 26,000 pounds."),
+        ("North Korea, South Korea", "North and South like Korea.", "North Korea met South Korea."),
+        ("tax rise", "Rivers rise and we tax.", "Taxes rising fast."),
+        ("wall sales", "Rain fell.", "A sale of walls."),
+    ],
+)
+def test_the_closest_match_stands_for_a_keyword(model, asked, keywords, other, meant):
+    model.summarize(f"{other} {meant}", keywords=keywords)
+    assert asked[0][1] == meant
+
+
+def test_an_avoided_name_is_no_common_word(model, asked):
+    model.summarize("A man fell. They like Manning. The Mannings left.", avoid="Manning")
+    assert asked[0][0] == "A man fell."
+
+
 def test_a_heading_in_a_version_1_file_is_a_sentence(model, asked):
     model.summarize(REPORT, guidance="Budget")
     assert asked[0][1:] == ("Budget", [])
@@ -122,6 +143,8 @@ def test_every_option_takes_a_column_with_empty_cells(model, asked):
         },
         index=[1, 2, 0],
     )
+    assert model.summarize([], keywords=[]) == []
+    assert model.summarize(["", ""], keywords=[None, None]) == ["", ""]
     assert model.summarize(**table)[2] == ""
     assert asked == [
         (ARTICLE, "Schools stay open. The river rose.", ["river"]),
@@ -133,6 +156,7 @@ def test_every_option_takes_a_column_with_empty_cells(model, asked):
     ("arguments", "cause"),
     [
         ({"guidance": {1: "a", 0: "b"}}, "`guidance` takes a list or a column, not a dict"),
+        ({"guidance": {"a", "b"}}, "A set has no order"),
         ({"guidance": [1, 2]}, "`guidance` takes text, not int"),
         ({"highlight": "1,2"}, "`highlight` takes whole numbers, not '1,2'"),
         ({"keywords": [2026]}, "`keywords` takes strings, not 2026"),
@@ -166,6 +190,14 @@ def test_a_guidance_file_keeps_the_kind_of_each_line(gsum, bart, asked, tmp_path
     assert len(asked[0][2]) == 2
 
 
+def test_guidance_that_a_script_has_rewritten_is_plain_text_again(gsum, bart, asked, tmp_path):
+    rows = write_rows(tmp_path / "rows.jsonl", [{"source": ARTICLE}])
+    gsum("guide", "keywords,sentences", rows, "--tagger=none", "--output", rows)
+    write_rows(rows, [row | {"guidance": "bridges"} for row in read_rows(rows)])
+    gsum("summarize", rows, "--model", bart)
+    assert asked == [(ARTICLE, "Two bridges closed.", ["bridges"])]
+
+
 MARKED = {"source": ARTICLE, "guidance": "river", "guidance_format": 2, "guidance_kinds": "text"}
 
 
@@ -183,6 +215,7 @@ def test_recorded_kinds_describe_only_their_own_text(gsum, bart, asked, tmp_path
     ("change", "cause"),
     [
         ({"guidance_format": 3}, "line 1: this guided-fairseq reads guidance_format 2, not 3"),
+        ({"guidance_kinds": "keyword"}, "line 1: guidance_kinds names the kind 'keyword'"),
         ({"guidance_kinds": "text,keywords"}, "line 1: the guidance has 1 lines, but"),
     ],
 )

@@ -38,6 +38,7 @@ def test_explain_gives_the_summary_with_its_notes_and_evidence(model):
 def test_the_command_gives_notes_in_rows_or_on_standard_error(gsum, small_bart, tmp_path):
     long = f"{ARTICLE} " * 9
     rows = [{"source": long}, {"source": long, "Notes": "Mine"}, {"source": ARTICLE}]
+    rows.append({"source": ARTICLE, "prediction": "Earlier", "notes": ["Checked"]})
     flags = ["summarize", file := write_rows(tmp_path / "rows.jsonl", rows), "--model", small_bart]
     assert f"rows.jsonl, line 2: {CUT.format('--long')}" in gsum(*flags).err
 
@@ -46,8 +47,9 @@ def test_the_command_gives_notes_in_rows_or_on_standard_error(gsum, small_bart, 
         return [{k: v for k, v in row.items() if "notes" in k.lower()} for row in read_rows(file)]
 
     cut = [CUT.format("--long")]
-    assert notes() == notes() == [{"notes": cut}, {"Notes": "Mine", "prediction_notes": cut}, {}]
-    assert notes("--long") == [{}, {"Notes": "Mine"}, {}]
+    rest = [{}, {"notes": ["Checked"]}]
+    assert notes() == notes() == [{"notes": cut}, {"Notes": "Mine", "prediction_notes": cut}, *rest]
+    assert notes("--long") == [{}, {"Notes": "Mine"}, *rest]
 
 
 @pytest.mark.parametrize("method", ["summarize", "explain", "candidates"])

@@ -100,6 +100,7 @@ BAD = {
     "a true highlight": (sending(highlight=[True]), 422, "highlight.0: input should be"),
     "past the end": (sending(highlight=[17]), 422, "numbered 1 to 16"),
     "many keywords": (sending(keywords=["a"] * 101), 422, "keywords: list should have at most"),
+    "long keywords": (sending(keywords="a" * 20_001), 422, "can have 20,000 characters"),
     "endless": (sending(max_len=10**9), 422, "writes at most 63 tokens"),
     "no room": (sending(min_len=9, max_len=3), 422, "Change min_len or max_len."),
     "NaN": ({"content": '{"document": "A", "strength": NaN}', "headers": JSON}, 422, "finite"),
