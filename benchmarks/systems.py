@@ -18,7 +18,7 @@ from tabulate import tabulate
 from tqdm import trange
 
 from guided_fairseq import Guidance, Summarizer
-from guided_fairseq.checkpoints.hub import find_file
+from guided_fairseq.checkpoints.downloads import find_file
 from guided_fairseq.files.job_keys import job_key, release_key
 from guided_fairseq.files.staging import staged
 from guided_fairseq.guidance import Guide, GuideOptions

@@ -1,44 +1,38 @@
-"""Finds the files of a Hugging Face model, in a folder or on the hub."""
+"""Reads the settings, weights and tokenizer of a Hugging Face model."""
 
 import json
 from pathlib import Path
 from typing import Any
 
-import huggingface_hub
 import safetensors.torch
 import tokenizers
-from huggingface_hub import errors
 from tokenizers.models import WordPiece
 
 from guided_fairseq.checkpoints.checkpoint import Weights
+from guided_fairseq.checkpoints.downloads import find_file, find_optional_file
 from guided_fairseq.checkpoints.unpickling import read_torch_file
 from guided_fairseq.errors import InputError
 from guided_fairseq.files.records import read_text
 from guided_fairseq.text.tokenizer import Tokenizer
 from guided_fairseq.text.vocabularies import SPECIAL_SYMBOLS, BytePairs, Vocabulary, WordPieces
 
-
-def find_file(model: str, file: str) -> Path | None:
-    """None if the model exists but has no such file."""
-    if Path(model).is_dir():
-        return Path(model, file) if Path(model, file).is_file() else None
-    try:
-        return Path(huggingface_hub.hf_hub_download(model, file))
-    except errors.LocalEntryNotFoundError:
-        if file != "config.json":
-            return None
-    except errors.EntryNotFoundError:
-        return None
-    except (errors.HFValidationError, errors.HfHubHTTPError):
-        pass
-    raise InputError(
-        f"Cannot find the model {model!r}: it is no file or folder here, and the Hugging Face hub "
-        "does not have it or is out of reach. Check the name."
-    )
+_WEIGHT_FILES = [
+    name
+    for whole in ("model.safetensors", "pytorch_model.bin")
+    for name in (whole, f"{whole}.index.json")
+]
 
 
-def read_json(model: str, file: str) -> dict[str, Any] | None:
-    path = find_file(model, file)
+def read_config(model: str) -> dict[str, Any] | None:
+    return _read_json(find_file(model, "config.json"))
+
+
+def read_settings(model: str, file: str) -> dict[str, Any] | None:
+    """Of a file that a model need not have."""
+    return _read_json(find_optional_file(model, file))
+
+
+def _read_json(path: Path | None) -> dict[str, Any] | None:
     try:
         return json.loads(read_text(path)) if path else None
     except json.JSONDecodeError as error:
@@ -46,16 +40,17 @@ def read_json(model: str, file: str) -> dict[str, Any] | None:
 
 
 def read_weights(model: str) -> Weights:
-    for file in ("model.safetensors", "pytorch_model.bin"):
-        if path := find_file(model, file):
-            return _read_shard(path)
-        if index := read_json(model, f"{file}.index.json"):
-            shards = {name: find_file(model, name) for name in set(index["weight_map"].values())}
-            if absent := [name for name, path in shards.items() if path is None]:
-                raise InputError(f"{model} lacks {', '.join(sorted(absent))}.")
-            parts = (_read_shard(path) for path in shards.values() if path)
-            return {key: tensor for part in parts for key, tensor in part.items()}
-    raise InputError(f"{model} has no model.safetensors or pytorch_model.bin.")
+    path = find_file(model, *_WEIGHT_FILES)
+    if path is None:
+        raise InputError(f"{model} has no model.safetensors or pytorch_model.bin.")
+    if path.suffix != ".json":
+        return _read_shard(path)
+    names = sorted(set((_read_json(path) or {})["weight_map"].values()))
+    shards = {name: find_file(model, name) for name in names}
+    if absent := [name for name, shard in shards.items() if shard is None]:
+        raise InputError(f"{model} lacks {', '.join(absent)}.")
+    parts = (_read_shard(shard) for shard in shards.values() if shard)
+    return {key: tensor for part in parts for key, tensor in part.items()}
 
 
 def _read_shard(path: Path) -> Weights:
@@ -80,17 +75,18 @@ def read_tokenizer(model: str) -> Tokenizer:
 
 
 def _tokenizer_json(model: str) -> str:
-    if path := find_file(model, "tokenizer.json"):
-        return read_text(path)
-    if (vocab := find_file(model, "vocab.json")) and (merges := find_file(model, "merges.txt")):
+    vocab = find_file(model, "tokenizer.json", "vocab.json", "vocab.txt")
+    if vocab and vocab.name == "tokenizer.json":
+        return read_text(vocab)
+    if vocab and vocab.name == "vocab.json" and (merges := find_file(model, "merges.txt")):
         pairs = tokenizers.ByteLevelBPETokenizer(str(vocab), str(merges))
         pairs.add_special_tokens([*SPECIAL_SYMBOLS, "<mask>"])
         return pairs.to_str()
-    if vocab := find_file(model, "vocab.txt"):
+    if vocab and vocab.name == "vocab.txt":
         pieces = read_text(vocab).removesuffix("\n").split("\n")
         if absent := [symbol for symbol in WordPieces.SPECIAL if symbol not in pieces]:
             raise InputError(f"{vocab} lacks BERT's {', '.join(absent)}.")
-        options = read_json(model, "tokenizer_config.json") or {}
+        options = read_settings(model, "tokenizer_config.json") or {}
         return tokenizers.BertWordPieceTokenizer(
             {piece: id for id, piece in enumerate(pieces)},
             lowercase=options.get("do_lower_case", True),

@@ -89,7 +89,7 @@ def load_tokenizer(name: str) -> Tokenizer:
             raise InputError(f"{name} is not a SentencePiece model.") from None
         return Tokenizer(pieces, pieces)
     if _fairseq_file(name) is None:
-        hub.find_file(name, "config.json")  # tells an unknown model from a missing tokenizer
+        hub.read_config(name)  # tells an unknown model from a missing tokenizer
         return hub.read_tokenizer(name).marking_sentences()
     tokenizer = load_checkpoint(name).card.tokenizer
     assert tokenizer is not None

@@ -30,7 +30,7 @@ _EMBEDDINGS = ("encoder.embed_tokens.weight", "decoder.embed_tokens.weight")
 
 
 def read_bart_config(model: str) -> dict[str, Any]:
-    config = hub.read_json(model, "config.json")
+    config = hub.read_config(model)
     if config is None:
         raise InputError(f"{model} holds no model: no config.json, model.pt or checkpoint_best.pt.")
     if config.get("model_type") != "bart":
@@ -47,10 +47,11 @@ def import_transformers_bart(model: str, start: str, tokenizer: Tokenizer | None
     config = TransformerConfig(
         **{ours: theirs[name] for name, ours in _CONFIG_NAMES.items() if name in theirs}
     )
-    generation = hub.read_json(model, "generation_config.json") or theirs
-    frames = Frames.uniform(
-        config.max_positions, True, generation.get("forced_bos_token_id") == BOS
-    )
+    generation = hub.read_settings(model, "generation_config.json") or theirs
+    # The second is an older name, which transformers still reads.
+    forces_bos = generation.get("forced_bos_token_id") == BOS
+    forces_bos |= bool(generation.get("force_bos_token_to_be_generated"))
+    frames = Frames.uniform(config.max_positions, True, forces_bos)
     tokenizer = tokenizer or hub.read_tokenizer(model)
     card = Card("guided_bart", config, frames, tokenizer, False, _search_settings(generation))
     return add_guidance(model, card, _rename(model, hub.read_weights(model)), start)
@@ -66,6 +67,13 @@ def _search_settings(generation: dict[str, Any]) -> dict[str, Any]:
         "min_len": max((generation.get("min_length") or 0) - 1, 0),
         "max_len": generation["max_length"] - 2 if generation.get("max_length") else None,
     }
+    # These leave the first input out, and win over the two above.
+    if generation.get("min_new_tokens") is not None:
+        settings["min_len"] = generation["min_new_tokens"]
+    if generation.get("max_new_tokens"):
+        settings["max_len"] = generation["max_new_tokens"] - 1
+    # transformers lets the maximum win, so `max_new_tokens` may lie below `min_length`.
+    settings["min_len"] = min(settings["min_len"], settings["max_len"] or settings["min_len"])
     return {name: value for name, value in settings.items() if value is not None}
 
 

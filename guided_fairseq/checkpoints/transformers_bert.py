@@ -53,7 +53,7 @@ _RENAMES = {
 
 
 def is_bert(name: str) -> bool:
-    return (hub.read_json(name, "config.json") or {}).get("model_type") in _MODEL_TYPES
+    return (hub.read_config(name) or {}).get("model_type") in _MODEL_TYPES
 
 
 def import_bert(name: str) -> tuple[BertConfig, Weights, Tokenizer]:
@@ -87,7 +87,7 @@ def import_bert(name: str) -> tuple[BertConfig, Weights, Tokenizer]:
 
 
 def _read_config(name: str) -> dict[str, Any]:
-    config = hub.read_json(name, "config.json")
+    config = hub.read_config(name)
     if config is None:
         raise InputError(f"{name} holds no model: it has no config.json.")
     if config.get("model_type") not in _MODEL_TYPES:

@@ -14,6 +14,8 @@ logger = logging.getLogger(__name__)
 _MAX_BATCH_BEAMS = 256
 # Padded input tokens in a batch. bart-large keeps 48 kB for each in 16 bits.
 _CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 20_000, 64_000
+# Only CUDA has an exception of its own. The CPU's allocator names itself on every system.
+_SIGNS_OF_NO_MEMORY = ("DefaultCPUAllocator", "out of memory", "allocate memory", "bad_alloc")
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +56,8 @@ def search_or_split(
     try:
         return search(batch)
     except (MemoryError, RuntimeError) as error:
-        # On a CPU, torch raises a bare RuntimeError.
         is_memory = isinstance(error, MemoryError | torch.OutOfMemoryError)
-        if not (is_memory or "allocate memory" in str(error)):
+        if not (is_memory or any(sign in str(error) for sign in _SIGNS_OF_NO_MEMORY)):
             raise
     # Past the handler, so that the traceback has let go of the batch's tensors.
     if len(batch) == 1:

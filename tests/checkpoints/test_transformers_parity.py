@@ -1,5 +1,6 @@
 """Our layers, import and search against transformers."""
 
+import json
 from itertools import islice
 
 import pytest
@@ -108,3 +109,26 @@ def test_summaries_of_real_articles_equal_generate(data):
     articles = [row.source for row in islice(RowFile(data / "cnn/valid.jsonl.gz"), 4)]
     ours = Summarizer.from_pretrained(model, precision="fp32").summarize(articles)
     assert ours == their_summaries(model, articles)
+
+
+@pytest.mark.parametrize(
+    ("file", "change"),
+    [
+        ("generation_config.json", {"max_new_tokens": 5, "min_length": 5}),
+        ("generation_config.json", {"max_new_tokens": 5, "min_length": 9}),
+        ("generation_config.json", {"min_new_tokens": 9, "min_length": 2}),
+        ("config.json", {"forced_bos_token_id": None, "force_bos_token_to_be_generated": True}),
+    ],
+)
+def test_newer_and_older_names_of_settings_equal_generate(make_bart, file, change):
+    folder = make_bart(
+        {"min_length": 7, "max_length": 14, "forced_bos_token_id": None}, ends_early=True
+    )
+    documents = [" ".join(SOURCES[0].split()[:length]) for length in range(1, 13)]
+    before = Summarizer.from_pretrained(folder).summarize(documents)
+    settings = json.loads((folder / "generation_config.json").read_text())
+    settings |= json.loads((folder / file).read_text())
+    (folder / "generation_config.json").unlink()
+    (folder / file).write_text(json.dumps(settings | change))
+    ours = Summarizer.from_pretrained(folder).summarize(documents)
+    assert before != ours == their_summaries(folder, documents)

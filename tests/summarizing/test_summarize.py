@@ -149,3 +149,20 @@ def test_retrieved_guidance_for_an_untrained_model_is_warned_of(small_bart, arti
 def test_lists_of_different_lengths(toy):
     with pytest.raises(InputError, match="2 documents but 1 items of guidance"):
         Summarizer.from_pretrained(toy.checkpoint).summarize(["a", "b"], guidance=["a"])
+
+
+@pytest.mark.parametrize(
+    ("message", "raised"),
+    [
+        ("DefaultCPUAllocator: not enough memory: you tried to allocate 9 bytes.", InputError),
+        ("MPS backend out of memory", InputError),
+        ("The size of tensor a (2) must match the size of tensor b (3)", RuntimeError),
+    ],
+)
+def test_each_systems_words_for_running_out_of_memory(small_bart, monkeypatch, message, raised):
+    def fail(*_, **__):
+        raise RuntimeError(message)
+
+    monkeypatch.setattr(searching, "beam_search", fail)
+    with pytest.raises(raised):
+        Summarizer.from_pretrained(small_bart).summarize([ARTICLE, "Rain."])
