@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from guided_fairseq.summarizer import Summarizer
     from guided_fairseq.summarizing.evidence import Evidence, find_evidence
     from guided_fairseq.summarizing.summary import Candidate, Summary
+    from guided_fairseq.summarizing.text_stream import TextStream
 
 __version__ = "0.2.0"
 __all__ = [
@@ -21,6 +22,7 @@ __all__ = [
     "InputError",
     "Summarizer",
     "Summary",
+    "TextStream",
     "find_evidence",
 ]
 _HOMES = {
@@ -29,6 +31,7 @@ _HOMES = {
     "Guidance": "guidance.value",
     "Summarizer": "summarizer",
     "Summary": "summarizing.summary",
+    "TextStream": "summarizing.text_stream",
     "find_evidence": "summarizing.evidence",
 }
 

@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Self, TypedDict, Unpack, overload
 
+from guided_fairseq.errors import InputError
 from guided_fairseq.guidance.value import Guidance
 from guided_fairseq.summarizing.arguments import wishes_of_arguments, wishes_of_pairs
 from guided_fairseq.summarizing.model import Model
 from guided_fairseq.summarizing.options import DEFAULT_MODEL, Options
 from guided_fairseq.summarizing.pipeline import Pipeline
 from guided_fairseq.summarizing.summary import Candidate, Summary
+from guided_fairseq.summarizing.text_stream import TextStream
 
 # Each is given once for all documents, or once for each.
 Guidances = str | Guidance | Iterable[str | Guidance | None] | None
@@ -171,6 +173,31 @@ class Summarizer:
             each.candidates for each in Pipeline(self._model, options, on_progress).run(wishes)
         ]
         return found[0] if isinstance(documents, str) else found
+
+    def stream_text(
+        self,
+        document: str,
+        *,
+        guidance: str | Guidance | None = None,
+        keywords: str | Iterable[str] | None = None,
+        highlight: Iterable[int] | None = None,
+        avoid: str | Iterable[str] | None = None,
+        strength: float | None = None,
+        long: bool = False,
+        beam: int | None = None,
+        min_len: int | None = None,
+        max_len: int | None = None,
+        lenpen: float | None = None,
+        no_repeat_ngram_size: int | None = None,
+    ) -> TextStream:
+        """One document's summary in pieces, as it is written. The stream can be cancelled."""
+        if not isinstance(document, str):
+            raise InputError.naming("{document} takes one string, not {}.", type(document).__name__)
+        options = Options(
+            strength, long, False, beam, min_len, max_len, lenpen, no_repeat_ngram_size
+        )
+        (wishes,) = wishes_of_arguments(document, guidance, keywords, highlight, avoid)
+        return Pipeline(self._model, options, finds_evidence=True).stream(wishes)
 
     def stream(
         self,

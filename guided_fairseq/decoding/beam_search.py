@@ -1,9 +1,9 @@
 """One batched beam search for every engine."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import ParamSpec, Protocol
 
 import torch
 from torch import Tensor
@@ -73,8 +73,28 @@ class _Beams:
         return found
 
 
+@dataclass(frozen=True)
+class Progress:
+    """A search between two steps. It holds only until the next."""
+
+    growing: _Beams
+    finished: _Beams
+    length: int
+
+    def settled(self, row: int) -> list[int]:
+        """The tokens that the result will start with, whichever hypothesis wins."""
+        rivals = torch.cat([self.growing.tokens[row], self.finished.tokens[row, :1]])
+        scores = torch.cat([self.growing.scores[row], self.finished.scores[row, :1]])
+        rivals = rivals[scores.isfinite(), 1 : self.length + 1]
+        return rivals[:1, (rivals == rivals[:1]).all(0).cumprod(0).bool()].flatten().tolist()
+
+
+Steps = Generator[Progress, None, list[list[Hypothesis]]]
+Arguments = ParamSpec("Arguments")
+
+
 @torch.inference_mode()
-def beam_search(
+def search_steps(
     engine: Engine,
     source: Tensor,
     guidance: Tensor | None,
@@ -85,8 +105,10 @@ def beam_search(
     score_forced_end: bool = False,
     symbols: Sequence[str] = (),
     processors: Sequence[LogitsProcessor] = (),
-) -> list[list[Hypothesis]]:
-    """Each document's hypotheses, best first. `symbols` are needed to block whole words.
+) -> Steps:
+    """Yields after each step, and returns each document's hypotheses, best first.
+
+    `symbols` are needed to block whole words.
 
     fairseq and transformers differ on one point. When `max_len` forces the end, fairseq charges
     the model's price for it (`score_forced_end`), and transformers charges nothing.
@@ -142,6 +164,7 @@ def beam_search(
         worst = finished.scores[:, -1]
         may_improve = (growing.scores[:, 0] / penalty > worst) & (not early_stopping)
         is_open &= (worst.isinf() | may_improve) & (step < max_len)
+        yield Progress(growing, finished, step + 1)
 
         if (step < max_len and (step + 1) % steps_between_looks) or (is_open.all() and not met_nan):
             continue
@@ -164,6 +187,21 @@ def beam_search(
             "No summary fits both {min_len} and {no_repeat_ngram_size}. Lower one."
         )
     return results
+
+
+def _to_the_end(start: Callable[Arguments, Steps]) -> Callable[Arguments, list[list[Hypothesis]]]:
+    def search(*args: Arguments.args, **kwargs: Arguments.kwargs) -> list[list[Hypothesis]]:
+        steps = start(*args, **kwargs)
+        try:
+            while True:
+                next(steps)
+        except StopIteration as end:
+            return end.value
+
+    return search
+
+
+beam_search = _to_the_end(search_steps)
 
 
 def _apply_rules(

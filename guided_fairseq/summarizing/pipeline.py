@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -16,9 +16,10 @@ from guided_fairseq.summarizing.notes import Note, notes_on
 from guided_fairseq.summarizing.options import Options
 from guided_fairseq.summarizing.passages import check_length, choose_passages
 from guided_fairseq.summarizing.requests import Plan, plan_requests
-from guided_fairseq.summarizing.searching import search_settings, write_summaries
+from guided_fairseq.summarizing.searching import search_settings, write_by_steps, write_summaries
 from guided_fairseq.summarizing.steering import steer
 from guided_fairseq.summarizing.summary import Summary
+from guided_fairseq.summarizing.text_stream import TextStream
 from guided_fairseq.summarizing.wishes import Wishes
 
 logger = logging.getLogger(__name__)
@@ -61,6 +62,19 @@ class Pipeline:
             total += len(group)
         for note, count in counts.items() if self.logs_notes else ():
             logger.warning(note.about(f"{count} of {total} documents"))
+
+    def stream(self, wishes: Wishes) -> TextStream:
+        """The same steps for one document, whose text comes as it is written."""
+        settings, plan = search_settings(self.model, self.options), self._plan(wishes)
+
+        def drafts() -> Generator[str, None, Summary]:
+            written = []
+            for request in plan.requests:
+                written.append((yield from write_by_steps(request, self.model, settings)))
+            notes = list(notes_on(plan, self.model, self.options.long))
+            return self._finish(wishes, plan, written, notes)
+
+        return TextStream(drafts(), self.model.engine)
 
     def _plan(self, wishes: Wishes) -> Plan:
         """Before the search: what the model reads, and what it is asked."""

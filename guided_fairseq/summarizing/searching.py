@@ -1,14 +1,20 @@
 """Has the engine write a summary for each request, in batches."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 import torch
 
 from guided_fairseq.decoding.batching import Request, batches, search_or_split
-from guided_fairseq.decoding.beam_search import Hypothesis, LogitsProcessor, beam_search
+from guided_fairseq.decoding.beam_search import (
+    Hypothesis,
+    LogitsProcessor,
+    beam_search,
+    search_steps,
+)
 from guided_fairseq.decoding.keyword_bonus import KeywordBonus, sentence_stops
 from guided_fairseq.decoding.sampling import Sampler
 from guided_fairseq.decoding.settings import SearchSettings
@@ -20,6 +26,8 @@ from guided_fairseq.summarizing.options import Options
 
 # At full strength, in log-probability.
 KEYWORD_BONUS = 7.0
+
+Found = TypeVar("Found")
 
 
 def search_settings(model: Model, options: Options) -> SearchSettings:
@@ -60,7 +68,26 @@ def write_summaries(
     return summaries
 
 
+def write_by_steps(
+    request: Request, model: Model, settings: SearchSettings
+) -> Generator[str, None, str]:
+    """Yields, after each step, the words that can no longer change, and returns the whole."""
+    steps = _ask(search_steps, model, settings, [request])
+    try:
+        while True:
+            # The last word may yet go on.
+            yield model.tokenizer.decode(next(steps).settled(0)).rpartition(" ")[0]
+    except StopIteration as end:
+        return model.tokenizer.decode(end.value[0][0].tokens.tolist())
+
+
 def _search(model: Model, settings: SearchSettings, batch: list[Request]) -> list[list[Hypothesis]]:
+    return _ask(beam_search, model, settings, batch)
+
+
+def _ask(
+    search: Callable[..., Found], model: Model, settings: SearchSettings, batch: list[Request]
+) -> Found:
     device, symbols = model.engine.device, model.tokenizer.target.symbols
     source = pad_rows([request.source for request in batch]).to(device)
     guidance = pad_rows([request.guidance for request in batch]).to(device)
@@ -72,7 +99,7 @@ def _search(model: Model, settings: SearchSettings, batch: list[Request]) -> lis
         processors.append(KeywordBonus.of(keywords, bonus, sentence_stops(symbols)))
     if seeds := [request.seed for request in batch if request.seed is not None]:
         processors.append(Sampler.of(seeds, settings.max_len, device))
-    return beam_search(
+    return search(
         model.engine,
         source,
         guidance if model.card.takes_guidance else None,

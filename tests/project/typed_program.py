@@ -12,6 +12,7 @@ from guided_fairseq import (
     InputError,
     Summarizer,
     Summary,
+    TextStream,
     find_evidence,
 )
 from guided_fairseq.guidance import Guide, GuideOptions
@@ -32,6 +33,10 @@ assert_type(model.candidates(text, avoid=["elk"]), list[Candidate])
 assert_type(model.candidates([text]), list[list[Candidate]])
 assert_type(model.stream([(text, "owl")], beam=2), Iterator[str])
 assert_type(model.ranked([(text, "owl")]), Iterator[list[Candidate]])
+stream = assert_type(model.stream_text(text, keywords="owl"), TextStream)
+assert_type(next(stream), str)
+stream.cancel()
+assert_type(stream.summary, Summary | None)
 
 guide = Guide("sentences", options=GuideOptions(model=load_predictor(stored / "bert_ext.pt")))
 guidance = Guidance.from_row(next(guide.annotate([Row(text)]))) + Guidance.of("keywords", ["owl"])
