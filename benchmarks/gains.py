@@ -41,7 +41,6 @@ def news(work: Path, count: int) -> None:
     systems = {
         BASELINE: summarizing(max_len=50),
         "candidates": summarizing(candidates=True),
-        "oracle keywords": summarizing(KEYWORDS),
         "oracle sentences, candidates": summarizing(SENTENCES, candidates=True),
         "oracle sentences alone": lambda some: Job(list(map(str, SENTENCES(some))), LENGTHS),
     }
@@ -49,7 +48,15 @@ def news(work: Path, count: int) -> None:
     print_table(outputs, rows, "cnn/test")
     with_oracle = sorted(name for name in outputs if name.startswith("oracle sentences"))
     print_table({name: outputs[name] for name in with_oracle}, rows, "cnn/test")
-    keywords = [each.texts("keywords") for each in KEYWORDS(rows)]
+
+
+def keywords(work: Path, count: int) -> None:
+    rows = corpus_rows("cnn/test", count)
+    systems = {BASELINE: summarizing(max_len=50), "oracle keywords": summarizing(KEYWORDS)}
+    outputs = decode(systems, rows, work / "auto")
+    guidance = KEYWORDS(rows)
+    print_table(outputs | {"the list itself": list(map(str, guidance))}, rows, "cnn/test")
+    keywords = [each.texts("keywords") for each in guidance]
     for name in (BASELINE, "oracle keywords"):
         pairs = zip(outputs[name], keywords, strict=True)
         said = [says(summary, keyword) for summary, own in pairs for keyword in own if keyword]
@@ -100,9 +107,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
     parser.add_argument("--rows", type=int, default=300, help="the first rows of cnn/test")
-    parser.add_argument("--only", choices=["tune", "news", "papers"])
+    parser.add_argument("--only", choices=["tune", "news", "keywords", "papers"])
     args = parser.parse_args()
-    parts = {"tune": tune, "news": partial(news, count=args.rows), "papers": papers}
+    parts = {
+        "tune": tune,
+        "news": partial(news, count=args.rows),
+        "keywords": partial(keywords, count=args.rows),
+        "papers": papers,
+    }
     for name, part in parts.items():
         if args.only in (None, name):
             part(args.work)
