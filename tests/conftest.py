@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -169,7 +170,11 @@ def make_bart(tmp_path_factory, bart_tokenizer):
         for name, parameter in model.named_parameters():
             if "norm" in name or "bias" in name:
                 parameter.data += 0.2 * torch.randn_like(parameter)
-        model.model.shared.weight.data[0] *= 0.1  # or it may write nothing but BOS
+        # Otherwise its favourite token may be one that prints as nothing.
+        vocabulary = pieces.get_vocab().items()
+        likely = "Ġ?[A-Za-z]+" + "|</s>" * ends_early
+        others = [id for piece, id in vocabulary if not re.fullmatch(likely, piece)]
+        model.model.shared.weight.data[others] *= 0.3
         if ends_early:  # makes EOS about as likely as the model's favourite words
             last_norm = model.model.decoder.layers[-1].final_layer_norm
             last_norm.bias.data += 0.8 * model.model.shared.weight.data[2]

@@ -39,7 +39,12 @@ def _download(model: str, file: str) -> Path | None:
     try:
         return Path(huggingface_hub.hf_hub_download(model, file))
     except errors.LocalEntryNotFoundError as error:
-        raise _unavailable(model, file, error.__cause__) from None
+        # A mirror's 404 does not say whether it lacks the file or the whole model.
+        if _status(error.__cause__) != 404:
+            raise _unavailable(model, file, error.__cause__) from None
+        if file == "config.json":
+            raise _unknown(model) from None
+        return None
     except errors.EntryNotFoundError:
         return None
     except errors.GatedRepoError:
@@ -71,7 +76,7 @@ def _unavailable(model: str, file: str, cause: BaseException | None) -> InputErr
             f"{start}: it is not in the cache, and HF_HUB_OFFLINE is set. "
             "Check the name, or unset that variable."
         )
-    status = getattr(getattr(cause, "response", None), "status_code", None)
+    status = _status(cause)
     if status is not None and status < 500 and status not in (408, 429):
         return InputError(
             f"{start}: the Hugging Face hub refused it ({status}). Check your access."
@@ -81,6 +86,10 @@ def _unavailable(model: str, file: str, cause: BaseException | None) -> InputErr
         f"{start}: the Hugging Face hub {trouble}. "
         "Try again later, or set HF_HUB_OFFLINE=1 to use only what has been downloaded."
     )
+
+
+def _status(error: BaseException | None) -> int | None:
+    return getattr(getattr(error, "response", None), "status_code", None)
 
 
 def _reason(error: BaseException | None) -> str:

@@ -114,6 +114,14 @@ def test_a_model_that_is_unknown_gated_or_without_weights(hub, gsum):
     assert "has no model.safetensors" in gsum(*SUMMARIZE, MODEL, status=2).err
 
 
+def test_a_mirror_that_answers_a_bare_404(hub, gsum):
+    hub.faults["config.json"] = 404
+    assert "Check the name" in gsum(*SUMMARIZE, MODEL, status=2).err
+    hub.faults = {"generation_config.json": 404}
+    (hub.folder / "generation_config.json").unlink()
+    assert gsum(*SUMMARIZE, MODEL).out == gsum(*SUMMARIZE, hub.folder).out
+
+
 def test_offline(hub, gsum, tmp_path, monkeypatch):
     gsum(*SUMMARIZE, MODEL)
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
