@@ -29,7 +29,7 @@ setattr(owner, name, strike)
 sys.exit(main(arguments))
 """
 STATUSES = {"SIGINT": 130, "SIGKILL": -signal.SIGKILL, "full disk": 2}
-pytestmark = pytest.mark.parametrize("fault", STATUSES)
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("fault", STATUSES)]
 
 
 def run_into(fault, *arguments):
@@ -43,7 +43,6 @@ def run_into(fault, *arguments):
     assert "Traceback" not in result.stderr
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["guide", "summarize"])
 def test_rows_resume_as_if_unbroken(toy, gsum, tmp_path, name, fault):
     rows, output = write_rows(tmp_path / "rows.jsonl", toy_rows(40, 5)), tmp_path / "out.jsonl"

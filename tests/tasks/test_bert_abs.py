@@ -97,6 +97,7 @@ def test_the_model_solves_the_task_by_its_guidance(toy_bin, train, fairseq, gsum
     assert single == summaries[:10]
 
 
+@pytest.mark.slow
 def test_both_rates_continue_across_a_resume(bert, toy_bin, train, monkeypatch):
     used = []
     step = torch.optim.AdamW.step

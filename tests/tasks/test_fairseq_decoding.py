@@ -88,6 +88,7 @@ def test_a_looping_model_repeats_no_trigram(toy, fairseq, search):
     assert repeats(3) == 0
 
 
+@pytest.mark.slow
 def test_interactive_and_summarizer_agree_with_generate(toy, command, fairseq):
     rows = read_rows(toy.test)[:20]
     expected = printed(fairseq("generate", toy.bin, "--path", toy.checkpoint, "--beam", 4))[:20]

@@ -10,6 +10,7 @@ from toy_task import ROOT
 from guided_fairseq.summarizing.evidence import find_evidence
 from guided_fairseq.text.sentences import split_sentences
 
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("browser")]
 ARTICLE = (ROOT / "examples/article.txt").read_text(encoding="utf-8")
 SENTENCES = split_sentences(ARTICLE)
 BANGLA = ROOT / "examples/article.bn.txt"
