@@ -1,28 +1,25 @@
-"""Guided decoding against unguided CTranslate2 and transformers, each in a process of its own.
+"""Guided decoding against unguided transformers, each in a process of its own.
 
 GSUM_DATA=... python benchmarks/decoding.py WORK
 python benchmarks/decoding.py WORK --random     # random weights and text, with no download
 """
 
 import argparse
-import importlib.util
 import json
 import re
 import statistics
 import sys
 from collections.abc import Callable
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 import torch
 from measuring import (
-    BEAM,
     DEVICE,
     FASTEST_FLOAT,
-    bandwidth,
     corpus_rows,
     hardware,
-    matrix_rate,
     random_bart,
     random_rows,
     run_alone,
@@ -31,9 +28,7 @@ from measuring import (
 from tabulate import tabulate
 
 from guided_fairseq import Summarizer
-from guided_fairseq.checkpoints.hub import read_tokenizer
 from guided_fairseq.guidance import Guide
-from guided_fairseq.nn.transformer import PRESETS
 from guided_fairseq.runtime.allocator import keep_freed_memory
 from guided_fairseq.summarizing.options import DEFAULT_MODEL
 
@@ -44,36 +39,13 @@ Summarize = Callable[[Rows], list[str]]
 def ours(job: dict, precision: str, guided: bool = True, compile: bool = False) -> Summarize:
     model = Summarizer.from_pretrained(job["model"], precision=precision, compile=compile)
     keep_freed_memory()  # as the command does
+    calls = count()
 
     def summarize(rows: Rows) -> list[str]:
-        model._model.engine._start.keywords["encode_source"]._recent.clear()  # none is encoded yet
+        # A first word of its own, so that no document is still encoded from an earlier call.
+        sources = [f"w{next(calls)} {row['source']}" for row in rows]
         guidance = [row["guidance"] * guided for row in rows]
-        return model.summarize([row["source"] for row in rows], guidance=guidance)
-
-    return summarize
-
-
-def ctranslate2(job: dict, batch: int, workers: int = 1) -> Summarize:
-    import ctranslate2
-
-    pieces = read_tokenizer(job["model"])
-    symbols = pieces.source.symbols
-    ids = {symbol: id for id, symbol in enumerate(symbols)}
-    threads = {"inter_threads": workers, "intra_threads": torch.get_num_threads() // workers}
-    translator = ctranslate2.Translator(job["converted"], DEVICE, compute_type="int8", **threads)
-
-    def summarize(rows: Rows) -> list[str]:
-        sources = [[0, *pieces.encode_source(row["source"])[:1022], 2] for row in rows]
-        found = translator.translate_batch(
-            [[symbols[id] for id in source] for source in sources],
-            max_batch_size=batch,
-            beam_size=BEAM,
-            length_penalty=2,
-            no_repeat_ngram_size=3,
-            min_decoding_length=55,
-            max_decoding_length=job["max_len"],
-        )
-        return [pieces.decode([ids[piece] for piece in each.hypotheses[0]]) for each in found]
+        return model.summarize(sources, guidance=guidance)
 
     return summarize
 
@@ -104,13 +76,6 @@ ENGINES: dict[str, tuple[Callable[[dict], Summarize], bool]] = {
 }
 if DEVICE == "cuda":
     ENGINES["Ours, guided, --compile"] = partial(ours, precision="auto", compile=True), True
-if importlib.util.find_spec("ctranslate2"):
-    for size in (2, 4, 8, 32):
-        ENGINES[f"CTranslate2 int8, batches of {size}"] = (
-            partial(ctranslate2, batch=size),
-            size == 8,
-        )
-    ENGINES["CTranslate2 int8, 2 workers of 4"] = partial(ctranslate2, batch=4, workers=2), False
 
 
 def measure(name: str, job: dict) -> dict:
@@ -131,42 +96,15 @@ def measure(name: str, job: dict) -> dict:
     return found | {"summaries": summaries}
 
 
-def floor(job: dict, summaries: list[str]) -> float:
-    """Seconds a document, if products ran at the machine's best rate and all else were free."""
-    pieces, config = read_tokenizer(job["model"]), PRESETS["guided_bart_large"]
-    width, layers = config.width, config.decoder_layers
-    products = attention = remembered = 0.0
-    for row, summary in zip(job["rows"], summaries, strict=True):
-        inputs = [
-            min(1024, len(pieces.encode_source(row[role]))) for role in ("source", "guidance")
-        ]
-        steps = len(pieces.encode_target(summary)) + 2
-        products += 2 * layers * 14 * width**2 * sum(inputs)
-        products += 2 * (layers * 16 * width + config.vocabulary) * width * BEAM * steps
-        attention += 4 * layers * width * sum(length**2 for length in inputs)
-        remembered += 2 * layers * width * sum(inputs) * steps
-    precision = "int8" if DEVICE == "cpu" else FASTEST_FLOAT
-    rates = matrix_rate(precision), matrix_rate(FASTEST_FLOAT), bandwidth()
-    print(f"Measured: {rates[0]:.3g} {precision} and {rates[1]:.3g} attention operations a second,")
-    print(f"and {rates[2]:.3g} bytes.")
-    # Every step reads every key and value, of 16 bits at the least.
-    return (products / rates[0] + attention / rates[1] + 2 * remembered / rates[2]) / len(summaries)
-
-
 def prepare(args: argparse.Namespace) -> dict:
-    job = {"model": DEFAULT_MODEL, "max_len": 140, "few": args.few}
+    job = {"model": DEFAULT_MODEL, "few": args.few}
     if args.random:
-        job |= {"model": str(args.work / "random"), "max_len": 70}
+        job |= {"model": str(args.work / "random")}
         job["rows"] = random_rows(args.rows, random_bart(args.work / "random"))
     else:
         rows = Guide("sentences").annotate(corpus_rows("cnn/test", args.rows))
         job["rows"] = [{"source": row.source, "guidance": row.guidance} for row in rows]
-    job["converted"] = str(args.work / f"{Path(job['model']).name}.ctranslate2")
-    if importlib.util.find_spec("ctranslate2") and not Path(job["converted"]).exists():
-        converter = [sys.executable, "-m", "ctranslate2.converters.transformers"]
-        flags = ["--model", job["model"], "--quantization", "int8"]
-        run_alone(*converter, *flags, "--output_dir", job["converted"])
-    # Our int8 weights are converted once too.
+    # On a CPU, the first start converts the model.
     run_alone(sys.executable, __file__, args.work, "--load", job["model"])
     return job
 
@@ -206,7 +144,7 @@ def main() -> None:
         print(json.dumps(measure(args.engine, json.loads(file.read_text()))))
         return
     args.work.mkdir(parents=True, exist_ok=True)
-    file.write_text(json.dumps(job := prepare(args)))
+    file.write_text(json.dumps(prepare(args)))
     names = [name for name in ENGINES if name == OURS or re.search(args.peers, name)]
     results: dict[str, list[dict]] = {name: [] for name in names}
     for name in names * args.rounds:
@@ -216,9 +154,6 @@ def main() -> None:
     columns = ["Articles", "A second", "Ours, guided, over it", "Latency (s)", "Peak GiB", "Words"]
     table = [table_row(name, results) for name in names]
     print(tabulate(table, [hardware(), *columns], "github", floatfmt=".3g"))
-    least = floor(job, results[OURS][0]["summaries"])
-    rate = statistics.median(found["rate"] for found in results[OURS])
-    print(f"The floor is {least:.3g} s an article; we take {1 / rate / least:.2f}×.")
 
 
 if __name__ == "__main__":

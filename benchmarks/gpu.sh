@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The CUDA tests and the speed benchmarks, on random weights of real size. It downloads nothing.
-# It needs fairseq, pytest, hypothesis and transformers, and uses CTranslate2 if that is installed.
+# It needs fairseq, pytest, hypothesis and transformers.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 [ ! -d .venv/bin ] || [ -n "${VIRTUAL_ENV:-}" ] || PATH="$PWD/.venv/bin:$PATH"

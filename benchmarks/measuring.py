@@ -9,11 +9,15 @@ from itertools import islice
 from pathlib import Path
 from random import Random
 
+import numpy as np
 import torch
 
 from guided_fairseq.files.row_file import RowFile
 from guided_fairseq.runtime.devices import has_fast_bf16
-from guided_fairseq.runtime.int8.kernels import OneDnnProduct
+from guided_fairseq.runtime.int8.graph import Graph
+from guided_fairseq.runtime.int8.products import ZERO
+from guided_fairseq.runtime.int8.sessions import Session
+from guided_fairseq.runtime.machine import usable_cores
 from guided_fairseq.text.rows import Row
 
 BEAM = 4
@@ -90,16 +94,19 @@ def hardware() -> str:
 def matrix_rate(precision: str) -> float:
     """Operations a second in a large product."""
     rows, width = (2048, 1024) if DEVICE == "cpu" else (16384, 4096)
-    if precision == "int8":
-        levels = torch.ones(4 * width, width, dtype=torch.int8)
-        layer = OneDnnProduct(levels, torch.ones(4 * width))
-        inputs, offset = torch.ones(rows, width, dtype=torch.uint8), torch.zeros(4 * width)
-        multiply = lambda: layer.multiply(inputs, offset)  # noqa: E731
-    else:
-        like = {"device": DEVICE, "dtype": torch.float if precision == "fp32" else torch.bfloat16}
-        left, right = torch.randn(rows, width, **like), torch.randn(width, 4 * width, **like)
-        multiply = lambda: left @ right  # noqa: E731
-    return 8 * rows * width**2 / min(seconds(multiply) for _ in range(8))
+    like = {"device": DEVICE, "dtype": torch.float if precision == "fp32" else torch.bfloat16}
+    left, right = torch.randn(rows, width, **like), torch.randn(width, 4 * width, **like)
+    return 8 * rows * width**2 / min(seconds(lambda: left @ right) for _ in range(8))
+
+
+def int8_rate() -> float:
+    """The same on ONNX Runtime."""
+    rows, weight = np.ones((2048, 1024), np.uint8), np.ones((1024, 4096), np.int8)
+    graph, one = Graph(), np.float32(1)
+    product = graph.input("rows", np.uint8).op("MatMulIntegerToFloat", weight, one, one, ZERO)
+    session = Session(graph.serialized({"product": product}), usable_cores())
+    times = (seconds(lambda: session.run({"rows": rows})) for _ in range(30))
+    return 2 * len(rows) * weight.size / min(times)
 
 
 def bandwidth() -> float:

@@ -24,7 +24,8 @@ from guided_fairseq.files.staging import staged
 from guided_fairseq.guidance import Guide, GuideOptions
 from guided_fairseq.metrics import Scores, compare, score
 from guided_fairseq.runtime.allocator import keep_freed_memory
-from guided_fairseq.runtime.int8.kernels import top_weight_level
+from guided_fairseq.runtime.int8.products import probe
+from guided_fairseq.runtime.int8.sessions import VERSION, top_weight_level
 from guided_fairseq.summarizing.options import DEFAULT_MODEL
 from guided_fairseq.text.rows import Row
 
@@ -46,8 +47,9 @@ class Job:
 
     def summaries(self, work: Path) -> list[str]:
         weights = _weights_key(self.model)
-        # The CPU and torch choose the kernels, whose rounding can change a summary.
-        runtime = [release_key(), torch.__version__, hardware(), top_weight_level(), FASTEST_FLOAT]
+        # The CPU and the libraries choose the kernels, whose rounding can change a summary.
+        runtime = [release_key(), torch.__version__, VERSION, hardware(), FASTEST_FLOAT]
+        runtime.append(str(top_weight_level(probe())))
         key = job_key({"job": repr(self), "weights": weights, "runtime": runtime}, [])
         file = work / f"{key}.json"
         if not file.exists():

@@ -5,8 +5,9 @@ import torch
 from guided_fairseq.decoding.beam_search import beam_search
 from guided_fairseq.decoding.settings import SearchSettings
 from guided_fairseq.nn.batches import pad_rows, row_strengths
+from guided_fairseq.nn.configs import TransformerConfig
 from guided_fairseq.nn.network import BOS, EOS
-from guided_fairseq.nn.transformer import GuidedTransformer, TransformerConfig
+from guided_fairseq.nn.transformer import GuidedTransformer
 from guided_fairseq.runtime.torch_engine import TorchEngine
 
 SETTINGS = SearchSettings(beam=3, min_len=2, max_len=12)
@@ -28,12 +29,15 @@ def rows(*lengths):
     return [[BOS, *torch.randint(4, 12, (length,)).tolist(), EOS] for length in lengths]
 
 
-def search(network, sources, guidances, settings=SETTINGS, device="cpu", **options):
-    source, guidance = pad_rows(sources).to(device), pad_rows(guidances).to(device)
-    strength = row_strengths(source, guidance, 0.4)
+def search(network, sources, guidances, settings=SETTINGS, **options):
+    """`network` may be an engine."""
+    engine = TorchEngine(network) if isinstance(network, torch.nn.Module) else network
+    source, guidance = pad_rows(sources), pad_rows(guidances)
+    streams = source, guidance, row_strengths(source, guidance, 0.4)
     options = {"force_bos": False, "score_forced_end": True} | options
-    engine = network if isinstance(network, TorchEngine) else TorchEngine(network)
-    return beam_search(engine, source, guidance, strength, settings, **options)
+    return beam_search(
+        engine, *(engine.array(each.numpy()) for each in streams), settings, **options
+    )
 
 
 def best(found):

@@ -10,7 +10,8 @@ from typing import Self
 import torch
 from torch import Tensor
 
-from guided_fairseq.checkpoints.checkpoint import Card, Checkpoint, Weights
+from guided_fairseq.checkpoints.card import Card
+from guided_fairseq.checkpoints.checkpoint import Checkpoint, Weights
 from guided_fairseq.checkpoints.unpickling import read_torch_file, write_torch_file
 from guided_fairseq.errors import InputError
 
@@ -47,7 +48,7 @@ class Adapter:
         for key, (change, *second) in self.changes.items():
             product = change.float() @ second[0].float() if second else change.float()
             weights[key] = weights[key] + product
-        return Checkpoint(name, self.card, weights)
+        return Checkpoint(name, self.card, weights, self.base)
 
     def write(self, path: Path, home: Path) -> None:
         """`home` is the folder that the file will end in."""

@@ -4,9 +4,10 @@ from dataclasses import asdict, replace
 
 import torch
 
-from guided_fairseq.checkpoints.checkpoint import Card, Checkpoint
+from guided_fairseq.checkpoints.card import Card
+from guided_fairseq.checkpoints.checkpoint import Checkpoint, new_network
 from guided_fairseq.checkpoints.transformers_bert import import_bert
-from guided_fairseq.nn.bert_abs import BertAbsConfig
+from guided_fairseq.nn.configs import BertAbsConfig
 from guided_fairseq.text.tokenizer import Frames, Tokenizer
 from guided_fairseq.text.vocabularies import SENTENCE_BREAK, WordPieces
 
@@ -35,7 +36,7 @@ def start_bert_abs(name: str) -> Checkpoint:
     card = replace(card, search=card.search | {"min_len": card.search["max_len"] // 4})
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
-        weights = card.new_network().state_dict()
+        weights = new_network(card).state_dict()
     weights.update({f"bert.{key}": tensor for key, tensor in pretrained.items()})
     weights["decoder.embed_tokens.weight"] = pretrained["embed_tokens.weight"].clone()
     return Checkpoint(name, card, weights)

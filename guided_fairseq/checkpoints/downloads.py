@@ -28,11 +28,15 @@ def find_file(model: str, *files: str) -> Path | None:
 
 def find_optional_file(model: str, file: str) -> Path | None:
     """For settings that a model can do without. Offline, one that was never asked for is absent."""
-    is_offline = constants.HF_HUB_OFFLINE and not Path(model).is_dir()
-    if is_offline and huggingface_hub.try_to_load_from_cache(model, file) is None:
+    if is_unknown_offline(model, file):
         logger.warning("%s: %s is not in the cache, so it is taken to have none.", model, file)
         return None
     return find_file(model, file)
+
+
+def is_unknown_offline(model: str, file: str) -> bool:
+    is_offline = constants.HF_HUB_OFFLINE and not Path(model).is_dir()
+    return is_offline and huggingface_hub.try_to_load_from_cache(model, file) is None
 
 
 def _download(model: str, file: str) -> Path | None:

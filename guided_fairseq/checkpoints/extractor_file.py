@@ -9,7 +9,7 @@ from torch import nn
 from guided_fairseq.checkpoints.checkpoint import Weights, check_shapes
 from guided_fairseq.checkpoints.unpickling import read_torch_file
 from guided_fairseq.errors import InputError
-from guided_fairseq.nn.bert import BertConfig
+from guided_fairseq.nn.configs import BertConfig
 from guided_fairseq.nn.extractors import BertExt, ExtractorConfig, MatchSum
 from guided_fairseq.nn.skeleton import without_weights
 from guided_fairseq.text.tokenizer import Tokenizer

@@ -5,11 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from guided_fairseq.checkpoints.checkpoint import CARD_KEY, Card, Checkpoint, Weights
+from guided_fairseq.checkpoints.card import CARD_KEY, Card
+from guided_fairseq.checkpoints.checkpoint import Checkpoint, Weights
 from guided_fairseq.checkpoints.starts import add_guidance
 from guided_fairseq.checkpoints.unpickling import read_torch_file, write_torch_file
 from guided_fairseq.errors import InputError
-from guided_fairseq.nn.transformer import ACTIVATIONS, POSITION_OFFSET, TransformerConfig
+from guided_fairseq.nn.configs import TransformerConfig
+from guided_fairseq.nn.transformer import ACTIVATIONS, POSITION_OFFSET
 from guided_fairseq.text.tokenizer import Frames
 
 # fairseq's usual flags, and the fields of TransformerConfig that they set.

@@ -7,6 +7,7 @@ from guided_fairseq.checkpoints import hub
 from guided_fairseq.checkpoints.adapter import Adapter
 from guided_fairseq.checkpoints.checkpoint import Checkpoint
 from guided_fairseq.checkpoints.fairseq_file import read_fairseq_file
+from guided_fairseq.checkpoints.places import checkpoint_file
 from guided_fairseq.checkpoints.transformers_bart import import_transformers_bart
 from guided_fairseq.checkpoints.transformers_bert import is_bert
 from guided_fairseq.errors import InputError
@@ -14,7 +15,6 @@ from guided_fairseq.files import data_folder
 from guided_fairseq.text.tokenizer import Tokenizer
 from guided_fairseq.text.vocabularies import SentencePieces
 
-CONVERTED_FILE, ADAPTER_FILE = "model.pt", "adapter.pt"
 BART_VOCABULARY = 50264
 
 
@@ -23,26 +23,16 @@ def bart_tokenizer() -> Tokenizer:
     return hub.read_tokenizer("facebook/bart-base")
 
 
-def _fairseq_file(name: str) -> Path | None:
-    path = Path(name)
-    files = (CONVERTED_FILE, ADAPTER_FILE, "checkpoint_best.pt", "checkpoint_last.pt")
-    in_folder = (path / file for file in files)
-    found = next((file for file in (path, *in_folder) if file.is_file()), None)
-    if found is None and path.suffix == ".pt":
-        raise InputError(f"The checkpoint {name} does not exist.")
-    return found
-
-
 def is_encoder(name: str) -> bool:
     """Whether `name` is a pretrained BERT or one of its kin, which has no decoder yet."""
-    return _fairseq_file(name) is None and is_bert(name)
+    return checkpoint_file(name) is None and is_bert(name)
 
 
 def load_checkpoint(
     name: str | Path, start: str = "steering", tokenizer: Tokenizer | None = None
 ) -> Checkpoint:
     """A checkpoint file, a folder or a hub name. `start` applies only to a plain BART."""
-    path = _fairseq_file(str(name))
+    path = checkpoint_file(str(name))
     if path is None:
         if is_bert(str(name)):
             raise InputError(
@@ -73,7 +63,7 @@ def load_checkpoint(
 
 def load_base(name: str, tokenizer: Tokenizer | None) -> Checkpoint:
     """The model that an adapter is added to."""
-    if (path := _fairseq_file(name)) and Adapter.read(path):
+    if (path := checkpoint_file(name)) and Adapter.read(path):
         raise InputError(f"{name} is an adapter, and cannot be the base of another.")
     return load_checkpoint(name, tokenizer=tokenizer)
 
@@ -88,7 +78,7 @@ def load_tokenizer(name: str) -> Tokenizer:
         except RuntimeError:
             raise InputError(f"{name} is not a SentencePiece model.") from None
         return Tokenizer(pieces, pieces)
-    if _fairseq_file(name) is None:
+    if checkpoint_file(name) is None:
         hub.read_config(name)  # tells an unknown model from a missing tokenizer
         return hub.read_tokenizer(name).marking_sentences()
     tokenizer = load_checkpoint(name).card.tokenizer

@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import torch
 
-from guided_fairseq.checkpoints.checkpoint import Card, Checkpoint, Weights, check_shapes
+from guided_fairseq.checkpoints.card import Card
+from guided_fairseq.checkpoints.checkpoint import Checkpoint, Weights, check_shapes
 from guided_fairseq.errors import InputError
+from guided_fairseq.nn.configs import TransformerConfig
 from guided_fairseq.nn.skeleton import without_weights
-from guided_fairseq.nn.transformer import GuidedTransformer, TransformerConfig
+from guided_fairseq.nn.transformer import GuidedTransformer
 
 STARTS = ("steering", "identity", "random")
 STEERING_STRENGTH = 0.5

@@ -3,11 +3,13 @@
 from typing import Any
 
 from guided_fairseq.checkpoints import hub
-from guided_fairseq.checkpoints.checkpoint import Card, Checkpoint, Weights
+from guided_fairseq.checkpoints.card import Card
+from guided_fairseq.checkpoints.checkpoint import Checkpoint, Weights
 from guided_fairseq.checkpoints.starts import add_guidance
 from guided_fairseq.errors import InputError
+from guided_fairseq.nn.configs import TransformerConfig
 from guided_fairseq.nn.network import BOS
-from guided_fairseq.nn.transformer import ACTIVATIONS, TransformerConfig
+from guided_fairseq.nn.transformer import ACTIVATIONS
 from guided_fairseq.text.tokenizer import Frames, Tokenizer
 
 _CONFIG_NAMES = {

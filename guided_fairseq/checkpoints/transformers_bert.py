@@ -7,7 +7,8 @@ from typing import Any
 from guided_fairseq.checkpoints import hub
 from guided_fairseq.checkpoints.checkpoint import Weights, check_shapes
 from guided_fairseq.errors import InputError
-from guided_fairseq.nn.bert import Bert, BertConfig
+from guided_fairseq.nn.bert import Bert
+from guided_fairseq.nn.configs import BertConfig
 from guided_fairseq.nn.skeleton import without_weights
 from guided_fairseq.nn.transformer import ACTIVATIONS, POSITION_OFFSET
 from guided_fairseq.text.tokenizer import Tokenizer

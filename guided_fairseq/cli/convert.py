@@ -4,6 +4,7 @@ import argparse
 import logging
 from pathlib import Path
 
+from guided_fairseq.checkpoints.places import ADAPTER_FILE, CONVERTED_FILE
 from guided_fairseq.cli.arguments import positive_int
 from guided_fairseq.errors import InputError
 from guided_fairseq.files.data_folder import DICTIONARIES, write_dictionaries
@@ -45,7 +46,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _write_adapter(args: argparse.Namespace) -> str:
     from guided_fairseq.checkpoints.adapter import Adapter
-    from guided_fairseq.checkpoints.loading import ADAPTER_FILE, load_base, load_checkpoint
+    from guided_fairseq.checkpoints.loading import load_base, load_checkpoint
 
     check_replaceable(args.output, ADAPTER_FILE, [])
     tuned = load_checkpoint(args.model)
@@ -60,7 +61,6 @@ def _write_model(args: argparse.Namespace) -> str:
     from guided_fairseq.checkpoints.bert_abs_start import start_bert_abs
     from guided_fairseq.checkpoints.fairseq_file import write_fairseq_file
     from guided_fairseq.checkpoints.loading import (
-        CONVERTED_FILE,
         is_encoder,
         load_checkpoint,
         load_tokenizer,

@@ -1,10 +1,10 @@
 """Sorts requests into batches that fit the memory, and searches each."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-
-import torch
+from functools import partial
 
 from guided_fairseq.decoding.beam_search import Hypothesis
 from guided_fairseq.errors import InputError
@@ -12,9 +12,8 @@ from guided_fairseq.errors import InputError
 logger = logging.getLogger(__name__)
 
 _MAX_BATCH_BEAMS = 256
-# Padded input tokens in a batch. bart-large keeps 48 kB for each in 16 bits.
-_CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 20_000, 64_000
-# Only CUDA has an exception of its own. The CPU's allocator names itself on every system.
+_TOKENS_A_BEAM = 100  # what a beam's own keys and values take, in tokens of input
+# torch raises a RuntimeError. Its allocator for the CPU names itself on every system.
 _SIGNS_OF_NO_MEMORY = ("DefaultCPUAllocator", "out of memory", "allocate memory", "bad_alloc")
 
 
@@ -28,25 +27,40 @@ class Request:
 
 
 def batches(
-    requests: Sequence[Request], beam: int, device: torch.device, size: int | None, at_once: int
-) -> Iterator[list[Request]]:
-    """`size`, or else the budget of tokens, is shared by the batches that run `at_once`."""
-    budget = (_CPU_BATCH_TOKENS if device.type == "cpu" else _GPU_BATCH_TOKENS) // at_once
-    size = size and size // at_once
-    batch: list[Request] = []
-    sources = longest_guidance = 0
+    requests: Sequence[Request], beam: int, budget: int, size: int | None, at_once: int
+) -> list[list[Request]]:
+    """The batches that run `at_once` share `size`, or else the `budget` of padded tokens."""
     # Longest first, so that running out of memory shows at once; equal sources side by side.
-    for request in sorted(requests, key=lambda each: (-len(each.source), each.source)):
-        sources += not batch or request.source != batch[-1].source
+    requests = sorted(requests, key=lambda each: (-len(each.source), each.source))
+    if size:
+        size //= at_once
+        return [list(requests[at : at + size]) for at in range(0, len(requests), size)]
+    filled = partial(_filled, requests, beam, _MAX_BATCH_BEAMS // at_once)
+    count = len(filled(budget // at_once))
+    if len({tuple(each.source) for each in requests}) >= at_once:
+        count += -count % at_once
+    # The least budget that takes no more batches makes them even, so that no core waits at the end.
+    budgets = range(budget // at_once + 1)
+    return filled(bisect_left(budgets, True, key=lambda each: len(filled(each)) <= count))
+
+
+def _filled(
+    requests: Sequence[Request], beam: int, most_beams: int, budget: int
+) -> list[list[Request]]:
+    found: list[list[Request]] = []
+    sources = longest_guidance = 0
+    for request in requests:
+        batch = [*found[-1], request] if found else [request]
+        sources += len(batch) == 1 or request.source != batch[-2].source
         longest_guidance = max(longest_guidance, len(request.guidance))
-        batch.append(request)
-        tokens = sources * len(batch[0].source) + len(batch) * longest_guidance
-        too_large = tokens > budget or len(batch) * beam * at_once > _MAX_BATCH_BEAMS
-        if len(batch) > 1 and (len(batch) > size if size else too_large):
-            yield batch[:-1]
-            batch, sources, longest_guidance = [request], 1, len(request.guidance)
-    if batch:
-        yield batch
+        own = longest_guidance + beam * _TOKENS_A_BEAM
+        tokens = sources * len(batch[0].source) + len(batch) * own
+        if len(batch) > 1 and tokens <= budget and len(batch) * beam <= most_beams:
+            found[-1] = batch
+        else:
+            found.append([request])
+            sources, longest_guidance = 1, len(request.guidance)
+    return found
 
 
 def search_or_split(
@@ -56,7 +70,7 @@ def search_or_split(
     try:
         return search(batch)
     except (MemoryError, RuntimeError) as error:
-        is_memory = isinstance(error, MemoryError | torch.OutOfMemoryError)
+        is_memory = isinstance(error, MemoryError)
         if not (is_memory or any(sign in str(error) for sign in _SIGNS_OF_NO_MEMORY)):
             raise
     # Past the handler, so that the traceback has let go of the batch's tensors.

@@ -3,52 +3,52 @@
 import math
 from collections.abc import Sequence
 
-import torch
-from torch import Tensor
-from torch.nn.functional import pad
+import numpy as np
 
-from guided_fairseq.nn.network import BOS, PAD
+from guided_fairseq.decoding.arrays import after_fillers, library, put, windows
+from guided_fairseq.runtime.engine import Array
+from guided_fairseq.text.vocabularies import BOS, PAD
 
 _LONGEST_WORD = 12  # tokens; a repeat with longer words goes unseen
 
 
-def word_continuations(symbols: Sequence[str], device: torch.device) -> Tensor:
+def word_continuations(symbols: Sequence[str]) -> np.ndarray:
     """Which of a WordPiece vocabulary's tokens continue a word."""
-    return torch.tensor([symbol.startswith("##") for symbol in symbols], device=device)
+    return np.array([symbol.startswith("##") for symbol in symbols])
 
 
 def block_repeats(
-    log_probs: Tensor, history: Tensor, size: int, continues_word: Tensor | None = None
+    log_probs: Array, history: Array, size: int, continues_word: Array | None = None
 ) -> None:
     """Rules out, in `log_probs` `[..., vocabulary]`, repeats of `history` `[..., length]`.
 
     The n-grams are of tokens, or with `continues_word` of whole words.
     """
-    length = history.size(-1)
+    xp, length = library(history), history.shape[-1]
     if size and length:
         # BOS is not printed, so in the middle of a text it would hide a repeat.
-        log_probs[..., BOS].masked_fill_(history[..., -1] != BOS, -math.inf)
+        log_probs[..., BOS] = xp.where(history[..., -1] == BOS, log_probs[..., BOS], -math.inf)
     if not 0 < size <= length:
         return
     if continues_word is None:
-        ngrams = history.unfold(-1, size, 1)
+        ngrams = windows(history, size)
         repeats = (ngrams[..., :-1] == history[..., None, length - size + 1 :]).all(-1)
     else:
         repeats = _ends_repeated_words(history, size, ~continues_word[history])
     # Padding is never chosen anyway, so it takes the writes of the tokens that repeat nothing.
-    log_probs.scatter_(-1, history[..., -repeats.size(-1) :].where(repeats, PAD), -math.inf)
+    put(log_probs, xp.where(repeats, history[..., -repeats.shape[-1] :], PAD), -math.inf)
 
 
-def _ends_repeated_words(history: Tensor, size: int, starts_word: Tensor) -> Tensor:
+def _ends_repeated_words(history: Array, size: int, starts_word: Array) -> Array:
     """The tokens that ended a run of `size` words, all else of which `history` now ends in."""
-    reach = size * _LONGEST_WORD
+    xp, reach = library(history), size * _LONGEST_WORD
 
-    def before_each(row: Tensor, filler: int) -> Tensor:
+    def before_each(row: Array, filler: int) -> Array:
         """`[..., length + 1, reach]`, nearest first."""
-        return pad(row, (reach, 0), value=filler).unfold(-1, reach, 1).flip(-1)
+        return xp.flip(windows(after_fillers(row, reach, filler), reach), (-1,))
 
     contexts = before_each(history, -1)
     agrees = (contexts[..., :-1, :] == contexts[..., -1:, :]).cumprod(-1)
     words = starts_word + (agrees * before_each(starts_word, False)[..., :-1, :]).sum(-1)
-    ends_word = torch.cat([starts_word[..., 1:], starts_word[..., -1:]], -1)
+    ends_word = xp.concatenate([starts_word[..., 1:], starts_word[..., -1:]], -1)
     return ends_word & (words >= size)

@@ -14,12 +14,14 @@ from guided_fairseq.files.records import STANDARD_INPUT
 
 def release_key() -> str:
     """Changes with any upgrade, also one between two commits that have one version number."""
-    return f"{guided_fairseq.__version__}+{_source_key()}"
+    return f"{guided_fairseq.__version__}+{source_key('.')}"
 
 
 @cache
-def _source_key() -> str:
-    return job_key({}, sorted(Path(guided_fairseq.__file__).parent.rglob("*.py")))
+def source_key(*folders: str) -> str:
+    """Changes with any of the code in these folders of the package."""
+    package = Path(guided_fairseq.__file__).parent
+    return job_key({}, sorted(file for each in folders for file in (package / each).rglob("*.py")))
 
 
 def job_key(settings: Mapping[str, Any], files: Iterable[str | Path]) -> str:

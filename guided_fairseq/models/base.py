@@ -9,7 +9,8 @@ import torch
 from fairseq.models import BaseFairseqModel
 from torch import Tensor
 
-from guided_fairseq.checkpoints.checkpoint import Card, Checkpoint
+from guided_fairseq.checkpoints.card import Card
+from guided_fairseq.checkpoints.checkpoint import Checkpoint, new_network
 from guided_fairseq.errors import InputError
 from guided_fairseq.nn.batches import row_strengths
 from guided_fairseq.nn.network import Network
@@ -34,7 +35,7 @@ class GuidedModel(BaseFairseqModel):
         super().__init__()
         self.card = card
         # Adopting the network's children, not the network, keeps its parameters' names.
-        self.__dict__["network"] = card.new_network()
+        self.__dict__["network"] = new_network(card)
         for name, child in self.network.named_children():
             self.add_module(name, child)
 

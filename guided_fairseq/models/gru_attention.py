@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from fairseq.models import register_model, register_model_architecture
 
-from guided_fairseq.checkpoints.checkpoint import Card, Checkpoint
+from guided_fairseq.checkpoints.card import Card
+from guided_fairseq.checkpoints.checkpoint import Checkpoint
 from guided_fairseq.errors import InputError
 from guided_fairseq.models.base import GuidedModel, add_flags, given_flags
 from guided_fairseq.nn.gru import PRESETS

@@ -7,7 +7,8 @@ from typing import Any
 
 from fairseq.models import register_model, register_model_architecture
 
-from guided_fairseq.checkpoints.checkpoint import Card, Checkpoint, Weights
+from guided_fairseq.checkpoints.card import Card
+from guided_fairseq.checkpoints.checkpoint import Checkpoint, Weights
 from guided_fairseq.checkpoints.fairseq_file import SIZE_FLAGS, is_guided, plain_bart_weights
 from guided_fairseq.checkpoints.starts import STARTS, add_guidance
 from guided_fairseq.errors import InputError

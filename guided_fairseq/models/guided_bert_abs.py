@@ -7,10 +7,11 @@ from dataclasses import replace
 from fairseq.models import register_model, register_model_architecture
 
 from guided_fairseq.checkpoints.bert_abs_start import bert_abs_card
-from guided_fairseq.checkpoints.checkpoint import Card, Checkpoint
+from guided_fairseq.checkpoints.card import Card
+from guided_fairseq.checkpoints.checkpoint import Checkpoint
 from guided_fairseq.errors import InputError
 from guided_fairseq.models.base import GuidedModel, add_flags, given_flags
-from guided_fairseq.nn.bert_abs import BertAbsConfig
+from guided_fairseq.nn.configs import BertAbsConfig
 from guided_fairseq.tasks.origin import DataVocabulary
 from guided_fairseq.tasks.two_rates import mark_as_bert
 

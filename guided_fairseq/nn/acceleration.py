@@ -29,11 +29,8 @@ def compile_feed_forward(network: nn.Module) -> None:
         vars(layer)["feed_forward"] = torch.compile(layer.feed_forward, dynamic=True)
 
 
-def compile_steps(network: nn.Module, but: tuple[type[nn.Module], ...] = ()) -> None:
-    """For decoding. The layers share one compiled graph, `but` for modules of those types."""
-    for module in network.modules():
-        if isinstance(module, but):
-            vars(module)["forward"] = torch.compiler.disable(module.forward)
+def compile_steps(network: nn.Module) -> None:
+    """For decoding. The layers share one compiled graph."""
     for layer in _layers(network, Message("{compile}")):
         if isinstance(layer, DecoderLayer):
             layer.compile(dynamic=True)

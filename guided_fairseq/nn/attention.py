@@ -23,6 +23,9 @@ class Packing:
         self.lengths: list[int] = is_token.sum(1).tolist()
         self.prefers_single_rows = is_token.is_cpu and max(self.lengths) >= _LONG_ROW
 
+    def pack(self, padded: Tensor) -> Tensor:
+        return padded[self.rows, self.positions]
+
     def unpack_heads(self, packed: Tensor) -> Tensor:
         """`[tokens, heads, size]` to `[rows, heads, length, size]`."""
         rows, length = self.is_token.shape
@@ -78,9 +81,8 @@ class Attention(nn.Module):
         self.k_proj = nn.Linear(width, width)
         self.v_proj = nn.Linear(width, width)
         self.out_proj = nn.Linear(width, width)
-        # Decoding puts one product in the place of "qkv" or "kv", and may keep smaller memories.
+        # Decoding puts one product in the place of "qkv" or "kv".
         self.merged = nn.ModuleDict()
-        self.memory_dtype: torch.dtype | None = None
 
     def _project(self, states: Tensor, letters: str) -> list[Tensor]:
         """The named projections, each `[..., heads, size]`."""
@@ -108,12 +110,11 @@ class Attention(nn.Module):
         is_padded = len(states) < packing.is_token.numel()
         visible = packing.is_token[:, None, None, :] if is_padded else None
         if torch.is_grad_enabled() or not packing.prefers_single_rows:
-            parts = (part.to(self.memory_dtype) for part in self._project(states, "kv"))
-            keys, values = map(packing.unpack_heads, parts)
+            keys, values = map(packing.unpack_heads, self._project(states, "kv"))
             return Memory(keys, values, visible)
         rows, length = packing.is_token.shape
         shape = (rows, states.size(1) // self.head_size, length, self.head_size)
-        keys, values = (states.new_zeros(shape, dtype=self.memory_dtype) for _ in "kv")
+        keys, values = (states.new_zeros(shape) for _ in "kv")
         for row, own in enumerate(states.split(packing.lengths)):
             for whole, part in zip((keys, values), self._project(own, "kv"), strict=True):
                 whole[row, :, : len(own)] = part.transpose(0, 1)
@@ -143,10 +144,9 @@ class Attention(nn.Module):
         return self.out_proj(attend(parts, packing).flatten(1))
 
     def _row_by_row(self, parts: list[Tensor], packing: Packing) -> Tensor:
-        narrow = (part.to(self.memory_dtype) for part in parts)
-        rows = (part.transpose(0, 1)[None].split(packing.lengths, 2) for part in narrow)
+        rows = (part.transpose(0, 1)[None].split(packing.lengths, 2) for part in parts)
         reads = (self._attend(queries, Memory(*row)) for queries, *row in zip(*rows, strict=True))
-        return torch.cat([read[0].transpose(0, 1) for read in reads]).to(parts[0].dtype)
+        return torch.cat([read[0].transpose(0, 1) for read in reads])
 
     def _jagged(self, parts: list[Tensor], packing: Packing) -> Tensor:
         queries, keys, values = (packing.jagged_heads(part.contiguous()) for part in parts)

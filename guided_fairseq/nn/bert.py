@@ -1,30 +1,12 @@
 """BERT's encoder, which DistilBERT and RoBERTa share."""
 
-from dataclasses import dataclass
-
 from torch import Tensor, nn
 
 from guided_fairseq.nn.attention import Packing
+from guided_fairseq.nn.configs import BertConfig, TransformerConfig
 from guided_fairseq.nn.dropout import Dropout
 from guided_fairseq.nn.network import PAD
-from guided_fairseq.nn.transformer import EncoderLayer, TransformerConfig
-
-
-@dataclass(frozen=True)
-class BertConfig:
-    """The defaults are bert-base-uncased's."""
-
-    vocabulary: int = 30522
-    width: int = 768
-    layers: int = 12
-    heads: int = 12
-    ffn_width: int = 3072
-    max_positions: int = 512
-    segments: int = 2  # RoBERTa has 1 and DistilBERT 0, so they read every segment alike
-    activation: str = "gelu"
-    norm_epsilon: float = 1e-12
-    dropout: float = 0.1
-    attention_dropout: float = 0.1
+from guided_fairseq.nn.transformer import EncoderLayer
 
 
 def initialize(network: nn.Module, width: int) -> None:
@@ -63,10 +45,9 @@ class Bert(nn.Module):
 
     def packed(self, tokens: Tensor, segments: Tensor | None, packing: Packing) -> Tensor:
         """The states `[tokens, width]` of all but the padding."""
-        real = packing.rows, packing.positions
-        states = self.embed_tokens(tokens[real]) + self.embed_positions(packing.positions)
+        states = self.embed_tokens(packing.pack(tokens)) + self.embed_positions(packing.positions)
         if self.embed_segments is not None:
-            kinds = tokens.new_zeros(1) if segments is None else segments[real].long()
+            kinds = packing.pack(0 * tokens if segments is None else segments.long())
             states = states + self.embed_segments(kinds % self.config.segments)
         states = self.dropout(self.layernorm_embedding(states))
         for layer in self.layers:

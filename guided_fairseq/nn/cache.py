@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from guided_fairseq.nn.attention import Memory, SharedRows
+from guided_fairseq.nn.gaps import close_gaps
 
 
 class DecoderCache:
@@ -51,20 +52,13 @@ class DecoderCache:
         for memories in filter(None, (self.source, self.guidance, self._past)):
             if shared := memories[0].shared:
                 wanted = shared.documents[documents]
-                kept = close_gaps(wanted.bincount(minlength=shared.table[0]) > 0)
+                is_wanted = wanted.bincount(minlength=shared.table[0]) > 0
+                kept = wanted.new_tensor(close_gaps(is_wanted.tolist()))
                 _select(memories, kept, SharedRows((wanted[:, None] == kept).byte().argmax(1)))
             else:
                 _select(memories, documents)
         self.strength = self.strength[documents]
         self._lineage = self._lineage[documents]
-
-
-def close_gaps(is_open: Tensor) -> Tensor:
-    """The open rows, with the last ones filling the gaps, so that the fewest move."""
-    count = int(is_open.sum())
-    rows = torch.arange(count, device=is_open.device)
-    rows[~is_open[:count]] = is_open[count:].nonzero()[:, 0] + count
-    return rows
 
 
 def _select(memories: list[Memory], documents: Tensor, shared: SharedRows | None = None) -> None:

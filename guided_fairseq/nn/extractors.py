@@ -6,7 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize, one_hot
 
-from guided_fairseq.nn.bert import Bert, BertConfig
+from guided_fairseq.nn.bert import Bert
+from guided_fairseq.nn.configs import BertConfig
 from guided_fairseq.nn.network import BOS, PAD
 
 POOLINGS = ("first", "mean")

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from guided_fairseq.nn.configs import GRUConfig
 from guided_fairseq.nn.gru_layers import (
     NEVER,
     Attention,
@@ -17,37 +18,6 @@ from guided_fairseq.nn.gru_layers import (
     drop_per_sequence,
 )
 from guided_fairseq.nn.network import PAD, Network
-
-
-@dataclass(frozen=True)
-class GRUConfig:
-    """The defaults are the paper's. It gives no size for the embeddings or the attention."""
-
-    source_vocabulary: int = 10_004
-    target_vocabulary: int = 4_004
-    embedding_size: int = 200
-    encoder_layers: int = 3
-    # In each direction. The decoder starts from both last states, so it has twice as many.
-    encoder_units: int = 200
-    attention_size: int = 128
-    additive_attention: bool = True
-    dropout: float = 0.4
-    recurrent_dropout: float = 0.4
-    # A recurrent mask for each sequence, instead of one a batch. It rules out the fused GRU.
-    exact_masks: bool = False
-    # One vocabulary and one embedding for all streams, and a pointer into the inputs.
-    copying: bool = False
-    guided: bool = False
-    max_positions: int = 1024
-    strength: float = 1.0
-
-    def __post_init__(self) -> None:
-        if self.copying and self.source_vocabulary != self.target_vocabulary:
-            raise ValueError(
-                f"Copying needs one vocabulary, but articles have {self.source_vocabulary} "
-                f"tokens and headlines {self.target_vocabulary}. Use a joined dictionary."
-            )
-
 
 PRESETS = {
     "paper": GRUConfig(),

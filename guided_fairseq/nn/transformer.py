@@ -1,13 +1,12 @@
 """The guided Transformer of GSum §3.1, with the authors' parameter names."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
-import torch
 from torch import Tensor, nn
 
 from guided_fairseq.nn.attention import Attention, Memory, Packing
 from guided_fairseq.nn.batches import pad_rows
+from guided_fairseq.nn.configs import TransformerConfig
 from guided_fairseq.nn.dropout import Dropout
 from guided_fairseq.nn.network import PAD
 from guided_fairseq.nn.two_streams import TwoStreamNetwork
@@ -15,38 +14,6 @@ from guided_fairseq.nn.two_streams import TwoStreamNetwork
 ACTIVATIONS = {"gelu": nn.GELU, "relu": nn.ReLU}
 # BART's position table starts after the padding id.
 POSITION_OFFSET = PAD + 1
-# Encoding this many tokens at a time keeps a CPU's activations in its cache.
-_CPU_CHUNK = 1024
-
-
-@dataclass(frozen=True)
-class TransformerConfig:
-    vocabulary: int = 50264
-    width: int = 1024
-    encoder_layers: int = 12  # that one stream passes through; one more is stored
-    decoder_layers: int = 12
-    encoder_heads: int = 16
-    decoder_heads: int = 16
-    encoder_ffn_width: int = 4096
-    decoder_ffn_width: int = 4096
-    max_positions: int = 1024
-    activation: str = "gelu"
-    scale_embedding: bool = False
-    dropout: float = 0.1
-    attention_dropout: float = 0.0
-    activation_dropout: float = 0.0
-    # Guidance attention is scaled by the strength. When the two attentions are blended, source
-    # attention is scaled by the rest. The defaults are the paper's network.
-    strength: float = 1.0
-    blended: bool = False
-
-    @property
-    def source_vocabulary(self) -> int:
-        return self.vocabulary
-
-    @property
-    def target_vocabulary(self) -> int:
-        return self.vocabulary
 
 
 PRESETS = {
@@ -144,28 +111,12 @@ class Encoder(Stack):
         super().__init__(config, embed_tokens)
         self.layers = nn.ModuleList(EncoderLayer(config) for _ in range(config.encoder_layers + 1))
 
-    def forward(self, tokens: Tensor, top: int) -> Tensor:
-        """The states `[tokens, width]` of all but the padding."""
-        in_chunks = tokens.is_cpu and not torch.is_grad_enabled()
-        rows = max(1, _CPU_CHUNK // tokens.size(1)) if in_chunks else len(tokens)
-        tops = (self.layers[top](*self._shared(chunk)) for chunk in tokens.split(rows))
-        return torch.cat(list(tops))
-
-    def both(self, source: Tensor, guidance: Tensor) -> tuple[Tensor, Tensor]:
-        """The same for both streams, in one pass through the layers that they share."""
-        states, packing = self._shared(pad_rows([*source, *guidance]))
-        boundary = sum(packing.lengths[: len(source)])
-        return (
-            self.layers[self.SOURCE_TOP](states[:boundary], Packing(source != PAD)),
-            self.layers[self.GUIDANCE_TOP](states[boundary:], Packing(guidance != PAD)),
-        )
-
-    def _shared(self, tokens: Tensor) -> tuple[Tensor, Packing]:
-        packing = Packing(tokens != PAD)
-        states = self.embed(tokens[packing.rows, packing.positions], packing.positions)
+    def forward(self, tokens: Tensor, packing: Packing) -> Tensor:
+        """The states `[tokens, width]` below the two top layers."""
+        states = self.embed(packing.pack(tokens), packing.positions)
         for layer in list(self.layers)[: self.SOURCE_TOP]:
             states = layer(states, packing)
-        return states, packing
+        return states
 
 
 class TiedProjection(nn.Module):
@@ -215,14 +166,22 @@ class GuidedTransformer(TwoStreamNetwork):
             if isinstance(module, nn.Linear):
                 nn.init.zeros_(module.bias)
 
-    def encode_source(self, tokens: Tensor) -> Tensor:
-        return self.encoder(tokens, Encoder.SOURCE_TOP)
+    def encode_shared(self, tokens: Tensor, packing: Packing) -> Tensor:
+        return self.encoder(tokens, packing)
 
-    def encode_guidance(self, tokens: Tensor) -> Tensor:
-        return self.encoder(tokens, Encoder.GUIDANCE_TOP)
+    def top_layers(self) -> tuple[nn.Module, nn.Module]:
+        return self.encoder.layers[Encoder.SOURCE_TOP], self.encoder.layers[Encoder.GUIDANCE_TOP]
 
     def encode_both(self, source: Tensor, guidance: Tensor) -> tuple[Tensor, Tensor]:
-        return self.encoder.both(source, guidance)
+        """In one pass through the layers that the streams share."""
+        tokens = pad_rows([*source, *guidance])
+        packing = Packing(tokens != PAD)
+        states, boundary = self.encoder(tokens, packing), sum(packing.lengths[: len(source)])
+        source_top, guidance_top = self.top_layers()
+        return (
+            source_top(states[:boundary], Packing(source != PAD)),
+            guidance_top(states[boundary:], Packing(guidance != PAD)),
+        )
 
     def features(
         self, source: Tensor, guidance: Tensor | None, strength: Tensor, previous: Tensor

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from guided_fairseq.nn.attention import Memory, Packing, SharedRows
 from guided_fairseq.nn.cache import DecoderCache
@@ -14,19 +14,35 @@ from guided_fairseq.nn.network import PAD, Network
 
 # From padded tokens `[rows, length]` to the states `[tokens, width]` of all but the padding.
 Encode = Callable[[Tensor], Tensor]
+# Encoding this many tokens at a time keeps a CPU's activations in its cache.
+_CPU_CHUNK = 1024
 
 
 class TwoStreamNetwork(Network):
     decoder: Any  # iterates over its layers, and has `embed` and `logits`
 
-    def encode_source(self, tokens: Tensor) -> Tensor:
+    def encode_shared(self, tokens: Tensor, packing: Packing) -> Tensor:
+        """The states `[tokens, width]` after the layers that both streams pass through."""
         raise NotImplementedError
 
-    def encode_guidance(self, tokens: Tensor) -> Tensor:
+    def top_layers(self) -> tuple[nn.Module, nn.Module]:
+        """The source's own last layer, and the guidance's."""
         raise NotImplementedError
+
+    def encode_source(self, tokens: Tensor) -> Tensor:
+        return self._encode(tokens, self.top_layers()[0])
+
+    def encode_guidance(self, tokens: Tensor) -> Tensor:
+        return self._encode(tokens, self.top_layers()[1])
 
     def encode_both(self, source: Tensor, guidance: Tensor) -> tuple[Tensor, Tensor]:
         return self.encode_source(source), self.encode_guidance(guidance)
+
+    def _encode(self, tokens: Tensor, top: nn.Module) -> Tensor:
+        in_chunks = tokens.is_cpu and not torch.is_grad_enabled()
+        rows = max(1, _CPU_CHUNK // tokens.size(1)) if in_chunks else len(tokens)
+        chunks = ((chunk, Packing(chunk != PAD)) for chunk in tokens.split(rows))
+        return torch.cat([top(self.encode_shared(*chunk), chunk[1]) for chunk in chunks])
 
     def forward(
         self, source: Tensor, guidance: Tensor | None, strength: Tensor, previous: Tensor

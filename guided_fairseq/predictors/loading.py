@@ -4,7 +4,6 @@ import logging
 from pathlib import Path
 
 from guided_fairseq.checkpoints.extractor_file import checkpoint_file, read_extractor
-from guided_fairseq.checkpoints.loading import load_checkpoint
 from guided_fairseq.errors import InputError
 from guided_fairseq.guidance.options import Predictor
 from guided_fairseq.predictors.selection import Extractor, Matcher
@@ -36,13 +35,13 @@ class _SequencePredictor:
 
     def __init__(self, path: Path, device: str | None) -> None:
         self.name, self.files = str(path), [path]
-        checkpoint = load_checkpoint(path)
-        if checkpoint.card.takes_guidance:
+        model = Model.load(path, "auto", device, compile=False)
+        if model.card.takes_guidance:
             raise InputError(
                 f"{path} is a guided summarizer, not a model of guidance. "
                 "Train one with examples/extractors.sh or examples/predictor.sh."
             )
-        self._summarizer = Summarizer(Model.of(checkpoint, "auto", device))
+        self._summarizer = Summarizer(model)
 
     def predict(self, kind: str, sources: list[str], count: int) -> list[str]:
         texts = self._summarizer.stream((source, "") for source in sources)

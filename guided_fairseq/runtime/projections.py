@@ -14,7 +14,6 @@ from guided_fairseq.nn.transformer import TiedProjection
 class Projection:
     """One or more of `parent`'s linear layers, which a single matrix product can replace."""
 
-    name: str
     parent: nn.Module
     children: tuple[str, ...]
 
@@ -45,7 +44,7 @@ def find_projections(network: nn.Module) -> Iterator[Projection]:
         if isinstance(parent, Attention) and not parent.merged:
             letters = "qkv" if prefix.endswith("self_attn") else "kv"
             joined = tuple(f"{letter}_proj" for letter in letters)
-            yield Projection(f"{prefix}.{letters}", parent, joined)
+            yield Projection(parent, joined)
         for name, child in parent.named_children():
             if isinstance(child, nn.Linear | TiedProjection) and name not in joined:
-                yield Projection(f"{prefix}.{name}", parent, (name,))
+                yield Projection(parent, (name,))

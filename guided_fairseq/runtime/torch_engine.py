@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any, Self
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -12,9 +13,11 @@ from guided_fairseq.nn.acceleration import compile_steps
 from guided_fairseq.nn.network import DecodingState, Network
 from guided_fairseq.nn.transformer import GuidedTransformer, Layer
 from guided_fairseq.nn.two_streams import TwoStreamNetwork
-from guided_fairseq.runtime.linears import Int8Linear
 from guided_fairseq.runtime.precision import copy_for_inference, is_large
 from guided_fairseq.runtime.recent import RecentSources
+
+# Padded input tokens in a batch. bart-large keeps 48 kB for each in 16 bits.
+_CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 28_000, 90_000
 
 
 class TorchEngine:
@@ -24,6 +27,8 @@ class TorchEngine:
         self.device = next(network.parameters()).device
         self.max_positions: int = network.config.max_positions
         self.workers = 1
+        self.batch_tokens = _CPU_BATCH_TOKENS if self.device.type == "cpu" else _GPU_BATCH_TOKENS
+        self._cores = torch.get_num_threads()
         self._network = network
         self._start: Callable[..., DecodingState] = network.start
 
@@ -35,8 +40,7 @@ class TorchEngine:
         copy = copy_for_inference(network, precision, device)
         engine = cls(copy)
         if compile:
-            # Inductor takes oneDNN's int8 weights only as constants, which layers cannot share.
-            compile_steps(copy, but=(Int8Linear,))
+            compile_steps(copy)
         # Threads cannot share a compiled graph, and with a small network they only queue.
         elif device.type == "cpu" and isinstance(copy, GuidedTransformer) and is_large(network):
             engine.workers = min(2, torch.get_num_threads())
@@ -44,14 +48,22 @@ class TorchEngine:
             engine._start = partial(copy.start, encode_source=RecentSources(copy.encode_source))
         return engine
 
+    def array(self, values: np.ndarray) -> Tensor:
+        return torch.as_tensor(values, device=self.device)
+
+    @torch.inference_mode()
     def encode(
         self, source: Tensor, guidance: Tensor | None, strength: Tensor, beams: int, steps: int
     ) -> DecodingState:
         return self._start(source, guidance, strength, beams, steps)
 
     def step(self, tokens: Tensor, state: Any) -> Tensor:
-        return self._network.step(tokens, state)
+        with torch.inference_mode():
+            logits = self._network.step(tokens, state)
+        # Outside that mode, or the search could not change them.
+        return logits.log_softmax(-1, dtype=torch.float32)
 
+    @torch.inference_mode()
     def reorder(
         self, state: Any, *, parents: Tensor | None = None, documents: Tensor | None = None
     ) -> None:
@@ -67,3 +79,8 @@ class TorchEngine:
                 if isinstance(layer, Layer):
                     hooks.enter_context(layer.register_forward_pre_hook(lambda *_: watch()))
             yield
+
+    def use_cores(self, share: float) -> None:
+        # Each thread has a count of its own.
+        if torch.get_num_threads() != (count := max(1, int(self._cores * share))):
+            torch.set_num_threads(count)

@@ -9,8 +9,6 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
 from typing import TypeVar
 
-import torch
-
 from guided_fairseq.runtime.engine import Engine
 
 Batch = TypeVar("Batch")
@@ -24,19 +22,17 @@ def side_by_side(
     if min(workers, len(batches)) < 2:
         yield from ((batch, search(batch)) for batch in batches)
         return
-    cores, unfinished, stopped = torch.get_num_threads(), len(batches), threading.Event()
+    unfinished, stopped = len(batches), threading.Event()
 
     def watch() -> None:
         # Ctrl-C reaches the main thread alone, which must not wait for a whole batch.
         if stopped.is_set():
             raise CancelledError
-        # Each thread has a count of its own. The last batch takes the cores that fall idle.
-        share = max(1, cores // min(workers, unfinished))
-        if torch.get_num_threads() != share:
-            torch.set_num_threads(share)
+        # The last batch takes the cores that fall idle.
+        engine.use_cores(1 / min(workers, unfinished))
 
     with ExitStack() as stack:
-        stack.callback(torch.set_num_threads, cores)
+        stack.callback(engine.use_cores, 1.0)
         stack.enter_context(engine.watched(watch))
         pool = ThreadPoolExecutor(workers)
         stack.callback(pool.shutdown, cancel_futures=True)

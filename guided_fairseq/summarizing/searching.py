@@ -6,8 +6,9 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-import torch
+import numpy as np
 
+from guided_fairseq.decoding.arrays import padded
 from guided_fairseq.decoding.batching import Request, batches, search_or_split
 from guided_fairseq.decoding.beam_search import (
     Hypothesis,
@@ -19,10 +20,10 @@ from guided_fairseq.decoding.keyword_bonus import KeywordBonus, sentence_stops
 from guided_fairseq.decoding.sampling import Sampler
 from guided_fairseq.decoding.settings import SearchSettings
 from guided_fairseq.errors import InputError
-from guided_fairseq.nn.batches import pad_rows, row_strengths
 from guided_fairseq.runtime.workers import side_by_side
 from guided_fairseq.summarizing.model import Model
 from guided_fairseq.summarizing.options import Options
+from guided_fairseq.text.vocabularies import EOS
 
 # At full strength, in log-probability.
 KEYWORD_BONUS = 7.0
@@ -57,7 +58,7 @@ def write_summaries(
     engine = model.engine
     # A batch size is the user's bound on memory, so it is the whole of what runs at once.
     workers = min(engine.workers, batch_size or engine.workers)
-    planned = list(batches(requests, settings.beam, engine.device, batch_size, workers))
+    planned = batches(requests, settings.beam, engine.batch_tokens, batch_size, workers)
     search = partial(search_or_split, partial(_search, model, settings))
     summaries: dict[Request, str] = {}
     with closing(side_by_side(search, planned, engine, workers)) as finished:
@@ -88,22 +89,21 @@ def _search(model: Model, settings: SearchSettings, batch: list[Request]) -> lis
 def _ask(
     search: Callable[..., Found], model: Model, settings: SearchSettings, batch: list[Request]
 ) -> Found:
-    device, symbols = model.engine.device, model.tokenizer.target.symbols
-    source = pad_rows([request.source for request in batch]).to(device)
-    guidance = pad_rows([request.guidance for request in batch]).to(device)
-    asked = torch.tensor([request.strength for request in batch], device=device)
-    strength = asked * row_strengths(source, guidance, 1.0)
+    array, symbols = model.engine.array, model.tokenizer.target.symbols
+    source = padded([request.source for request in batch])
+    guidance = padded([request.guidance for request in batch])
+    strength = np.array([each.strength * (max(each.guidance) > EOS) for each in batch], np.float32)
     processors: list[LogitsProcessor] = []
     if any(keywords := [request.keywords for request in batch]):
         bonus = KEYWORD_BONUS * strength
-        processors.append(KeywordBonus.of(keywords, bonus, sentence_stops(symbols)))
+        processors.append(KeywordBonus.of(keywords, bonus, sentence_stops(symbols), array))
     if seeds := [request.seed for request in batch if request.seed is not None]:
-        processors.append(Sampler.of(seeds, settings.max_len, device))
+        processors.append(Sampler.of(seeds, settings.max_len, array))
     return search(
         model.engine,
-        source,
-        guidance if model.card.takes_guidance else None,
-        strength,
+        array(source),
+        array(guidance) if model.card.takes_guidance else None,
+        array(strength),
         settings,
         force_bos=model.card.frames.target.bos,
         symbols=symbols,

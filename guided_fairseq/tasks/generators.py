@@ -7,13 +7,14 @@ import torch
 from fairseq.models import FairseqEncoder, FairseqEncoderDecoderModel, FairseqIncrementalDecoder
 from torch import Tensor, nn
 
-from guided_fairseq.checkpoints.checkpoint import Card
+from guided_fairseq.checkpoints.card import Card
 from guided_fairseq.decoding.beam_search import beam_search, force
 from guided_fairseq.decoding.blocking import block_repeats
 from guided_fairseq.decoding.settings import SearchSettings
 from guided_fairseq.nn.batches import row_strengths
 from guided_fairseq.nn.network import BOS, EOS
-from guided_fairseq.runtime.engine import Engine
+from guided_fairseq.runtime.engine import Array, Engine
+from guided_fairseq.runtime.torch_engine import TorchEngine
 
 # The generation flags that our search lacks, with their values when off.
 _FAIRSEQ_ONLY = {
@@ -47,6 +48,18 @@ def search_settings(args: Any, card: Card) -> SearchSettings:
     )
 
 
+def _given(engine: Engine, tensor: Tensor) -> Array:
+    return tensor if isinstance(engine, TorchEngine) else tensor.numpy()
+
+
+def _streams(
+    engine: Engine, card: Card, source: Tensor, guidance: Tensor | None
+) -> tuple[Array, Array | None, Array]:
+    strength = row_strengths(source, guidance, card.config.strength)
+    given_guidance = None if guidance is None else _given(engine, guidance)
+    return _given(engine, source), given_guidance, _given(engine, strength)
+
+
 class BeamGenerator:
     eos = EOS
 
@@ -59,9 +72,7 @@ class BeamGenerator:
         source, guidance = sample["net_input"]["src_tokens"], sample["net_input"]["z_tokens"]
         found = beam_search(
             self.engine,
-            source,
-            guidance,
-            row_strengths(source, guidance, model.card.config.strength),
+            *_streams(self.engine, model.card, source, guidance),
             self.settings,
             force_bos=model.card.frames.target.bos,
             score_forced_end=True,
@@ -70,9 +81,9 @@ class BeamGenerator:
         return [
             [
                 {
-                    "tokens": hypothesis.tokens.clone(),
+                    "tokens": torch.as_tensor(hypothesis.tokens),
                     "score": torch.tensor(hypothesis.score),
-                    "positional_scores": hypothesis.token_scores.clone(),
+                    "positional_scores": torch.as_tensor(hypothesis.token_scores),
                     "attention": None,
                     "alignment": torch.empty(0),
                 }
@@ -108,18 +119,16 @@ class _Steps(FairseqIncrementalDecoder):
 
     def forward(self, tokens: Tensor, encoder_out: list[Any], incremental_state: dict) -> tuple:
         if not incremental_state:
-            source, guidance = encoder_out
-            strength = row_strengths(source, guidance, self.card.config.strength)
-            incremental_state["state"] = self.engine.encode(
-                source, guidance, strength, 1, self.steps
-            )
-        logits = self.engine.step(tokens[:, -1:], incremental_state["state"]).float()
+            streams = _streams(self.engine, self.card, *encoder_out)
+            incremental_state["state"] = self.engine.encode(*streams, 1, self.steps)
+        newest = _given(self.engine, tokens[:, -1:])
+        logits = torch.as_tensor(self.engine.step(newest, incremental_state["state"]))
         if tokens.size(1) == 1 and self.card.frames.target.bos:
             force(logits, BOS)
         return logits, None
 
     def reorder_incremental_state_scripting(self, incremental_state: dict, order: Tensor) -> None:
-        self.engine.reorder(incremental_state["state"], documents=order)
+        self.engine.reorder(incremental_state["state"], documents=_given(self.engine, order))
 
 
 def for_fairseq_generator(engine: Engine, card: Card, args: Any) -> FairseqEncoderDecoderModel:

@@ -15,7 +15,7 @@ from fairseq.optim.amp_optimizer import AMPOptimizer
 from fairseq.tasks import FairseqTask, register_task
 from torch import Tensor
 
-from guided_fairseq.checkpoints.checkpoint import CARD_KEY, Card
+from guided_fairseq.checkpoints.card import CARD_KEY, Card
 from guided_fairseq.checkpoints.loading import bart_tokenizer
 from guided_fairseq.decoding.settings import SearchSettings
 from guided_fairseq.errors import InputError
@@ -24,7 +24,9 @@ from guided_fairseq.nn.acceleration import (
     recompute_activations,
 )
 from guided_fairseq.runtime.allocator import keep_freed_memory
+from guided_fairseq.runtime.choosing import make_engine
 from guided_fairseq.runtime.devices import warn_once_of_slow_bf16
+from guided_fairseq.runtime.engine import Engine
 from guided_fairseq.runtime.formats import check_precision
 from guided_fairseq.runtime.torch_engine import TorchEngine
 from guided_fairseq.tasks import generators, interactive, validation_rouge
@@ -220,10 +222,10 @@ class GuidedSummarizationTask(FairseqTask):
         generator.repeat_ngram_blocker = generators.RepeatBlocker(args.no_repeat_ngram_size)
         return generator
 
-    def _engine(self, model: Any) -> TorchEngine:
+    def _engine(self, model: Any) -> Engine:
         weight = next(model.parameters())
         precision = "fp16" if weight.dtype == torch.float16 else self.cfg.precision
-        return TorchEngine.optimized(model.network, precision, weight.device, self.cfg.compile)
+        return make_engine(model.network, precision, weight.device, self.cfg.compile)
 
     def build_bpe(self, args: Any) -> Any:
         if isinstance(self.tokenizer.source, Words):

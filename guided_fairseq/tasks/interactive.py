@@ -8,7 +8,7 @@ import torch
 from fairseq.data import Dictionary
 from torch import Tensor
 
-from guided_fairseq.checkpoints.checkpoint import Card
+from guided_fairseq.checkpoints.card import Card
 from guided_fairseq.nn.batches import pad_rows
 from guided_fairseq.nn.network import EOS, PAD
 from guided_fairseq.tasks.triplets import Stream, TripletDataset

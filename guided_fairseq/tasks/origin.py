@@ -7,7 +7,8 @@ from pathlib import Path
 from fairseq.data import Dictionary
 
 from guided_fairseq.checkpoints.adapter import Adapter
-from guided_fairseq.checkpoints.checkpoint import Card, Checkpoint
+from guided_fairseq.checkpoints.card import Card
+from guided_fairseq.checkpoints.checkpoint import Checkpoint
 from guided_fairseq.checkpoints.fairseq_file import read_fairseq_file
 from guided_fairseq.errors import InputError
 from guided_fairseq.files import data_folder

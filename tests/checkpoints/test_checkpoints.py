@@ -14,7 +14,7 @@ import torch
 from toy_task import TINY
 
 from guided_fairseq import InputError, Summarizer
-from guided_fairseq.checkpoints.checkpoint import CARD_KEY
+from guided_fairseq.checkpoints.card import CARD_KEY
 from guided_fairseq.checkpoints.loading import load_checkpoint
 from guided_fairseq.nn.batches import pad_rows
 

@@ -29,7 +29,7 @@ def test_an_upgrade_starts_again_and_says_so(gsum, tmp_path, monkeypatch, comman
         if upgrade == "version":
             earlier.setattr(guided_fairseq, "__version__", "0.0.1")
         if upgrade == "code":
-            earlier.setattr(job_keys, "_source_key", lambda: "other")
+            earlier.setattr(job_keys, "source_key", lambda _: "other")
         gsum(*command, rows, "--output", output, status=130)
     said = gsum(*command, rows, "--output", output, "--resume").err
     assert len(read_rows(output)) == 5

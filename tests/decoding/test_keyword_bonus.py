@@ -1,5 +1,6 @@
 """Token 4 is any word, 9 is a full stop, and the others are parts of keywords."""
 
+import numpy as np
 import pytest
 import torch
 from hypothesis import given
@@ -14,11 +15,15 @@ OPENING = [EOS, BOS, 4, 4]
 
 def bonuses(keywords, written):
     """For each token after `written`. The second document of the batch has no keywords."""
-    bonus = KeywordBonus.of([keywords, []], torch.ones(2), sentence_stops("abcdefghi."))
-    log_probs = torch.zeros(2, 1, 10)
-    bonus.apply(log_probs, torch.tensor([*OPENING, *written]).expand(2, 1, -1))
-    assert not log_probs[1].any()
-    return log_probs[0, 0]
+    found = []
+    for array in (np.asarray, torch.as_tensor):
+        sizes, stops = np.ones(2, np.float32), sentence_stops("abcdefghi.")
+        log_probs = array(np.zeros((2, 1, 10), np.float32))
+        history = array(np.tile([*OPENING, *written], (2, 1, 1)))
+        KeywordBonus.of([keywords, []], sizes, stops, array).apply(log_probs, history)
+        found.append(torch.as_tensor(log_probs))
+    assert found[0].equal(found[1]) and not found[0][1].any()
+    return found[0][0, 0]
 
 
 def earned(keywords, written):

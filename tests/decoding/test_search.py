@@ -2,19 +2,23 @@
 
 import math
 
+import numpy as np
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from random_network import best, random_network, rows, search
 
 from guided_fairseq.decoding import beam_search, sampling
+from guided_fairseq.decoding.batching import Request, batches
 from guided_fairseq.decoding.blocking import block_repeats
+from guided_fairseq.decoding.keyword_bonus import KeywordBonus
 from guided_fairseq.decoding.sampling import Sampler
 from guided_fairseq.decoding.settings import SearchSettings
 from guided_fairseq.errors import InputError
 from guided_fairseq.nn.batches import pad_rows, row_strengths
 from guided_fairseq.nn.network import EOS, PAD
+from guided_fairseq.runtime.torch_engine import TorchEngine
 
 
 @pytest.fixture
@@ -55,14 +59,14 @@ def test_cached_equals_uncached(network):
 
 
 def test_one_beam_is_greedy(network):
-    settings = SearchSettings(beam=1, min_len=0, max_len=8, no_repeat_ngram_size=0)
+    asked = SearchSettings(beam=1, min_len=0, max_len=8, no_repeat_ngram_size=0)
     for source, guidance in zip(rows(3, 9, 20), rows(2, 0, 5), strict=True):
         greedy = [EOS]
         while len(greedy) == 1 or greedy[-1] != EOS:
             log_probs = uncached(network, source, guidance, greedy)[-1]
             log_probs[PAD] = -math.inf
             greedy.append(int(log_probs.argmax()) if len(greedy) <= 8 else EOS)
-        assert search(network, [source], [guidance], settings)[0][0].tokens.tolist() == greedy[1:]
+        assert search(network, [source], [guidance], asked)[0][0].tokens.tolist() == greedy[1:]
 
 
 def test_guidance_changes_the_logits_and_empty_guidance_is_none(network):
@@ -134,7 +138,7 @@ def test_looking_for_finished_documents_less_often_changes_nothing(network, monk
 def test_draws_follow_the_tempered_distribution():
     count, probabilities = 2000, torch.tensor([0.1, 0.6, 0.0, 0.3])
     log_probs = probabilities.log().repeat(count, 1, 1)
-    Sampler.of(range(count), 1, "cpu").apply(log_probs, torch.full((count, 1, 1), EOS))
+    Sampler.of(range(count), 1, torch.as_tensor).apply(log_probs, torch.full((count, 1, 1), EOS))
     assert (log_probs.isfinite().sum(-1) == 1).all()
     expected = probabilities ** (1 / sampling._TEMPERATURE)
     shares = log_probs.isfinite().float().mean(0)[0]
@@ -143,10 +147,65 @@ def test_draws_follow_the_tempered_distribution():
 
 def test_a_draw_depends_on_its_seed_and_not_on_its_batch(network):
     def drawn(seeds):
-        settings = SearchSettings(beam=1, min_len=2, max_len=12)
+        asked = SearchSettings(beam=1, min_len=2, max_len=12)
         streams = [[[0, 5, 6, 7, 2]] * len(seeds), [[0, 6, 2]] * len(seeds)]
-        return best(search(network, *streams, settings, processors=[Sampler.of(seeds, 12, "cpu")]))
+        return best(
+            search(network, *streams, asked, processors=[Sampler.of(seeds, 12, torch.as_tensor)])
+        )
 
     together = drawn(range(8))
     assert together == [drawn([seed])[0] for seed in range(8)]
     assert len(set(map(tuple, together))) > 4
+
+
+def test_the_chances_are_torchs():
+    theirs = torch.rand(50, generator=torch.Generator().manual_seed(7))
+    assert Sampler.of([7], 50, torch.as_tensor).chances[0].equal(1 - theirs)
+
+
+class InNumpy(TorchEngine):
+    """The same numbers as numpy's arrays."""
+
+    array = staticmethod(np.asarray)
+
+    def encode(self, *given):
+        return super().encode(*map(torch.as_tensor, given[:3]), *given[3:])
+
+    def step(self, tokens, state):
+        return super().step(torch.as_tensor(tokens), state).numpy()
+
+    def reorder(self, state, **orders):
+        super().reorder(state, **{name: torch.as_tensor(order) for name, order in orders.items()})
+
+
+@settings(max_examples=30)
+@given(st.integers(1, 4), st.integers(0, 3), st.booleans(), st.booleans(), st.booleans())
+def test_the_search_is_the_same_in_numpy_and_in_torch(beam, ngram, whole_words, early, draws):
+    network, streams = random_network(), (rows(3, 9, 20), rows(2, 0, 5))
+    asked = SearchSettings(beam, 2, 9, 1.0, ngram, 0.5, early, block_whole_words=whole_words)
+
+    def found(engine):
+        sizes, stops = np.full(3, 2, np.float32), np.array([0, 2])
+        processors = [KeywordBonus.of([[[5, 6]], [], [[7], [7, 8]]], sizes, stops, engine.array)]
+        if draws and beam == 1:
+            processors.append(Sampler.of(range(3), 9, engine.array))
+        options = {"processors": processors, "symbols": ["a"] * 9 + ["##a"] * 3, "force_bos": early}
+        results = search(engine, *streams, asked, **options)
+        return [[(each.tokens.tolist(), round(each.score, 3)) for each in own] for own in results]
+
+    assert found(InNumpy(network)) == found(TorchEngine(network))
+
+
+@given(st.lists(st.integers(1, 1000), max_size=40), st.integers(1, 2))
+def test_batches_hold_each_request_once_and_keep_to_the_budget(lengths, at_once):
+    requests = [Request([4] * length, [2], 0.0) for length in lengths]
+    found = batches(requests, 4, 8000, None, at_once)
+    assert sorted(id(each) for batch in found for each in batch) == sorted(map(id, requests))
+    for batch in found:
+        sources = {len(each.source) for each in batch}
+        assert len(sources) * max(sources) <= 8000 // at_once
+
+
+def test_two_workers_get_equal_shares():
+    requests = [Request([number] * 500, [2], 0.0) for number in range(12)]
+    assert list(map(len, batches(requests, 4, 10_000, None, 2))) == [3] * 4

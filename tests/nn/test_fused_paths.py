@@ -14,7 +14,6 @@ from guided_fairseq.nn.acceleration import (
 )
 from guided_fairseq.nn.dropout import dropout
 from guided_fairseq.nn.fused_loss import projected_loss
-from guided_fairseq.nn.transformer import Encoder
 
 
 def outcome(network):
@@ -41,8 +40,8 @@ def test_the_chunked_loss_is_fairseqs(smoothing, bf16, tolerance):
 def test_both_streams_together_equal_each_alone():
     together, apart = random_network(), random_network()
     apart.encoder.both = lambda source, guidance: (
-        apart.encoder(source, Encoder.SOURCE_TOP),
-        apart.encoder(guidance, Encoder.GUIDANCE_TOP),
+        apart.encode_source(source),
+        apart.encode_guidance(guidance),
     )
     torch.testing.assert_close(outcome(together), outcome(apart))
 

@@ -10,10 +10,9 @@ from toy_task import ROOT
 
 from guided_fairseq import Summarizer
 from guided_fairseq.decoding.beam_search import beam_search
-from guided_fairseq.nn.attention import Attention
 from guided_fairseq.nn.batches import pad_rows, row_strengths
 from guided_fairseq.nn.gru import InputEncoder
-from guided_fairseq.runtime.torch_engine import TorchEngine
+from guided_fairseq.runtime.choosing import make_engine
 
 CPU = torch.device("cpu")
 
@@ -21,7 +20,7 @@ CPU = torch.device("cpu")
 class UncachedEngine:
     """Knows nothing of the network's cache: it runs `forward` on each whole hypothesis."""
 
-    device, max_positions, workers, watched = CPU, 300, 1, nullcontext
+    max_positions, workers, watched, array = 300, 1, nullcontext, staticmethod(torch.as_tensor)
 
     def encode(self, source, guidance, strength, beams, steps):
         self.network = random_network()
@@ -30,10 +29,12 @@ class UncachedEngine:
             "written": source[:, None, :0].repeat(1, beams, 1),
         }
 
+    @torch.no_grad()
     def step(self, tokens, state):
         state["written"] = torch.cat([state["written"], tokens[..., None]], -1)
         beams = state["written"].unbind(1)
-        return torch.stack([self.network(*state["inputs"], beam)[:, -1] for beam in beams], 1)
+        logits = [self.network(*state["inputs"], beam)[:, -1] for beam in beams]
+        return torch.stack(logits, 1).log_softmax(-1)
 
     def reorder(self, state, *, parents=None, documents=None):
         if parents is not None:
@@ -56,10 +57,9 @@ def test_another_engine_can_stand_behind_the_search():
 def test_making_an_engine_leaves_the_network_able_to_train(precision):
     network = random_network().train()
     layout, weights = repr(network), copy.deepcopy(network.state_dict())
-    search(TorchEngine.optimized(network, precision, CPU), rows(3), rows(2))
+    search(make_engine(network, precision, CPU), rows(3), rows(2))
     assert (repr(network), network.training) == (layout, True)
     torch.testing.assert_close(network.state_dict(), weights, rtol=0, atol=0)
-    assert not any(each.memory_dtype for each in network.modules() if isinstance(each, Attention))
     network(*inputs()).sum().backward()
     assert all(parameter.grad is not None for parameter in network.parameters())
 

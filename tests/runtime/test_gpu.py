@@ -6,15 +6,16 @@ from random_network import best, gradients, inputs, random_network, rows, search
 from toy_task import FUSED, PLUGIN, TINY, read_rows
 
 from guided_fairseq import Summarizer
+from guided_fairseq.nn.configs import TransformerConfig
 from guided_fairseq.nn.fused_loss import projected_loss
-from guided_fairseq.nn.transformer import GuidedTransformer, TransformerConfig
+from guided_fairseq.nn.transformer import GuidedTransformer
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
 
 def test_the_search_equals_the_cpus():
     streams = rows(*range(16)), rows(*[3] * 16)
-    on_gpu = search(random_network().cuda(), *streams, device="cuda")
+    on_gpu = search(random_network().cuda(), *streams)
     assert best(on_gpu) == best(search(random_network(), *streams))
 
 

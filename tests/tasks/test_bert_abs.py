@@ -13,7 +13,8 @@ from guided_fairseq.checkpoints.loading import load_checkpoint
 from guided_fairseq.checkpoints.unpickling import read_torch_file
 from guided_fairseq.cli.main import main
 from guided_fairseq.nn.batches import pad_rows
-from guided_fairseq.nn.bert_abs import BertAbsConfig, GuidedBertAbs
+from guided_fairseq.nn.bert_abs import GuidedBertAbs
+from guided_fairseq.nn.configs import BertAbsConfig
 from guided_fairseq.nn.network import BOS, EOS, PAD
 from guided_fairseq.text.vocabularies import SENTENCE_BREAK, WordPieces
 

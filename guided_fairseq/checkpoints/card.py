@@ -1,0 +1,55 @@
+"""All that a model needs beside its weights: its sizes, tokenizer and search settings."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+from guided_fairseq.errors import InputError
+from guided_fairseq.nn.configs import BertAbsConfig, GRUConfig, TransformerConfig
+from guided_fairseq.text.tokenizer import Frame, Frames, Tokenizer
+
+FORMAT_VERSION = 1
+# The key of the card in a fairseq checkpoint's "task_state".
+CARD_KEY = "guided_fairseq"
+# Each family's name is that of its fairseq model.
+FAMILIES: dict[str, Any] = {
+    "guided_bart": TransformerConfig,
+    "guided_bert_abs": BertAbsConfig,
+    "gru_attention": GRUConfig,
+}
+
+
+@dataclass(frozen=True)
+class Card:
+    family: str
+    config: Any
+    frames: Frames
+    tokenizer: Tokenizer | None  # None where a checkpoint of another toolkit does not say
+    takes_guidance: bool
+    search: dict[str, Any] = field(default_factory=dict)  # the model's own SearchSettings
+    trained_on: tuple[str, ...] = ()  # the kinds of guidance; none if only converted
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT_VERSION,
+            "family": self.family,
+            "config": asdict(self.config),
+            "frames": asdict(self.frames),
+            "tokenizer": self.tokenizer and self.tokenizer.to_dict(),
+            "takes_guidance": self.takes_guidance,
+            "search": self.search,
+            "trained_on": list(self.trained_on),
+        }
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any], name: str) -> Self:
+        if stored["format"] > FORMAT_VERSION or stored["family"] not in FAMILIES:
+            raise InputError(f"{name} was saved by a newer guided-fairseq. Upgrade to open it.")
+        return cls(
+            stored["family"],
+            FAMILIES[stored["family"]](**stored["config"]),
+            Frames(**{stream: Frame(**frame) for stream, frame in stored["frames"].items()}),
+            stored["tokenizer"] and Tokenizer.from_dict(stored["tokenizer"]),
+            stored["takes_guidance"],
+            stored["search"],
+            tuple(stored["trained_on"]),
+        )

@@ -1,0 +1,100 @@
+"""The sizes and switches of each network. A converted model reads them without torch."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class TransformerConfig:
+    vocabulary: int = 50264
+    width: int = 1024
+    encoder_layers: int = 12  # that one stream passes through; one more is stored
+    decoder_layers: int = 12
+    encoder_heads: int = 16
+    decoder_heads: int = 16
+    encoder_ffn_width: int = 4096
+    decoder_ffn_width: int = 4096
+    max_positions: int = 1024
+    activation: str = "gelu"
+    scale_embedding: bool = False
+    dropout: float = 0.1
+    attention_dropout: float = 0.0
+    activation_dropout: float = 0.0
+    # Guidance attention is scaled by the strength. When the two attentions are blended, source
+    # attention is scaled by the rest. The defaults are the paper's network.
+    strength: float = 1.0
+    blended: bool = False
+
+    @property
+    def source_vocabulary(self) -> int:
+        return self.vocabulary
+
+    @property
+    def target_vocabulary(self) -> int:
+        return self.vocabulary
+
+
+@dataclass(frozen=True)
+class BertConfig:
+    """The defaults are bert-base-uncased's."""
+
+    vocabulary: int = 30522
+    width: int = 768
+    layers: int = 12
+    heads: int = 12
+    ffn_width: int = 3072
+    max_positions: int = 512
+    segments: int = 2  # RoBERTa has 1 and DistilBERT 0, so they read every segment alike
+    activation: str = "gelu"
+    norm_epsilon: float = 1e-12
+    dropout: float = 0.1
+    attention_dropout: float = 0.1
+
+
+@dataclass(frozen=True)
+class BertAbsConfig(BertConfig):
+    """BERT's fields, and those of the new layers: the two top ones and the decoder's."""
+
+    decoder_layers: int = 6
+    new_heads: int = 8
+    new_ffn_width: int = 2048
+    new_dropout: float = 0.2
+    sentence_break: int | None = None  # the id that stands twice between sentences, if any does
+    strength: float = 1.0
+
+    @property
+    def source_vocabulary(self) -> int:
+        return self.vocabulary
+
+    @property
+    def target_vocabulary(self) -> int:
+        return self.vocabulary
+
+
+@dataclass(frozen=True)
+class GRUConfig:
+    """The defaults are the paper's. It gives no size for the embeddings or the attention."""
+
+    source_vocabulary: int = 10_004
+    target_vocabulary: int = 4_004
+    embedding_size: int = 200
+    encoder_layers: int = 3
+    # In each direction. The decoder starts from both last states, so it has twice as many.
+    encoder_units: int = 200
+    attention_size: int = 128
+    additive_attention: bool = True
+    dropout: float = 0.4
+    recurrent_dropout: float = 0.4
+    # A recurrent mask for each sequence, instead of one a batch. It rules out the fused GRU.
+    exact_masks: bool = False
+    # One vocabulary and one embedding for all streams, and a pointer into the inputs.
+    copying: bool = False
+    guided: bool = False
+    max_positions: int = 1024
+    strength: float = 1.0
+
+    def __post_init__(self) -> None:
+        if self.copying and self.source_vocabulary != self.target_vocabulary:
+            raise ValueError(
+                f"Copying needs one vocabulary, but articles have {self.source_vocabulary} "
+                f"tokens and headlines {self.target_vocabulary}. Use a joined dictionary."
+            )

@@ -1,0 +1,123 @@
+"""What stands for `nn.attention.Attention` in a graph.
+
+A step's time goes into reading the keys and values of the source, so those are kept in 8 bits too.
+Rows that read one document sit side by side, as the queries of that document.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from guided_fairseq.nn.attention import Attention
+from guided_fairseq.runtime.int8.graph import Value
+from guided_fairseq.runtime.int8.memories import NEGLIGIBLE
+from guided_fairseq.runtime.int8.products import TOP, memory_zero, multiply_rows, to_levels
+from guided_fairseq.runtime.int8.rounding import Rounding
+
+# A long source gets many small shares of attention, which add up. 8 bits would round them all to
+# 0, so each share is read in two parts: what lies below this, and what lies above.
+_SMALL_SHARE = 1 / 32
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Stands for `nn.attention.Packing`, where the rows are equally long."""
+
+    tokens: Value  # [rows, length]
+
+    @property
+    def positions(self) -> Value:
+        return self.pack((0 * self.tokens + 1).cumsum(1) - 1)
+
+    def pack(self, padded: Value) -> Value:
+        return padded.reshape(-1)
+
+
+@dataclass(frozen=True)
+class Memory:
+    """`memories.py` describes the parts."""
+
+    parts: dict[str, Value]
+    seated_rows: Value  # [texts, seats]: the row in each seat
+    places: Value  # [rows]: each row's seat, counted through all texts
+    hidden: Value  # [texts, 1, seats or 1, length]: 0, or very low where a row may not look
+
+
+@dataclass(frozen=True)
+class Past(Memory):
+    """The keys and values that the decoder made in earlier steps, and then in this one."""
+
+    newest: list[Value]
+
+
+class Int8Attention:
+    def __init__(self, attention: Attention, rounding: Rounding) -> None:
+        self._own, self._rounding = attention, rounding
+        self._width, self._size = attention.q_proj.out_features, attention.head_size
+        self._heads = self._width // self._size
+        self._zero = memory_zero(rounding.top_level)
+
+    def within_rows(self, states: Value, rows: Rows) -> Value:
+        shape = rows.tokens.op("Shape").op("Concat", [-1], axis=0)
+        queries, *memory = self._project(states, fine=True).op("Reshape", shape).chunk(3, -1)
+        read = queries.op("MultiHeadAttention", *memory, num_heads=self._heads)
+        return self._rounding.after_activation(read.reshape(-1, self._width), self._own.out_proj)
+
+    def look_back(self, states: Value, past: Past) -> Value:
+        projected = self._project(states, fine=False)
+        past.newest.append(projected)
+        queries, keys, values = (self._seated(part, past) for part in projected.chunk(3, -1))
+        # The earlier keys stay where they are: joining them to the new ones would copy them all.
+        earlier, new = (
+            queries.op("FusedMatMul", each, transB=1, alpha=self._size**-0.5)
+            for each in (past.parts["keys"], keys)
+        )
+        scores = earlier.op("Concat", new, axis=-1) + past.hidden
+        shares = scores.op("Max", scores.op("ReduceMax", [-1]) + NEGLIGIBLE).op("Softmax")
+        border, end = earlier.op("Shape", start=-1), shares.op("Shape", start=-1)
+        read = shares.op("Slice", [0], border, [-1]) @ past.parts["values"]
+        return self._output(read + shares.op("Slice", border, end, [-1]) @ values, past)
+
+    def remember(self, states: Value) -> dict[str, Value]:
+        """The parts of one document's `Memory`. Each channel is spread over all of the levels."""
+        both = self._rounding.after_norm(states, [self._own.k_proj, self._own.v_proj])
+        low, high = both.op("ReduceMin", [0]), both.op("ReduceMax", [0])
+        centres, steps = (high + low) * 0.5, (high - low) * (0.5 / TOP)
+        levels = to_levels((both - centres) / steps, 1.0, self._zero)
+        keys, values = levels.reshape(0, -1, self._size).chunk(2, 1)
+        key_steps, value_steps = steps.reshape(-1, 1, self._size).chunk(2, 0)
+        return {
+            "keys": keys.permute(1, 2, 0),
+            "values": values.permute(1, 0, 2),
+            "key_steps": key_steps * self._size**-0.5,
+            "value_steps": value_steps,
+            # The keys' centre adds the same to every score, which changes nothing.
+            "value_centres": centres.reshape(-1, 1, self._size).chunk(2, 0)[1],
+        }
+
+    def __call__(self, states: Value, memory: Memory) -> Value:
+        parts, one = memory.parts, np.float32(1)
+        queries = self._seated(self._rounding.after_norm(states, [self._own.q_proj]), memory)
+        scores = multiply_rows(queries * parts["key_steps"], (parts["keys"], one, self._zero))
+        shares = (scores + memory.hidden).op("Softmax")
+        below = to_levels(shares, _SMALL_SHARE / 255, np.uint8(0))
+        above = to_levels(shares - _SMALL_SHARE, 1 / 255, np.uint8(0))
+        matrix = parts["values"], np.float32(1 / 255), one, np.uint8(0), self._zero
+        both = below.op("Concat", above, axis=2).op(
+            "MatMulIntegerToFloat", *matrix, gives=np.float32
+        )
+        read_below, read_above = both.chunk(2, 2)
+        read = read_below * _SMALL_SHARE + read_above
+        return self._output(read * parts["value_steps"] + parts["value_centres"], memory)
+
+    def _project(self, states: Value, fine: bool) -> Value:
+        layers = [self._own.q_proj, self._own.k_proj, self._own.v_proj]
+        return self._rounding.before_self_attention(states, layers, fine)
+
+    def _seated(self, rows: Value, memory: Memory) -> Value:
+        """`[rows, 1, width]` to `[texts, heads, seats, size]`."""
+        return rows.reshape(0, -1, self._size).op("Gather", memory.seated_rows).permute(0, 2, 1, 3)
+
+    def _output(self, read: Value, memory: Memory) -> Value:
+        rows = read.permute(0, 2, 1, 3).reshape(-1, 1, self._width).op("Gather", memory.places)
+        return self._rounding.after_activation(rows, self._own.out_proj)

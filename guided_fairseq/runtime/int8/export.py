@@ -1,0 +1,99 @@
+"""Converts a two-stream Transformer into the four graphs that `Int8Engine` runs."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from tqdm import tqdm
+
+from guided_fairseq.nn.batches import pad_rows
+from guided_fairseq.nn.network import BOS, EOS, UNK
+from guided_fairseq.nn.two_streams import TwoStreamNetwork
+from guided_fairseq.runtime.int8.attention import Memory, Past, Rows
+from guided_fairseq.runtime.int8.graph import Graph, Value, WeightFile
+from guided_fairseq.runtime.int8.memories import FLOAT_PARTS, LEVEL_PARTS, STREAMS
+from guided_fairseq.runtime.int8.products import memory_zero, probe
+from guided_fairseq.runtime.int8.rounding import Rounding, sample_inputs
+from guided_fairseq.runtime.int8.sessions import PROBE, WEIGHTS_FILE, top_weight_level
+from guided_fairseq.runtime.int8.tracing import tracer
+
+_SAMPLE_TOKENS = 96
+
+
+@torch.no_grad()
+def export(network: TwoStreamNetwork, folder: Path) -> None:
+    """`network` is in fp32 on the CPU, and not training."""
+    folder.mkdir(exist_ok=True)
+    (folder / f"{PROBE}.onnx").write_bytes(probe())
+    top_level = top_weight_level(probe())
+    inputs = sample_inputs(network, lambda: _run_on_random_words(network))
+    total = sum(layer.weight.numel() for layer in inputs)
+    bar = tqdm(None, "converting to int8, once", total, unit=" weights", unit_scale=True, delay=1)
+    with bar, open(folder / WEIGHTS_FILE, "wb") as file:
+        weights = WeightFile(file)
+        traced = tracer(network, Rounding(inputs, top_level, bar.update))
+        graphs: dict[str, Callable[[Any, Graph], dict[str, Value]]] = {
+            "shared": _shared,
+            "source": lambda traced, graph: _memories(traced, graph, 0, "encoder_attn"),
+            "guidance": lambda traced, graph: _memories(traced, graph, 1, "z_encoder_attn"),
+            "step": lambda traced, graph: _step(traced, graph, type(memory_zero(top_level))),
+        }
+        for name, write in graphs.items():
+            graph = Graph(weights, has_many_rows=name != "step")
+            (folder / f"{name}.onnx").write_bytes(graph.serialized(write(traced, graph)))
+
+
+def _run_on_random_words(network: TwoStreamNetwork) -> None:
+    config = network.config
+    count = min(_SAMPLE_TOKENS, config.max_positions - 2)
+    # Low ids are frequent words, and are drawn more often.
+    common = min(2000, config.source_vocabulary - UNK, config.target_vocabulary - UNK)
+    draws = torch.rand(count, generator=torch.Generator().manual_seed(0))
+    words = (UNK + common**draws).long().tolist()
+    source, guidance = (pad_rows([[BOS, *part, EOS]]) for part in (words, words[: count // 3]))
+    network(source, guidance, torch.tensor([0.5]), pad_rows([[EOS, BOS, *words[: count // 2]]]))
+
+
+def _shared(network: Any, graph: Graph) -> dict[str, Value]:
+    tokens = graph.input("tokens", np.int64)
+    return {"states": network.encode_shared(tokens, Rows(tokens))}
+
+
+def _memories(network: Any, graph: Graph, top: int, attention: str) -> dict[str, Value]:
+    rows = Rows(graph.input("tokens", np.int64))
+    states = network.top_layers()[top](graph.input("states"), rows)
+    layers = [getattr(layer, attention).remember(states) for layer in network.decoder.layers]
+    return {part: _joined([layer[part][None,] for layer in layers], 0) for part in layers[0]}
+
+
+def _step(network: Any, graph: Graph, levels: type) -> dict[str, Value]:
+    tokens, positions = graph.input("tokens", np.int64), graph.input("positions", np.int64)
+    strength, newest = graph.input("strength"), list[Value]()
+    seatings = {
+        stream: (
+            graph.input(f"{stream}.seated_rows", np.int64),
+            graph.input(f"{stream}.places", np.int64),
+            graph.input(f"{stream}.hidden"),
+        )
+        for stream in ("past", *STREAMS)
+    }
+
+    def inputs(stream: str, parts: dict[str, type], layer: int) -> tuple[dict, Value, Value, Value]:
+        named = {part: graph.input(f"{stream}.{part}.{layer}", parts[part]) for part in parts}
+        return named, *seatings[stream]
+
+    past_parts: dict[str, type] = dict.fromkeys(LEVEL_PARTS, np.float32)
+    memory_parts = dict.fromkeys(LEVEL_PARTS, levels) | dict.fromkeys(FLOAT_PARTS, np.float32)
+    states = network.decoder.embed(tokens, positions)
+    for index, layer in enumerate(network.decoder.layers):
+        past = Past(*inputs("past", past_parts, index), newest)
+        source, guidance = (Memory(*inputs(stream, memory_parts, index)) for stream in STREAMS)
+        states = layer(states, past, source, guidance, strength)
+    log_probs = network.decoder.logits(states).op("LogSoftmax")
+    return {"log_probs": log_probs, "newest": _joined(newest, 1)}
+
+
+def _joined(values: list[Value], axis: int) -> Value:
+    return values[0].op("Concat", *values[1:], axis=axis)
