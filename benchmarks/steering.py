@@ -10,8 +10,10 @@ from pathlib import Path
 from measuring import corpus_file, corpus_rows
 from systems import decode, guidances, print_table, summarizing
 
+from guided_fairseq.checkpoints.starts import STEERING_STRENGTH
 from guided_fairseq.guidance.guide import KINDS
 from guided_fairseq.runtime.formats import PRECISIONS
+from guided_fairseq.summarizing.steering import AUTOMATIC_SHARE
 
 MODES = ("automatic", "oracle")
 
@@ -29,7 +31,12 @@ def main() -> None:
         corpus = corpus_file("cnn/train") if kind == "retrieved" else None
         for mode in args.modes:
             guide = partial(guidances, kind=kind, oracle=mode == "oracle", corpus=corpus)
-            systems[f"{mode} {kind}"] = summarizing(guide, precision=args.precision)
+            if mode == "automatic" and kind == "retrieved":
+                continue  # `--auto` gives a stock model none
+            strength = STEERING_STRENGTH * (AUTOMATIC_SHARE if mode == "automatic" else 1)
+            systems[f"{mode} {kind}"] = summarizing(
+                guide, precision=args.precision, strength=strength
+            )
     rows = corpus_rows("cnn/test", args.rows)
     print_table(decode(systems, rows, args.work / args.precision), rows, "Guidance")
 

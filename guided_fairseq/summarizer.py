@@ -17,12 +17,16 @@ from guided_fairseq.summarizing.text_stream import TextStream
 Guidances = str | Guidance | Iterable[str | Guidance | None] | None
 Phrases = str | Iterable[str] | Iterable[Iterable[str] | None] | None
 Numbers = Iterable[int] | Iterable[Iterable[int] | None] | None
+Focuses = str | Iterable[str | Iterable[str] | None] | None
+Counts = int | Iterable[int | None] | None
 Progress = Callable[[int], object]
 
 
 class _Keywords(TypedDict, total=False):
     """Saves listing them again in every overload."""
 
+    focus: Focuses
+    words: Counts
     guidance: Guidances
     keywords: Phrases
     highlight: Numbers
@@ -79,6 +83,8 @@ class Summarizer:
         self,
         documents: str | Iterable[str],
         *,
+        focus: Focuses = None,
+        words: Counts = None,
         guidance: Guidances = None,
         keywords: Phrases = None,
         highlight: Numbers = None,
@@ -96,14 +102,16 @@ class Summarizer:
     ) -> str | list[str]:
         """A summary for a string, or a list of them, in order, for a list.
 
-        `guidance`, `keywords`, `highlight` (sentence numbers from 1) and `avoid` may be combined.
-        With several documents, give each once for all, or as a list with one guidance, or one list
-        of words or numbers, a document. The other keywords are the flags of `gsum summarize`, and
+        `focus` is a topic or a question, and `words` about how long the summary should be. They
+        combine with `guidance`, `keywords`, `highlight` (sentence numbers from 1) and `avoid`.
+        With several documents, give each once for all, or as a list with one item, or one list of
+        words or numbers, a document.
+        The other keywords are the flags of `gsum summarize`, and
         None is the model's own setting. `on_progress` gets each batch's number of documents.
         """
         search = beam, min_len, max_len, lenpen, no_repeat_ngram_size
         options = Options(strength, long, candidates, *search, batch_size)
-        wishes = wishes_of_arguments(documents, guidance, keywords, highlight, avoid)
+        wishes = wishes_of_arguments(documents, guidance, keywords, highlight, avoid, focus, words)
         texts = [each.text for each in Pipeline(self._model, options, on_progress).run(wishes)]
         return texts[0] if isinstance(documents, str) else texts
 
@@ -115,6 +123,8 @@ class Summarizer:
         self,
         documents: str | Iterable[str],
         *,
+        focus: Focuses = None,
+        words: Counts = None,
         guidance: Guidances = None,
         keywords: Phrases = None,
         highlight: Numbers = None,
@@ -133,7 +143,7 @@ class Summarizer:
         """As `summarize`, with a `Summary` in place of a string: its text, notes and evidence."""
         search = beam, min_len, max_len, lenpen, no_repeat_ngram_size
         options = Options(strength, long, candidates, *search, batch_size)
-        wishes = wishes_of_arguments(documents, guidance, keywords, highlight, avoid)
+        wishes = wishes_of_arguments(documents, guidance, keywords, highlight, avoid, focus, words)
         pipeline = Pipeline(
             self._model, options, on_progress, finds_evidence=True, logs_notes=False
         )
@@ -150,6 +160,8 @@ class Summarizer:
         self,
         documents: str | Iterable[str],
         *,
+        focus: Focuses = None,
+        words: Counts = None,
         guidance: Guidances = None,
         keywords: Phrases = None,
         highlight: Numbers = None,
@@ -168,7 +180,7 @@ class Summarizer:
         """As `summarize`, with a list of every `Candidate`, best first, in place of a summary."""
         search = beam, min_len, max_len, lenpen, no_repeat_ngram_size
         options = Options(strength, long, candidates, *search, batch_size)
-        wishes = wishes_of_arguments(documents, guidance, keywords, highlight, avoid)
+        wishes = wishes_of_arguments(documents, guidance, keywords, highlight, avoid, focus, words)
         found = [
             each.candidates for each in Pipeline(self._model, options, on_progress).run(wishes)
         ]
@@ -178,6 +190,8 @@ class Summarizer:
         self,
         document: str,
         *,
+        focus: str | Iterable[str] | None = None,
+        words: int | None = None,
         guidance: str | Guidance | None = None,
         keywords: str | Iterable[str] | None = None,
         highlight: Iterable[int] | None = None,
@@ -196,7 +210,9 @@ class Summarizer:
         options = Options(
             strength, long, False, beam, min_len, max_len, lenpen, no_repeat_ngram_size
         )
-        (wishes,) = wishes_of_arguments(document, guidance, keywords, highlight, avoid)
+        (wishes,) = wishes_of_arguments(
+            document, guidance, keywords, highlight, avoid, focus, words
+        )
         return Pipeline(self._model, options, finds_evidence=True).stream(wishes)
 
     def stream(

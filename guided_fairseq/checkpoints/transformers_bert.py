@@ -4,6 +4,8 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from torch import Tensor
+
 from guided_fairseq.checkpoints import hub
 from guided_fairseq.checkpoints.checkpoint import Weights, check_shapes
 from guided_fairseq.errors import InputError
@@ -85,6 +87,21 @@ def import_bert(name: str) -> tuple[BertConfig, Weights, Tokenizer]:
     weights["embed_positions.weight"] = weights["embed_positions.weight"][skipped:].clone()
     config = replace(config, vocabulary=len(rows), max_positions=config.max_positions - skipped)
     return config, weights, tokenizer
+
+
+def import_head(name: str) -> list[tuple[Tensor, Tensor]]:
+    """The weight and bias of a classifier's two layers. A plain encoder has none."""
+    theirs = hub.read_weights(name)
+    for layers in (
+        ("bert.pooler.dense", "classifier"),
+        ("classifier.dense", "classifier.out_proj"),
+    ):
+        if all(f"{layer}.weight" in theirs for layer in layers):
+            return [
+                (theirs[f"{each}.weight"].float(), theirs[f"{each}.bias"].float())
+                for each in layers
+            ]
+    return []
 
 
 def _read_config(name: str) -> dict[str, Any]:

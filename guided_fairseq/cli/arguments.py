@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from tqdm import tqdm
 
-from guided_fairseq.files.row_file import RowFile
+from guided_fairseq.files.row_file import FIELD_NAMES, RowFile
 from guided_fairseq.runtime.allocator import keep_freed_memory
 from guided_fairseq.runtime.formats import PRECISIONS
 from guided_fairseq.summarizing.options import DEFAULT_MODEL
@@ -61,7 +61,7 @@ def open_rows(
     names = {
         flag.removesuffix("_field"): name
         for flag, name in vars(args).items()
-        if flag.endswith("_field")
+        if flag.endswith("_field") and flag.removesuffix("_field") in FIELD_NAMES
     }
     return RowFile(path, lines=args.lines, need=need, names=names, parallel=parallel)
 

@@ -22,6 +22,7 @@ from guided_fairseq.cli.guidance_arguments import add_guidance_arguments, guidan
 from guided_fairseq.errors import InputError
 from guided_fairseq.files.job_keys import job_key, release_key
 from guided_fairseq.files.notes_field import place_for_notes
+from guided_fairseq.files.option_fields import field_list, field_number, field_text
 from guided_fairseq.files.records import STANDARD_INPUT
 from guided_fairseq.files.row_writer import RowWriter
 from guided_fairseq.guidance import Guide
@@ -30,12 +31,14 @@ from guided_fairseq.messages import as_flag
 from guided_fairseq.summarizing.options import Options
 from guided_fairseq.summarizing.summary import Summary
 from guided_fairseq.summarizing.wishes import Wishes
+from guided_fairseq.text.lists import split_list
 from guided_fairseq.text.rows import Row
 from guided_fairseq.text.sentences import split_sentences
 
 logger = logging.getLogger(__name__)
 
-EXAMPLE = 'gsum summarize article.txt --keywords "budget, flooding"'
+EXAMPLE = 'gsum summarize article.txt --focus "Who objects, and why?" --words 60'
+_BY_ROW = ("focus", "keywords", "words")
 
 
 def _sentence_numbers(text: str) -> list[int]:
@@ -53,6 +56,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--resume", action="store_true", help="go on from an interrupted run")
 
     steer = parser.add_argument_group("steering")
+    steer.add_argument("--focus", metavar="TEXT", help="a topic, a list of topics or a question")
+    steer.add_argument("--words", type=positive_int, metavar="N", help="about this many words")
     steer.add_argument(
         "--keywords", help="words or phrases between commas; quote one that holds a comma"
     )
@@ -69,6 +74,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     steer.add_argument(
         "--candidates", action="store_true", help="draw 16 summaries, and keep the most agreed on"
     )
+
+    for option in _BY_ROW:
+        steer.add_argument(f"--{option}-field", metavar="NAME", help=f"each row's own --{option}")
 
     fields = parser.add_argument_group("more fields, in JSON rows")
     fields.add_argument("--all-candidates", action="store_true", help="with scores and guidance")
@@ -87,7 +95,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _check_flags(args: argparse.Namespace) -> None:
-    if args.no_guidance and (args.keywords or args.highlight):
+    if args.no_guidance and (args.keywords or args.keywords_field or args.highlight):
         raise InputError("--no-guidance contradicts --keywords and --highlight. Drop one.")
     if args.input == STANDARD_INPUT and sys.stdin.isatty():
         raise InputError("Name a file, or pipe a document in. See `gsum summarize --help`.")
@@ -98,10 +106,18 @@ def _wishes(row: Row, args: argparse.Namespace, is_guided: bool) -> Wishes:
         row.source,
         row.place,
         guidance=Guidance.from_row(row) if is_guided else None,
-        keywords=args.keywords,
+        keywords=_keywords(row, args),
+        focus=field_text(row, args.focus_field, "focus") or args.focus,
+        words=field_number(row, args.words_field, "words") or args.words,
+        is_automatic=bool(args.auto),
         highlight=args.highlight,
         avoid=args.avoid,
     )
+
+
+def _keywords(row: Row, args: argparse.Namespace) -> list[str]:
+    """The flag's, and then the row's own."""
+    return split_list(args.keywords or "") + field_list(row, args.keywords_field, "keywords")
 
 
 def _job(args: argparse.Namespace, guide: Guide | None) -> dict:
@@ -125,7 +141,7 @@ def _write(writer: RowWriter, row: Row, summary: Summary, args: argparse.Namespa
     if args.all_candidates:
         more["candidates"] = list(map(asdict, summary.candidates))
     if args.evidence:
-        more["evidence"] = list(map(asdict, summary.evidence))
+        more["evidence"] = [each.as_json() for each in summary.evidence]
     row, name = place_for_notes(row)
     if summary.notes:
         more[name] = summary.notes
@@ -139,7 +155,9 @@ def run(args: argparse.Namespace) -> None:
     guide = Guide(args.auto, options=guidance_options(args)) if args.auto else None
     rows = open_rows(args.input, args, parallel={"guidance": args.guidance})
     for row in rows:  # a highlight past the end should not wait for the model
-        _wishes(row, args, is_guided=not (args.no_guidance or guide))
+        wishes = _wishes(row, args, is_guided=not (args.no_guidance or guide))
+        if args.long or wishes.focus or wishes.words:
+            wishes.check_length()
 
     with RowWriter(
         args.output,
@@ -152,9 +170,9 @@ def run(args: argparse.Namespace) -> None:
         from guided_fairseq.summarizing.pipeline import Pipeline
 
         model = open_model(args)
-        if guide and RETRIEVED in guide.kinds and not model.card.trained_on:
+        if guide and RETRIEVED in guide.kinds and model.is_stock and args.strength is None:
             logger.warning(
-                "%s was not trained on retrieved summaries, and will copy other articles' facts.",
+                "%s would copy other articles' facts from retrieved summaries, so it gets none.",
                 args.model,
             )
         remaining: Iterable[Row] = islice(rows, writer.done, None)

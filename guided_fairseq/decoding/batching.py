@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from guided_fairseq.decoding.beam_search import Hypothesis
 from guided_fairseq.errors import InputError
@@ -17,6 +18,11 @@ _TOKENS_A_BEAM = 100  # what a beam's own keys and values take, in tokens of inp
 _SIGNS_OF_NO_MEMORY = ("DefaultCPUAllocator", "out of memory", "allocate memory", "bad_alloc")
 
 
+class Lengths(NamedTuple):
+    min_len: int
+    max_len: int
+
+
 @dataclass(frozen=True, eq=False)
 class Request:
     source: list[int]
@@ -24,6 +30,8 @@ class Request:
     strength: float
     keywords: Sequence[Sequence[int]] = ()  # to favour until they have been written
     seed: int | None = None  # for a random draw in place of a search
+    banned: Sequence[Sequence[int]] = ()  # never to be written
+    lengths: Lengths | None = None  # in place of the call's
 
 
 def batches(

@@ -1,7 +1,9 @@
-"""Forbids a hypothesis to repeat an n-gram."""
+"""Forbids a hypothesis to repeat an n-gram, or to write a banned phrase."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -52,3 +54,30 @@ def _ends_repeated_words(history: Array, size: int, starts_word: Array) -> Array
     words = starts_word + (agrees * before_each(starts_word, False)[..., :-1, :]).sum(-1)
     ends_word = xp.concatenate([starts_word[..., 1:], starts_word[..., -1:]], -1)
     return ends_word & (words >= size)
+
+
+@dataclass(frozen=True)
+class BannedPhrases:
+    """A `LogitsProcessor` that rules out the last token of each phrase after the rest of it."""
+
+    tokens: Array  # [documents, phrases, length], padded on the left
+
+    @classmethod
+    def of(
+        cls, phrases: Sequence[Sequence[Sequence[int]]], array: Callable[[np.ndarray], Array]
+    ) -> Self:
+        longest = max(len(ids) for own in phrases for ids in own)
+        tokens = np.full((len(phrases), max(map(len, phrases)), longest), PAD, np.int64)
+        for document, own in enumerate(phrases):
+            for place, ids in enumerate(own):
+                tokens[document, place, longest - len(ids) :] = ids
+        return cls(array(tokens))
+
+    def __getitem__(self, documents: Array) -> "BannedPhrases":
+        return BannedPhrases(self.tokens[documents])
+
+    def apply(self, log_probs: Array, history: Array) -> None:
+        starts, last = self.tokens[:, None, :, :-1], self.tokens[:, None, :, -1]
+        recent = after_fillers(history, starts.shape[-1], PAD)[..., None, history.shape[-1] :]
+        is_due = ((starts == recent) | (starts == PAD)).all(-1)
+        put(log_probs, library(history).where(is_due, last, PAD), -math.inf)

@@ -17,21 +17,27 @@ def term_spread(sentences: Sequence[Sequence[str]]) -> Counter[str]:
     return Counter(term for sentence in sentences for term in set(sentence) - STOP_WORDS)
 
 
+def centralities(texts: Sequence[Sequence[str]], spread: Counter[str]) -> list[float]:
+    """How much each text shares with the document, from 0 to 1."""
+    # A sum over words, rather than over pairs of sentences, keeps this linear.
+    values = [
+        math.fsum(math.log(spread[term] or 1) for term in set(text) - STOP_WORDS)
+        / (len(text) + _LENGTH_PADDING)
+        for text in texts
+    ]
+    highest = max(values, default=0) or 1
+    return [value / highest for value in values]
+
+
 def most_salient(texts: Sequence[Sequence[str]], spread: Counter[str], count: int) -> list[int]:
     """The places, in order, of the `count` texts that stand early and share most with the document.
 
     Texts are lists of words. One that mostly repeats a better one is taken only as a last resort.
     """
     terms = [set(text) - STOP_WORDS for text in texts]
-    # A sum over words, rather than over pairs of sentences, keeps this linear.
-    centrality = [
-        math.fsum(math.log(spread[term] or 1) for term in own) / (len(text) + _LENGTH_PADDING)
-        for own, text in zip(terms, texts, strict=True)
-    ]
-    highest = max(centrality, default=0) or 1
     scores = [
-        value / highest + _POSITION_WEIGHT / math.sqrt(1 + place)
-        for place, value in enumerate(centrality)
+        value + _POSITION_WEIGHT / math.sqrt(1 + place)
+        for place, value in enumerate(centralities(texts, spread))
     ]
     fresh: list[int] = []
     repeats: list[int] = []

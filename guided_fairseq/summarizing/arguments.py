@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Set
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 from guided_fairseq.errors import InputError
@@ -12,7 +12,7 @@ from guided_fairseq.summarizing.wishes import Wishes
 
 
 def wishes_of_arguments(
-    documents: Any, guidance: Any, keywords: Any, highlight: Any, avoid: Any
+    documents: Any, guidance: Any, keywords: Any, highlight: Any, avoid: Any, focus: Any, words: Any
 ) -> list[Wishes]:
     """Lists, arrays and columns are read by position, never by their own index."""
     texts = [documents] if isinstance(documents, str) else _in_order("documents", documents)
@@ -27,6 +27,7 @@ def wishes_of_arguments(
     count = None if isinstance(documents, str) else len(texts)
     lists = {"keywords": keywords, "highlight": highlight, "avoid": avoid}
     columns = [_list_for_each(name, value, count) for name, value in lists.items()]
+    columns += [_one_for_each("focus", focus, count), _one_for_each("words", words, count)]
     return [
         _wishes(number, *row)
         for number, row in enumerate(zip(texts, guidances, *columns, strict=True), 1)
@@ -38,7 +39,14 @@ def wishes_of_pairs(pairs: Iterable[tuple[Any, Any]]) -> Iterator[Wishes]:
 
 
 def _wishes(
-    number: int, text: Any, guidance: Any, keywords: Any = (), highlight: Any = (), avoid: Any = ()
+    number: int,
+    text: Any,
+    guidance: Any,
+    keywords: Any = (),
+    highlight: Any = (),
+    avoid: Any = (),
+    focus: Any = None,
+    words: Any = None,
 ) -> Wishes:
     if not (isinstance(text, str) or _is_missing(text)):
         raise InputError(f"Document {number} is {type(text).__name__}, not text.")
@@ -49,6 +57,8 @@ def _wishes(
         keywords=_items("keywords", keywords, str),
         highlight=_items("highlight", highlight, Integral),
         avoid=_items("avoid", avoid, str),
+        focus=_focus(focus),
+        words=_words(words),
     )
 
 
@@ -58,6 +68,29 @@ def _guidance(value: Any) -> Guidance:
     if isinstance(value, Guidance):
         return value
     return Guidance.of(GIVEN, value) if isinstance(value, str) else Guidance()
+
+
+def _focus(value: Any) -> str | None:
+    topics = _items("focus", value, str)
+    return "\n".join(topics) if isinstance(topics, list) else topics
+
+
+def _words(value: Any) -> int | None:
+    if _is_missing(value):
+        return None
+    # A column with an empty cell holds its whole numbers as floats.
+    if isinstance(value, bool) or not isinstance(value, Real) or value % 1:
+        raise InputError.naming("{words} takes a whole number, not {!r:.60}.", value)
+    return int(value)  # type: ignore[call-overload]
+
+
+def _one_for_each(name: str, value: Any, count: int | None) -> list[Any]:
+    """One value for all of `count` documents, or a list with one each."""
+    if count is None or isinstance(value, str) or not isinstance(value, Iterable):
+        return [value] * (1 if count is None else count)
+    if isinstance(value, Set):
+        raise InputError.naming("{} takes a list or a column. A set has no order.", _option(name))
+    return _one_each(name, _in_order(name, value), count)
 
 
 def _list_for_each(name: str, value: Any, count: int | None) -> list[Any]:

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from decimal import Decimal
 from itertools import groupby, pairwise
 
@@ -37,6 +37,10 @@ class Evidence:
     sentence: str  # of the summary
     sources: list[int]  # the document's sentences that it draws on, counted from 1
     unsupported: list[str]  # its names and numbers that the document lacks, as it spells them
+    follows: bool | None = None  # from its sources, by meaning; None where that was not checked
+
+    def as_json(self) -> dict[str, object]:
+        return {name: value for name, value in asdict(self).items() if value is not None}
 
 
 def find_evidence(document: str, summary: str) -> list[Evidence]:

@@ -5,11 +5,16 @@ from typing import NamedTuple
 
 from guided_fairseq.guidance.terms import content_words
 from guided_fairseq.guidance.value import KEYWORDS, SENTENCES, Guidance
+from guided_fairseq.summarizing.focus import nearest_words
+from guided_fairseq.summarizing.meaning import Meaning
 from guided_fairseq.text.inflections import base_forms
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.text.words import words
 
 _MOST_SENTENCES = 3
+# A keyword's cosine with a sentence, plus that with the sentence's nearest word.
+_NEAR_ENOUGH = 0.7
+_SECOND_SHARE = 0.75  # of the best sentence's score, for another to go with it
 
 
 class _Text(NamedTuple):
@@ -29,6 +34,17 @@ class _Wanted(NamedTuple):
 
     def is_in(self, text: _Text) -> bool:
         return self.phrase in text[self.form]
+
+
+def absent_from(text: str, keywords: Sequence[str]) -> list[str]:
+    """The keywords of which `text` has no word, in any inflection."""
+    whole = _Text.of(text)
+    parts = {keyword: _closest(keyword, [whole]) for keyword in keywords}
+    return [
+        keyword
+        for keyword, own in parts.items()
+        if own and not any(part.is_in(whole) for part in own)
+    ]
 
 
 def sentences_for(keywords: Sequence[str], said: str, document: str) -> Guidance:
@@ -61,3 +77,26 @@ def _closest(keyword: str, texts: list[_Text]) -> set[_Wanted]:
     if content == [keyword]:
         return {forms[-1]}
     return {part for word in content for part in _closest(word, texts)}
+
+
+def sentences_near(
+    keywords: Sequence[str], document: str, meaning: Meaning
+) -> dict[str, list[str]]:
+    """For each keyword that the document has in other words, the sentences that do."""
+    sentences = split_sentences(document)
+    cosines = meaning.similarities(keywords, sentences) if keywords and sentences else None
+    if cosines is None:
+        return {}
+    found = {}
+    for keyword, whole, nearest in zip(
+        keywords, cosines, nearest_words(keywords, sentences, meaning), strict=True
+    ):
+        scores = whole + nearest
+        if scores.max() >= _NEAR_ENOUGH:
+            best = [
+                at
+                for at in (-scores).argsort()[:_MOST_SENTENCES]
+                if scores[at] >= _SECOND_SHARE * scores.max()
+            ]
+            found[keyword] = [sentences[at] for at in sorted(best)]
+    return found

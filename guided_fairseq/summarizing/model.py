@@ -1,6 +1,6 @@
 """A loaded model: what its card says, and the engine that runs it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -11,6 +11,7 @@ from guided_fairseq.runtime.formats import check_precision
 from guided_fairseq.runtime.int8 import cache
 from guided_fairseq.runtime.int8.engine import Int8Engine
 from guided_fairseq.runtime.machine import may_have_gpu
+from guided_fairseq.summarizing.meaning import Meaning
 from guided_fairseq.text.tokenizer import Tokenizer
 
 
@@ -19,6 +20,13 @@ class Model:
     name: str  # as the user gave it, for messages
     card: Card
     engine: Engine
+    is_exact: bool = False  # fp32 was asked for, as by someone who wants the model's own summary
+    meaning: Meaning = field(default_factory=Meaning)
+
+    @property
+    def is_stock(self) -> bool:
+        """Whether it is a BART that this package has only converted, and not trained."""
+        return self.card.takes_guidance and not self.card.trained_on
 
     @property
     def tokenizer(self) -> Tokenizer:
@@ -49,7 +57,7 @@ class Model:
 
         network = checkpoint.network()
         engine = make_engine(network, precision, choose_device(device), compile, keep)
-        return cls(checkpoint.name, card, engine)
+        return cls(checkpoint.name, card, engine, is_exact=precision == "fp32")
 
 
 def _is_cpu(device: str | None) -> bool:

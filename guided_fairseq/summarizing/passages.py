@@ -3,26 +3,15 @@
 from bisect import bisect_left
 from collections.abc import Callable
 
-from guided_fairseq.errors import InputError
 from guided_fairseq.guidance.salience import most_salient, term_spread
 from guided_fairseq.guidance.value import Guidance
 from guided_fairseq.summarizing.evidence import find_evidence
 from guided_fairseq.summarizing.model import Model
-from guided_fairseq.summarizing.wishes import Wishes
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.text.words import words
 
-MAX_CHARACTERS = 2_000_000  # about 700 pages
 # Of the window. The rest keeps the guidance from standing without its story.
 _GUIDANCE_SHARE = 0.6
-
-
-def check_length(wishes: Wishes) -> None:
-    if len(wishes.document) > MAX_CHARACTERS:
-        raise InputError.naming(
-            "{}: {long} reads at most {:,} characters, and the document has {:,}. Split it.",
-            *(wishes.place, MAX_CHARACTERS, len(wishes.document)),
-        )
 
 
 def choose_passages(document: str, guidance: Guidance, model: Model) -> str:

@@ -2,31 +2,62 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import islice
 
+import regex
+
+from guided_fairseq.decoding.batching import Request
 from guided_fairseq.files.notes_field import SUBJECT
 from guided_fairseq.messages import Spelling, as_keyword
 from guided_fairseq.summarizing.avoiding import Avoided
 from guided_fairseq.summarizing.candidates import COUNT, best_first, variations
-from guided_fairseq.summarizing.evidence import find_evidence
+from guided_fairseq.summarizing.checking import checked_evidence
+from guided_fairseq.summarizing.composing.composer import compose, plan_outline
+from guided_fairseq.summarizing.composing.outline import Outline
+from guided_fairseq.summarizing.composing.parts import parts_of
 from guided_fairseq.summarizing.model import Model
-from guided_fairseq.summarizing.notes import Note, notes_on
+from guided_fairseq.summarizing.notes import Note
+from guided_fairseq.summarizing.opening import missing_opening
 from guided_fairseq.summarizing.options import Options
-from guided_fairseq.summarizing.passages import check_length, choose_passages
-from guided_fairseq.summarizing.requests import Plan, plan_requests
-from guided_fairseq.summarizing.searching import search_settings, write_by_steps, write_summaries
+from guided_fairseq.summarizing.passages import choose_passages
+from guided_fairseq.summarizing.requests import Part, Plan, plan_requests
+from guided_fairseq.summarizing.searching import (
+    Written,
+    search_settings,
+    write_by_steps,
+    write_summaries,
+)
 from guided_fairseq.summarizing.steering import steer
-from guided_fairseq.summarizing.summary import Summary
+from guided_fairseq.summarizing.summary import Candidate, Summary
 from guided_fairseq.summarizing.text_stream import TextStream
+from guided_fairseq.summarizing.unreadable import why_unreadable
 from guided_fairseq.summarizing.wishes import Wishes
+from guided_fairseq.text.sentences import split_sentences
 
 logger = logging.getLogger(__name__)
 
 # Documents are sorted by length within a group, which keeps memory flat. It is also the most
 # work that an interrupted run loses.
 _GROUP = 128
+_MOST_LOGGED = 12  # notes that name a row's own keywords can all differ
+_STOPPED = Note(
+    "The limit on tokens stopped the summary of {} in mid-sentence. "
+    "Raise {max_len}, or ask for whole sentences with {words}."
+)
+_WHOLE_SENTENCE = regex.compile(r"""[.?!।…]["'”’)\]]*$""")
+
+
+@dataclass(frozen=True)
+class _Job:
+    """One document, between planning and finishing."""
+
+    wishes: Wishes
+    text: str = ""  # what may be read of it
+    plan: Plan = field(default_factory=Plan)
+    notes: Sequence[Note] = ()
+    outline: Outline | None = None  # for a summary that is composed, and not the model's own
 
 
 @dataclass(frozen=True)
@@ -43,57 +74,125 @@ class Pipeline:
     def run(self, all_wishes: Iterable[Wishes]) -> Iterator[Summary]:
         """A summary for each document, in order."""
         settings = search_settings(self.model, self.options)
-        per_document = COUNT if self.options.candidates else 1
-        batch_size = self.options.batch_size and self.options.batch_size * per_document
-        progress = self.on_progress or (lambda count: None)
+        batch_size = self.options.batch_size and self.options.batch_size * (self._draws or 1)
         remaining, total, counts = iter(all_wishes), 0, Counter[Note]()
         while group := list(islice(remaining, _GROUP)):
-            plans = list(map(self._plan, group))
-            progress(sum(not plan.requests for plan in plans))
+            jobs = list(map(self._plan, group))
+            requests = [request for job in jobs for request in job.plan.requests]
             written = write_summaries(
-                [request for plan in plans for request in plan.requests],
-                *(self.model, settings, batch_size),
-                lambda before, after: progress(after // per_document - before // per_document),
+                requests, self.model, settings, batch_size, self._counter(jobs)
             )
-            for wishes, plan in zip(group, plans, strict=True):
-                notes = list(notes_on(plan, self.model, self.options.long))
+            for job in jobs:
+                summary, notes = self._finish(job, [written[each] for each in job.plan.requests])
                 counts.update(notes)
-                yield self._finish(wishes, plan, [written[each] for each in plan.requests], notes)
+                yield summary
             total += len(group)
-        for note, count in counts.items() if self.logs_notes else ():
+        for note, count in counts.most_common(_MOST_LOGGED) if self.logs_notes else ():
             logger.warning(note.about(f"{count} of {total} documents"))
 
     def stream(self, wishes: Wishes) -> TextStream:
         """The same steps for one document, whose text comes as it is written."""
-        settings, plan = search_settings(self.model, self.options), self._plan(wishes)
+        settings, job = search_settings(self.model, self.options), self._plan(wishes)
 
         def drafts() -> Generator[str, None, Summary]:
             written = []
-            for request in plan.requests:
-                written.append((yield from write_by_steps(request, self.model, settings)))
-            notes = list(notes_on(plan, self.model, self.options.long))
-            return self._finish(wishes, plan, written, notes)
+            for request in job.plan.requests:
+                steps = write_by_steps(request, self.model, settings)
+                written.append((yield from self._settled(job, steps)))
+            return self._finish(job, written)[0]
 
         return TextStream(drafts(), self.model.engine)
 
-    def _plan(self, wishes: Wishes) -> Plan:
+    @property
+    def _draws(self) -> int:
+        return COUNT if self.options.candidates else 0
+
+    def _plan(self, wishes: Wishes) -> _Job:
         """Before the search: what the model reads, and what it is asked."""
         model, options = self.model, self.options
-        if options.long:
-            check_length(wishes)
+        if options.long or wishes.focus or wishes.words:
+            wishes.check_length()
+        if note := why_unreadable(wishes.document, model):
+            return _Job(wishes, notes=[note])
         avoided = Avoided(wishes.avoid, wishes.document)
         text = avoided.out_of_text(wishes.document)
         steering = steer(wishes, text, avoided, model, options.strength)
-        if options.long:
-            text = choose_passages(text, steering.guidance, model)
-        if options.candidates:
-            return plan_requests(text, variations(text, steering, model), model, draws=COUNT)
-        return plan_requests(text, [steering], model, draws=0)
+        if outline := plan_outline(wishes, text, steering, model, options):
+            plan = plan_requests(parts_of(outline, steering, model), model, self._draws)
+            return _Job(wishes, text, plan, [*steering.notes, *outline.notes], outline)
+        read = choose_passages(text, steering.guidance, model) if options.long else text
+        steerings = variations(read, steering, model) if options.candidates else [steering]
+        plan = plan_requests([Part(read, each) for each in steerings], model, self._draws)
+        return _Job(wishes, text, plan, [*self._notes_on(plan), *steering.notes])
 
-    def _finish(self, wishes: Wishes, plan: Plan, written: list[str], notes: list[Note]) -> Summary:
+    def _notes_on(self, plan: Plan) -> Iterator[Note]:
+        frames = self.model.card.frames
+        if not plan.requests:
+            yield Note("Found no text that the model reads in {}.")
+        if plan.is_source_cut:
+            remedy = "" if self.options.long else " {long:True} reads the whole."
+            yield Note("Truncated the source of {} to {} tokens." + remedy, (frames.source.limit,))
+        if plan.is_guidance_cut:
+            yield Note("Truncated the guidance of {} to {} tokens.", (frames.guidance.limit,))
+
+    def _finish(self, job: _Job, written: list[Written]) -> tuple[Summary, list[Note]]:
         """After the search: which summary to give, and how far the document supports it."""
-        candidates = best_first(plan.steerings, written)
-        text = candidates[0].summary
-        evidence = find_evidence(wishes.document, text) if self.finds_evidence else []
+        model, steerings, notes = self.model, job.plan.steerings, list(job.notes)
+        if job.outline:
+            drafts = [text for each in written for text in each.texts]
+            text, more = compose(job.outline, drafts, model, self.options)
+            guidance = "\n".join(dict.fromkeys(str(each.guidance) for each in steerings)).strip()
+            candidates = [
+                Candidate(text, 0.0, guidance, steerings[0].strength if guidance else 0.0)
+            ]
+            notes += more
+        else:
+            texts = [self._opening(job, each.texts[0]) + each.texts[0] for each in written]
+            candidates = best_first(steerings, texts)
+            text = candidates[0].summary
+            is_at_limit = written and written[texts.index(text)].is_at_limit
+            # Where the limit is the model's own, it may be one that writes no full stops.
+            is_prose = self.options.max_len or len(split_sentences(text)) > 1
+            if is_at_limit and is_prose and not _WHOLE_SENTENCE.search(text):
+                notes.append(_STOPPED)
+        document = job.wishes.document
+        evidence = checked_evidence(document, text, model.meaning) if self.finds_evidence else []
         told = [note.about(SUBJECT).spelled(self.spelling) for note in notes]
-        return Summary(text, told, evidence, candidates)
+        return Summary(text, told, evidence, candidates), notes
+
+    def _mends(self, job: _Job) -> bool:
+        """A length in tokens is literal, and fp32 with no guidance is the model's own summary."""
+        is_literal = (self.options.min_len, self.options.max_len) != (None, None)
+        is_own = self.model.is_exact and not job.wishes.guidance
+        return self.model.is_stock and not (is_literal or is_own)
+
+    def _opening(self, job: _Job, summary: str) -> str:
+        is_guided = bool(job.wishes.guidance) and not job.wishes.is_automatic
+        return missing_opening(summary, job.text, is_guided) if self._mends(job) else ""
+
+    def _settled(
+        self, job: _Job, steps: Generator[str, None, Written]
+    ) -> Generator[str, None, Written]:
+        """What is sure to start the summary, after each step. A composed one comes at the end."""
+        opening = None if self._mends(job) else ""
+        while True:
+            try:
+                draft = next(steps)
+            except StopIteration as end:
+                return end.value
+            if opening is None and len(split_sentences(draft)) > 1:
+                opening = self._opening(job, draft)
+            yield "" if opening is None or job.outline else opening + draft
+
+    def _counter(self, jobs: Sequence[_Job]) -> Callable[[Sequence[Request]], None]:
+        """Reports a document once the last of its requests has been written."""
+        progress = self.on_progress or (lambda count: None)
+        progress(sum(not job.plan.requests for job in jobs))
+        owners = {request: at for at, job in enumerate(jobs) for request in job.plan.requests}
+        left = Counter(owners.values())
+
+        def count(batch: Sequence[Request]) -> None:
+            left.subtract(owners[request] for request in batch)
+            progress(sum(not left[at] for at in {owners[request] for request in batch}))
+
+        return count

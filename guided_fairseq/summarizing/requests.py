@@ -6,11 +6,20 @@ from dataclasses import dataclass, field, replace
 
 import regex
 
-from guided_fairseq.decoding.batching import Request
+from guided_fairseq.decoding.batching import Lengths, Request
 from guided_fairseq.summarizing.model import Model
 from guided_fairseq.summarizing.steering import Steering
 
 _MOST_FAVOURED = 50
+
+
+@dataclass(frozen=True)
+class Part:
+    """What the model reads and is asked, for one search or one series of draws."""
+
+    text: str
+    steering: Steering
+    lengths: Lengths | None = None
 
 
 @dataclass(frozen=True)
@@ -23,29 +32,53 @@ class Plan:
     is_guidance_cut: bool = False
 
 
-def plan_requests(text: str, steerings: Sequence[Steering], model: Model, draws: int) -> Plan:
-    """One search, or else that many `draws`, which take the steerings in turn."""
+def plan_requests(parts: Sequence[Part], model: Model, draws: int) -> Plan:
+    """A search for each part, or else that many `draws`, which take the parts in turn."""
     tokenizer, frames = model.tokenizer, model.card.frames
-    source = tokenizer.encode_source(text) if text.strip() else []
-    if not source:
+    sources = {part.text: tokenizer.encode_source(part.text) for part in parts if part.text.strip()}
+    parts = [part for part in parts if sources.get(part.text)]
+    if not parts:
         return Plan()
-    guidances = [tokenizer.encode_guidance(str(each.guidance)) for each in steerings]
+    guidances = [tokenizer.encode_guidance(str(part.steering.guidance)) for part in parts]
     requests = [
         Request(
-            frames.source.wrap(source),
+            frames.source.wrap(sources[part.text]),
             frames.guidance.wrap(guidance),
-            each.strength,
-            [tokenizer.target.encode(f" {word}") for word in _spelled_as_in(text, each.favoured)],
+            part.steering.strength,
+            [
+                tokenizer.target.encode(f" {word}")
+                for word in _spelled_as_in(part.text, part.steering.favoured)
+            ],
+            banned=_spellings(part.steering.absent, part.text, model),
+            lengths=part.lengths,
         )
-        for each, guidance in zip(steerings, guidances, strict=True)
+        for part, guidance in zip(parts, guidances, strict=True)
     ]
-    turns = [seed % len(steerings) for seed in range(draws or 1)]
+    turns = [seed % len(parts) for seed in range(max(draws, len(parts)))]
     return Plan(
         [replace(requests[turn], seed=seed if draws else None) for seed, turn in enumerate(turns)],
-        [steerings[turn] for turn in turns],
-        is_source_cut=len(source) > frames.source.room,
+        [parts[turn].steering for turn in turns],
+        is_source_cut=max(map(len, sources.values())) > frames.source.room,
         is_guidance_cut=max(map(len, guidances)) > frames.guidance.room,
     )
+
+
+def _spellings(keywords: Sequence[str], document: str, model: Model) -> list[tuple[int, ...]]:
+    """The tokens of each in its usual forms, but for those that start a word of the document."""
+    if not keywords:
+        return []
+    forms = {
+        f"{space}{cased}{ending}"
+        for keyword in keywords[:_MOST_FAVOURED]
+        for stem in (keyword, keyword.removesuffix("s"))
+        for cased in (stem, stem.lower(), stem.capitalize(), stem.title())
+        for space in ("", " ")
+        for ending in ("", "s")
+    }
+    encode = model.tokenizer.target.encode
+    own = f" {' '.join(map(str, encode(document)))} "
+    found = {tuple(encode(form)) for form in forms}
+    return sorted(ids for ids in found if ids and f" {' '.join(map(str, ids))} " not in own)
 
 
 def _spelled_as_in(document: str, keywords: Sequence[str]) -> list[str]:

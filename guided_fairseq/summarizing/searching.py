@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
@@ -16,6 +16,7 @@ from guided_fairseq.decoding.beam_search import (
     beam_search,
     search_steps,
 )
+from guided_fairseq.decoding.blocking import BannedPhrases
 from guided_fairseq.decoding.keyword_bonus import KeywordBonus, sentence_stops
 from guided_fairseq.decoding.sampling import Sampler
 from guided_fairseq.decoding.settings import SearchSettings
@@ -29,6 +30,12 @@ from guided_fairseq.text.vocabularies import EOS
 KEYWORD_BONUS = 7.0
 
 Found = TypeVar("Found")
+
+
+@dataclass(frozen=True)
+class Written:
+    texts: list[str]  # the search's hypotheses, best first
+    is_at_limit: bool  # whether `max_len` ended the best
 
 
 def search_settings(model: Model, options: Options) -> SearchSettings:
@@ -52,26 +59,33 @@ def write_summaries(
     model: Model,
     settings: SearchSettings,
     batch_size: int | None,
-    on_batch: Callable[[int, int], object],
-) -> dict[Request, str]:
-    """`on_batch` gets the number of summaries that were written before and after each batch."""
+    on_batch: Callable[[Sequence[Request]], object],
+) -> dict[Request, Written]:
+    """`on_batch` gets each batch once it has been written."""
     engine = model.engine
     # A batch size is the user's bound on memory, so it is the whole of what runs at once.
     workers = min(engine.workers, batch_size or engine.workers)
-    planned = batches(requests, settings.beam, engine.batch_tokens, batch_size, workers)
+    planned = [
+        batch
+        for lengths in dict.fromkeys(request.lengths for request in requests)
+        for batch in batches(
+            [request for request in requests if request.lengths == lengths],
+            *(settings.beam, engine.batch_tokens, batch_size, workers),
+        )
+    ]
     search = partial(search_or_split, partial(_search, model, settings))
-    summaries: dict[Request, str] = {}
+    summaries: dict[Request, Written] = {}
     with closing(side_by_side(search, planned, engine, workers)) as finished:
         for batch, found in finished:
-            for request, (best, *_) in zip(batch, found, strict=True):
-                summaries[request] = model.tokenizer.decode(best.tokens.tolist())
-            on_batch(len(summaries) - len(batch), len(summaries))
+            for request, hypotheses in zip(batch, found, strict=True):
+                summaries[request] = _written(request, hypotheses, model, settings)
+            on_batch(batch)
     return summaries
 
 
 def write_by_steps(
     request: Request, model: Model, settings: SearchSettings
-) -> Generator[str, None, str]:
+) -> Generator[str, None, Written]:
     """Yields, after each step, the words that can no longer change, and returns the whole."""
     steps = _ask(search_steps, model, settings, [request])
     try:
@@ -79,7 +93,19 @@ def write_by_steps(
             # The last word may yet go on.
             yield model.tokenizer.decode(next(steps).settled(0)).rpartition(" ")[0]
     except StopIteration as end:
-        return model.tokenizer.decode(end.value[0][0].tokens.tolist())
+        return _written(request, end.value[0], model, settings)
+
+
+def _written(
+    request: Request, found: list[Hypothesis], model: Model, settings: SearchSettings
+) -> Written:
+    texts = [model.tokenizer.decode(each.tokens.tolist()) for each in found]
+    limit = min(_own_settings(request, settings).max_len, model.engine.max_positions - 1)
+    return Written(texts, len(found[0].tokens) > limit)
+
+
+def _own_settings(request: Request, settings: SearchSettings) -> SearchSettings:
+    return replace(settings, **request.lengths._asdict()) if request.lengths else settings
 
 
 def _search(model: Model, settings: SearchSettings, batch: list[Request]) -> list[list[Hypothesis]]:
@@ -90,6 +116,7 @@ def _ask(
     search: Callable[..., Found], model: Model, settings: SearchSettings, batch: list[Request]
 ) -> Found:
     array, symbols = model.engine.array, model.tokenizer.target.symbols
+    settings = _own_settings(batch[0], settings)
     source = padded([request.source for request in batch])
     guidance = padded([request.guidance for request in batch])
     strength = np.array([each.strength * (max(each.guidance) > EOS) for each in batch], np.float32)
@@ -97,6 +124,8 @@ def _ask(
     if any(keywords := [request.keywords for request in batch]):
         bonus = KEYWORD_BONUS * strength
         processors.append(KeywordBonus.of(keywords, bonus, sentence_stops(symbols), array))
+    if any(banned := [request.banned for request in batch]):
+        processors.append(BannedPhrases.of(banned, array))
     if seeds := [request.seed for request in batch if request.seed is not None]:
         processors.append(Sampler.of(seeds, settings.max_len, array))
     return search(

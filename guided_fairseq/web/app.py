@@ -1,6 +1,5 @@
 """The routes. They are a public contract, written down in docs/serving.md."""
 
-from dataclasses import asdict
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -72,7 +71,7 @@ def _split(document: str) -> dict[str, Any]:
 
 def _summarize(summarizer: Summarizer, body: SummaryBody) -> dict[str, Any]:
     summary = summarizer.explain(body.document, long=True, **body.model_dump(exclude={"document"}))
-    evidence = [asdict(item) for item in summary.evidence]
+    evidence = [item.as_json() for item in summary.evidence]
     return {"summary": summary.text, "evidence": evidence, "notes": summary.notes}
 
 

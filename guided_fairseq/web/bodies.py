@@ -6,6 +6,7 @@ from fastapi import HTTPException, Request
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 from starlette.requests import ClientDisconnect
 
+from guided_fairseq.summarizing.wishes import MAX_FOCUS_CHARACTERS, MAX_WORDS
 from guided_fairseq.text.lists import split_list
 
 MAX_DOCUMENT_CHARACTERS = 300_000
@@ -31,6 +32,8 @@ class DocumentBody(BaseModel):
 class SummaryBody(DocumentBody):
     """The fields are arguments of `Summarizer.explain`."""
 
+    focus: str | None = Field(None, max_length=MAX_FOCUS_CHARACTERS)
+    words: int | None = Field(None, ge=1, le=MAX_WORDS)
     keywords: list[Annotated[str, Field(max_length=200)]] = Field([], max_length=100)
     highlight: list[int] = Field([], max_length=1_000)
     guidance: str | None = Field(None, max_length=10_000)

@@ -10,7 +10,6 @@ from rouge_score_rs.rouge_scorer import RougeScorer
 from toy_task import read_rows, toy_rows, write_rows
 
 from guided_fairseq import InputError, Summarizer
-from guided_fairseq.summarizing import passages
 from guided_fairseq.summarizing.candidates import COUNT, agreements
 from guided_fairseq.summarizing.passages import fit_window
 
@@ -101,6 +100,6 @@ def test_long_reads_a_highlight_on_the_last_page(small_bart, gsum, tmp_path):
 
 
 def test_long_has_a_limit(model, monkeypatch):
-    monkeypatch.setattr(passages, "MAX_CHARACTERS", 1000)
+    monkeypatch.setattr("guided_fairseq.summarizing.wishes.MAX_CHARACTERS", 1000)
     with pytest.raises(InputError, match="at most 1,000 characters"):
         model.summarize(REPORT, long=True)

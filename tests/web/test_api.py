@@ -5,7 +5,6 @@ import re
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -27,7 +26,7 @@ JSON = {"Content-Type": "application/json"}
 def answer(server, document, **steering):
     """What the Python API says."""
     summary = server.explain(document, **steering)
-    evidence = list(map(asdict, find_evidence(document, summary.text)))
+    evidence = [each.as_json() for each in find_evidence(document, summary.text)]
     return {"summary": summary.text, "evidence": evidence, "notes": summary.notes}
 
 

@@ -21,9 +21,10 @@ _SMALL_SHARE = 1 / 32
 
 @dataclass(frozen=True)
 class Rows:
-    """Stands for `nn.attention.Packing`, where the rows are equally long."""
+    """Stands for `nn.attention.Packing`, for rows that are taken with their padding."""
 
     tokens: Value  # [rows, length]
+    is_token: Value | None = None  # the same, in int32; None where nothing is padding
 
     @property
     def positions(self) -> Value:
@@ -60,6 +61,8 @@ class Int8Attention:
     def within_rows(self, states: Value, rows: Rows) -> Value:
         shape = rows.tokens.op("Shape").op("Concat", [-1], axis=0)
         queries, *memory = self._project(states, fine=True).op("Reshape", shape).chunk(3, -1)
+        if rows.is_token is not None:
+            memory += [Value(states.graph, "", np.float32), rows.is_token]  # no bias, then the mask
         read = queries.op("MultiHeadAttention", *memory, num_heads=self._heads)
         return self._rounding.after_activation(read.reshape(-1, self._width), self._own.out_proj)
 

@@ -1,14 +1,16 @@
-"""Converts a two-stream Transformer into the four graphs that `Int8Engine` runs."""
+"""Converts a Transformer into the graphs that `Int8Engine` or `Int8Encoder` runs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor, nn
 from tqdm import tqdm
 
 from guided_fairseq.nn.batches import pad_rows
+from guided_fairseq.nn.bert import Bert
 from guided_fairseq.nn.network import BOS, EOS, UNK
 from guided_fairseq.nn.two_streams import TwoStreamNetwork
 from guided_fairseq.runtime.int8.attention import Memory, Past, Rows
@@ -22,36 +24,73 @@ from guided_fairseq.runtime.int8.tracing import tracer
 _SAMPLE_TOKENS = 96
 
 
+Write = Callable[[Any, Graph], dict[str, Value]]
+
+
 @torch.no_grad()
 def export(network: TwoStreamNetwork, folder: Path) -> None:
     """`network` is in fp32 on the CPU, and not training."""
+    levels = type(memory_zero(top_weight_level(probe())))
+    graphs: dict[str, Write] = {
+        "shared": _shared,
+        "source": lambda traced, graph: _memories(traced, graph, 0, "encoder_attn"),
+        "guidance": lambda traced, graph: _memories(traced, graph, 1, "z_encoder_attn"),
+        "step": lambda traced, graph: _step(traced, graph, levels),
+    }
+    _write(network, lambda: _run_on_random_words(network), graphs, folder)
+
+
+@torch.no_grad()
+def export_encoder(bert: Bert, head: Sequence[tuple[Tensor, Tensor]], folder: Path) -> None:
+    """A row's output is the mean of its states, or what `head` makes of the first.
+
+    `head` holds the weight and bias of each of a classifier's layers, which have tanh between them.
+    """
+
+    def write(traced: Any, graph: Graph) -> dict[str, Value]:
+        tokens, segments = graph.input("tokens", np.int64), graph.input("segments", np.int64)
+        states = traced.packed(tokens, segments, Rows(tokens, graph.input("is_token", np.int32)))
+        states = states.op("Reshape", tokens.op("Shape").op("Concat", [-1], axis=0))
+        if not head:
+            return {"outputs": (graph.input("shares") @ states).reshape(0, -1)}
+        outputs = states.op("Gather", np.int64(0), axis=1)
+        for place, (weight, bias) in enumerate(head):
+            outputs = (outputs.op("Tanh") if place else outputs) @ weight.T.numpy() + bias.numpy()
+        return {"outputs": outputs}
+
+    tokens = pad_rows(
+        [[BOS, *_random_words(bert.config.vocabulary, bert.config.max_positions), EOS]]
+    )
+    _write(bert, lambda: bert(tokens), {"encoder": write}, folder)
+
+
+def _write(
+    network: nn.Module, run: Callable[[], object], graphs: dict[str, Write], folder: Path
+) -> None:
     folder.mkdir(exist_ok=True)
     (folder / f"{PROBE}.onnx").write_bytes(probe())
-    top_level = top_weight_level(probe())
-    inputs = sample_inputs(network, lambda: _run_on_random_words(network))
+    inputs = sample_inputs(network, run)
     total = sum(layer.weight.numel() for layer in inputs)
     bar = tqdm(None, "converting to int8, once", total, unit=" weights", unit_scale=True, delay=1)
     with bar, open(folder / WEIGHTS_FILE, "wb") as file:
         weights = WeightFile(file)
-        traced = tracer(network, Rounding(inputs, top_level, bar.update))
-        graphs: dict[str, Callable[[Any, Graph], dict[str, Value]]] = {
-            "shared": _shared,
-            "source": lambda traced, graph: _memories(traced, graph, 0, "encoder_attn"),
-            "guidance": lambda traced, graph: _memories(traced, graph, 1, "z_encoder_attn"),
-            "step": lambda traced, graph: _step(traced, graph, type(memory_zero(top_level))),
-        }
+        traced = tracer(network, Rounding(inputs, top_weight_level(probe()), bar.update))
         for name, write in graphs.items():
             graph = Graph(weights, has_many_rows=name != "step")
             (folder / f"{name}.onnx").write_bytes(graph.serialized(write(traced, graph)))
 
 
+def _random_words(vocabulary: int, positions: int) -> list[int]:
+    count = min(_SAMPLE_TOKENS, positions - 2)
+    draws = torch.rand(count, generator=torch.Generator().manual_seed(0))
+    # Low ids are frequent words, and are drawn more often.
+    return (UNK + min(2000, vocabulary - UNK) ** draws).long().tolist()
+
+
 def _run_on_random_words(network: TwoStreamNetwork) -> None:
     config = network.config
-    count = min(_SAMPLE_TOKENS, config.max_positions - 2)
-    # Low ids are frequent words, and are drawn more often.
-    common = min(2000, config.source_vocabulary - UNK, config.target_vocabulary - UNK)
-    draws = torch.rand(count, generator=torch.Generator().manual_seed(0))
-    words = (UNK + common**draws).long().tolist()
+    vocabulary = min(config.source_vocabulary, config.target_vocabulary)
+    count = len(words := _random_words(vocabulary, config.max_positions))
     source, guidance = (pad_rows([[BOS, *part, EOS]]) for part in (words, words[: count // 3]))
     network(source, guidance, torch.tensor([0.5]), pad_rows([[EOS, BOS, *words[: count // 2]]]))
 

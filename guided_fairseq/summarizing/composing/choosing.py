@@ -1,0 +1,71 @@
+"""Chooses the blocks that fill a length best, with nothing said twice."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from guided_fairseq.summarizing.composing.blocks import Block
+from guided_fairseq.summarizing.composing.length import Length
+
+_MOST_REPEATED = 0.6  # of the shorter sentence's content words
+_MOST_REPEATED_OF_ONE_SOURCE = 0.25
+_OFF_THE_AIM = 0.3  # the loss of worth for a summary twice as long as it should be
+# Where no length was asked for, a word is added if it is worth more than this.
+_WORTH_SAYING = 0.6
+
+
+@dataclass(frozen=True)
+class _Choice:
+    blocks: tuple[Block, ...] = ()
+    words: int = 0
+    worth: float = 0.0  # of all its words
+
+    @property
+    def text(self) -> str:
+        return " ".join(sentence for block in self.blocks for sentence in block.sentences)
+
+
+def choose(blocks: Sequence[Block], length: Length, fits: Callable[[str], bool]) -> str:
+    """`blocks` are in the document's order. For each number of words, the best choice is kept."""
+    repeats, best = cache(_repeats), {0: _Choice()}
+    for block in blocks:
+        for choice in list(best.values()):
+            added = _as_needed(block, choice)
+            words, worth = choice.words + added.words, choice.worth + added.worth * added.words
+            if (words > length.most and choice.blocks) or (
+                words in best and best[words].worth >= worth
+            ):
+                continue
+            if not any(repeats(each, added) for each in choice.blocks):
+                best[words] = _Choice((*choice.blocks, added), words, worth)
+    ranked = sorted(
+        (each for each in best.values() if each.words), key=lambda each: _cost(each, length)
+    )
+    return next(filter(fits, (choice.text for choice in ranked)), "")
+
+
+def _as_needed(block: Block, before: _Choice) -> Block:
+    if not block.needs:
+        return block
+    noun, place, introduced = block.needs
+    if any(
+        place in each.places or any(noun in own for own in each.terms) for each in before.blocks
+    ):
+        return block
+    return _as_needed(introduced, before)
+
+
+def _cost(choice: _Choice, length: Length) -> tuple[float, float]:
+    outside = max(length.least - choice.words, choice.words - length.most, 0)
+    if not length.is_asked:
+        return outside, _WORTH_SAYING * choice.words - choice.worth
+    return outside, _OFF_THE_AIM * abs(choice.words / length.aim - 1) - choice.worth / choice.words
+
+
+def _repeats(one: Block, other: Block) -> bool:
+    for terms, place in zip(one.terms, one.places, strict=True):
+        for other_terms, other_place in zip(other.terms, other.places, strict=True):
+            most = _MOST_REPEATED_OF_ONE_SOURCE if place == other_place else _MOST_REPEATED
+            if len(terms & other_terms) >= most * min(len(terms), len(other_terms)):
+                return True
+    return False

@@ -1,0 +1,123 @@
+"""The outline of a meeting. A news model garbles talk, so its statements are reported instead."""
+
+import numpy as np
+import regex
+
+from guided_fairseq.guidance.salience import centralities, term_spread
+from guided_fairseq.guidance.terms import content_words
+from guided_fairseq.summarizing import focus
+from guided_fairseq.summarizing.composing.length import Length
+from guided_fairseq.summarizing.composing.outline import Outline
+from guided_fairseq.summarizing.evidence import find_evidence
+from guided_fairseq.summarizing.meaning import Meaning
+from guided_fairseq.text.reported_speech import reported, short_name
+from guided_fairseq.text.transcripts import statements
+from guided_fairseq.text.words import words
+
+# Chosen on the first half of QMSum's meetings; see docs/focus.md.
+_WEIGHTS = {
+    "dense": 1.0,  # in content words
+    "long": 0.1,
+    "central": 0.5,
+    "reported": 0.5,  # rather than quoted
+    "housekeeping": -0.5,
+    "named speaker": 0.15,
+    "words": 0.1,
+    "words near": 0.5,
+    "words far": 0.5,
+    "words before": 0.25,
+    "meaning near": 0.5,
+    "meaning far": 0.5,
+    "meaning before": 0.25,
+    "setting far": 0.25,
+}
+# People name a subject once and then talk of it, so a match counts for the statements around it.
+_DISTANCES = np.arange(-36, 37)
+_FADINGS = {
+    "near": np.exp(-abs(_DISTANCES) / 3),
+    "far": np.exp(-abs(_DISTANCES) / 12),
+    "before": np.exp(-abs(_DISTANCES) / 6) * (_DISTANCES >= 0),
+}
+_FEWEST_WORDS = 4
+_ABOUT_THE_MEETING = regex.compile(
+    r"(?i)\b(?:the )?(?:whole |entire )?(?:meeting|group|team|present(?:ed|ing|ations?)"
+    r"|(?:dis)?agreed?|conclusions?|decisions?|opinions?|recommend(?:ed)?|suggest(?:ed)?)\b"
+)
+_HOUSEKEEPING = regex.compile(
+    r"(?i)\b(?:meetings?|presentations?|minutes|agenda|slides?|thanks?|sorry|questions?"
+    r"|talk about|my name)\b"
+)
+
+
+def meeting_outline(
+    text: str, asked: str, guidance: str, length: Length, meaning: Meaning
+) -> Outline | None:
+    """None if nobody says a whole sentence."""
+    said = [each for each in statements(text) if len(each.text.split()) >= _FEWEST_WORDS]
+    quotes = list(map(reported, said))
+    if not any(quotes):
+        return None
+    sentences, speakers = [each.text for each in said], [short_name(each.speaker) for each in said]
+    names = {name: regex.compile(rf"(?i)\b{regex.escape(name)}\b(?:['’]s)?") for name in speakers}
+    named = {name: pattern for name, pattern in names.items() if pattern.search(asked)}
+    signs = _signs_of_substance(sentences, quotes)
+    signs["named speaker"] = np.array([speaker in named for speaker in speakers])
+
+    subjects, settings = _subjects_and_settings(asked, list(named.values()))
+    found = (
+        focus.match(list(subjects), sentences, meaning, list(subjects.values()))
+        if subjects
+        else None
+    )
+    if found and found.topics:
+        signs["words"] = _top(found.by_words.max(0))
+        for name, scores in (("words", found.by_words), ("meaning", found.by_meaning)):
+            for reach, weights in _FADINGS.items():
+                signs[f"{name} {reach}"] = _spread(scores.max(0), weights)
+    if settings:
+        signs["setting far"] = _spread(focus.by_words(settings, sentences).max(0), _FADINGS["far"])
+    worth = _top(np.sum([_WEIGHTS[name] * sign for name, sign in signs.items()], 0).clip(0.01))
+    for each in find_evidence("\n".join(sentences), guidance) if guidance else ():
+        worth[[number - 1 for number in each.sources if number <= len(worth)]] += 1
+    topics, notes = (found.topics, found.notes) if found else ([], [])
+    return Outline(text, sentences, quotes, _top(worth), length, topics, notes, is_rewritten=False)
+
+
+def _signs_of_substance(sentences: list[str], quotes: list[str]) -> dict[str, np.ndarray]:
+    texts = list(map(words, sentences))
+    sizes = np.array(list(map(len, texts)))
+    return {
+        "dense": np.array([len(set(content_words(each))) for each in sentences]) / (sizes + 5),
+        "long": np.minimum(sizes, 25) / 25,
+        "central": np.array(centralities(texts, term_spread(texts))),
+        "reported": np.array(['"' not in quote for quote in quotes]),
+        "housekeeping": np.array([bool(_HOUSEKEEPING.search(each)) for each in sentences]),
+    }
+
+
+def _subjects_and_settings(
+    asked: str, names: list[regex.Pattern]
+) -> tuple[dict[str, str], list[str]]:
+    """In "What did she say of the case when presenting the design?", the case and the design."""
+    subjects, settings = {}, []
+    for topic in focus.topics_of(asked):
+        parts = (_bare(part, names) for part in topic.split(" when ", 1))
+        if parts_with_words := list(filter(content_words, parts)):
+            subjects[topic] = parts_with_words[0]
+            settings += parts_with_words[1:]
+    return subjects, settings
+
+
+def _bare(question: str, names: list[regex.Pattern]) -> str:
+    """Less the speakers, and the words that any question about a meeting has."""
+    for pattern in (*names, _ABOUT_THE_MEETING):
+        question = pattern.sub(" ", question)
+    return focus.without_asking(f"{question}?").strip("?. ")
+
+
+def _spread(scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return _top(np.convolve(np.pad(scores, len(weights) // 2), weights, "valid").clip(0))
+
+
+def _top(scores: np.ndarray) -> np.ndarray:
+    return scores / (scores.max() or 1)

@@ -1,0 +1,114 @@
+"""Decides what a composed summary should draw on, and how long it should be."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import regex
+
+from guided_fairseq.guidance.salience import centralities, term_spread
+from guided_fairseq.guidance.terms import without_credits
+from guided_fairseq.summarizing import focus
+from guided_fairseq.summarizing.composing.length import Length
+from guided_fairseq.summarizing.evidence import find_evidence
+from guided_fairseq.summarizing.meaning import Meaning
+from guided_fairseq.summarizing.notes import Note
+from guided_fairseq.summarizing.references import leans_back
+from guided_fairseq.text.sentences import split_sentences
+from guided_fairseq.text.words import one_line, words
+
+
+class _Weights(NamedTuple):
+    """The weights are beside 1 for the focus's own words."""
+
+    meaning: float
+    position: float
+    centrality: float
+    least_worth: float = 0.0
+
+
+# Chosen on the first half of each benchmark; see docs/focus.md.
+_TOPIC = _Weights(meaning=0.25, position=0.4, centrality=0.1)
+# An answer seldom has the words of its question, and is no likelier to stand early.
+_QUESTION = _Weights(meaning=1.5, position=0.05, centrality=0.05, least_worth=0.35)
+_GUIDED = 1.0  # what a sentence gains that the user's other guidance points to
+_DATELINE = regex.compile(r"^(?:[\p{Lu}][\p{L} ,.]{0,40})?\((?:CNN|AP|AFP|Reuters)\)[ -]*")
+_ENDS = regex.compile(r"""(?<! )[.!।…。]["'”’)\]]*$""")
+_FURNITURE = regex.compile(
+    r"(?i)scroll down|click here|\bread(?::| more)|follow us|subscribe to|sign up for"
+    r"|contributed to this|\(pictured|pictured\)|all rights reserved"
+)
+_FEWEST_WORDS = 4
+
+
+@dataclass(frozen=True)
+class Outline:
+    text: str
+    sentences: list[str]
+    quotes: list[str]  # each sentence as a summary may give it, or "" if none may
+    worth: np.ndarray  # of each sentence; the best has 1
+    length: Length
+    topics: Sequence[str] = ()  # those that the document covers
+    notes: list[Note] = field(default_factory=list)
+    is_guided: bool = False  # by anything but the focus
+    least_worth: float = 0.0  # a sentence of less would be padding
+    is_rewritten: bool = True  # by the model; otherwise the summary is made of quotes alone
+    is_whole: bool = False  # the text is its own summary
+
+
+def outline_of(text: str, asked: str, guidance: str, length: Length, meaning: Meaning) -> Outline:
+    """`asked` is the focus, and `guidance` whatever else the user gave."""
+    sentences = split_sentences(text)
+    texts = list(map(words, sentences))
+    central = np.array(centralities(texts, term_spread(texts)))
+    early = 1 / np.sqrt(1 + np.arange(len(sentences)))
+    worth, topics, notes = central + early, focus.topics_of(asked), []
+    if topics:
+        found = focus.match(topics, sentences, meaning)
+        topics, notes = found.topics, found.notes
+    weights = _QUESTION if any(map(focus.is_question, topics)) else _TOPIC
+    if topics:
+        worth = _for_all(found.by_words + weights.meaning * found.by_meaning.clip(0), sentences)
+        worth += weights.position * early + weights.centrality * central
+    worth = worth / worth.max()
+    for each in find_evidence(text, guidance):
+        worth[[number - 1 for number in each.sources]] += _GUIDED
+    quotes = list(map(quotable, sentences))
+    if not any(quotes):  # notes and lists have no full stops
+        quotes = [
+            one_line(each).rstrip(" ,;:") + "." * (each[-1] not in ".!?।") for each in sentences
+        ]
+    return Outline(
+        text,
+        sentences,
+        quotes,
+        worth / worth.max(),
+        length,
+        topics,
+        notes,
+        bool(guidance),
+        weights.least_worth,
+    )
+
+
+def _for_all(scores: np.ndarray, sentences: Sequence[str]) -> np.ndarray:
+    """From `[topics, sentences]`. Each topic gets its turn, and a sentence for several wins."""
+    levelled = scores / scores.max(1, keepdims=True) * scores.max()
+    joined = (levelled.max(0) + levelled.mean(0)) / 2
+    for place in range(1, len(sentences)):
+        if leans_back(sentences[place]):  # and so goes on with the same subject
+            joined[place] = max(joined[place], 0.9 * joined[place - 1])
+    return joined
+
+
+def quotable(sentence: str) -> str:
+    """Less its dateline, or "" for a heading, a caption, a question or a page's furniture."""
+    text = one_line(without_credits(_DATELINE.sub("", sentence)))
+    if not _ENDS.search(text) or _FURNITURE.search(text) or len(text.split()) < _FEWEST_WORDS:
+        return ""
+    # A quotation that runs over several sentences leaves this one with half of its marks.
+    if text.count('"') == 1:
+        opens = regex.search(r'(?<!\S)"', text)
+        return f'{text}"' if opens else f'"{text}'
+    return text

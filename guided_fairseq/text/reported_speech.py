@@ -1,0 +1,81 @@
+"""Turns what someone said in a meeting into a sentence that names them."""
+
+import regex
+
+from guided_fairseq.text.transcripts import Statement
+
+_FEWEST_WORDS, _MOST_WORDS = 6, 45
+_OPINION = regex.compile(
+    r"(?i)^I (?:do |also |just |really )?(?:think|thought|guess|believe|reckon|feel)"
+    r"(?: that(?= (?:the|we|it|this|there|a)\b))?,? (?=\w)"
+)
+_ONE_PERSON = regex.compile(
+    r"\b(?:I|[Mm]e|[Mm]y|mine|myself|[Yy]ou|[Yy]our|yours|yourself|[Ll]et's)\b"
+)
+_WRITTEN = {
+    "gonna": "going to",
+    "wanna": "want to",
+    "gotta": "got to",
+    "dunno": "don't know",
+    "'cause": "because",
+    "cuz": "because",
+    "'em": "them",
+    "kinda": "kind of",
+}
+_REPORTED = {
+    "we": "they",
+    "us": "them",
+    "our": "their",
+    "ours": "theirs",
+    "ourselves": "themselves",
+}
+_WORD = regex.compile(r"(?<![\w'])'?\p{L}+")
+_BROKEN_OFF = regex.compile(
+    r"(?i)\b(?:an?|the|of|to|if|that's|it's|we|I|like|for|with|is|and|or|very|just)\.$"
+)
+_ASKS = regex.compile(
+    r"(?i)\?|^(?:shall|should|can|could|do|does|is|are|would|will) (?:we|you|it|I)\b"
+)
+# A list of things is no statement. Nearly every spoken one has one of these, or a pronoun's verb.
+_VERB = regex.compile(
+    r"(?i)\b(?:is|are|was|were|ha(?:s|ve|d)|do(?:es)?|did|can|could|will|would|should|must|may"
+    r"|might|needs?|wants?|\w{3,}ed|\w+n't|(?:I|we|you|they|it|he|she) \w+)\b|'(?:s|re|ll|ve|m)\b"
+)
+# Only these are sure to start a clause, which "said that" needs.
+_CLAUSE = regex.compile(
+    r"(?i)(?:an?|all|he|if|in|it|its|maybe|most|one|our|people|perhaps|she|some|that|the|their"
+    r"|there|these|they|this|those|we|when)\b"
+)
+
+
+def short_name(speaker: str) -> str:
+    """Less a role in brackets."""
+    return speaker.partition(" (")[0].strip()
+
+
+def reported(statement: Statement) -> str:
+    """Empty for a question, or for what is too short, too long or broken off."""
+    speaker, text = short_name(statement.speaker), statement.text.replace('"', "").strip()
+    if (
+        _ASKS.search(text)
+        or _BROKEN_OFF.search(text)
+        or not _FEWEST_WORDS <= len(text.split()) <= _MOST_WORDS
+    ):
+        return ""
+    if not _VERB.search(text):
+        return ""
+    text = _swapped(" ".join(text.split()), _WRITTEN)
+    claim = _OPINION.sub("", text)
+    # "I" and "you" would have to be guessed at, so those words are quoted as they were.
+    if _ONE_PERSON.search(claim) or not _CLAUSE.match(claim):
+        return f'{speaker} said, "{text}"'
+    verb, claim = "said" if claim == text else "thought", _swapped(claim, _REPORTED)
+    return f"{speaker} {verb} that {claim[0].lower()}{claim[1:]}"
+
+
+def _swapped(text: str, words: dict[str, str]) -> str:
+    def swap(word: regex.Match) -> str:
+        other = None if word[0].isupper() else words.get(word[0].lower())  # "US" is no pronoun
+        return word[0] if other is None else other.capitalize() if word[0][0].isupper() else other
+
+    return _WORD.sub(swap, text)
