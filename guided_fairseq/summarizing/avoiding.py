@@ -5,8 +5,10 @@ from collections.abc import Sequence
 import regex
 
 from guided_fairseq.guidance.value import KEYWORDS, Guidance, Item
+from guided_fairseq.summarizing.references import leans_back
 from guided_fairseq.text.inflections import base_form
 from guided_fairseq.text.sentences import split_sentences
+from guided_fairseq.text.transcripts import is_transcript, turns
 from guided_fairseq.text.words import words
 
 _CAPITALIZED = regex.compile(r"\b\p{Lu}\p{Ll}+\b")
@@ -23,10 +25,23 @@ class Avoided:
         self._phrases = list(filter(str.strip, map(self._spaced, phrases)))
 
     def out_of_text(self, text: str) -> str:
-        """Less the sentences that hold one of the phrases."""
-        sentences = split_sentences(text) if self._phrases else []
-        kept = [sentence for sentence in sentences if not self._is_in(sentence)]
-        return text if len(kept) == len(sentences) else "\n".join(kept)
+        """Less the sentences that hold one of the phrases, and those that lean back on them."""
+        if not (self._phrases and self._is_in(text)):
+            return text
+        if is_transcript(text):
+            return "\n".join(filter(None, (self._out_of_turn(*turn) for turn in turns(text))))
+        kept, is_hidden = [], False
+        for sentence in split_sentences(text):
+            # Otherwise its "he" would seem to be someone else.
+            is_hidden = self._is_in(sentence) or (is_hidden and leans_back(sentence))
+            kept += [sentence] * (not is_hidden)
+        return "\n".join(kept)
+
+    def _out_of_turn(self, speaker: str, said: str) -> str:
+        kept = [sentence for sentence in split_sentences(said) if not self._is_in(sentence)]
+        if not kept or self._is_in(speaker):
+            return ""
+        return " ".join([f"{speaker}:"] * bool(speaker) + kept)
 
     def out_of_guidance(self, guidance: Guidance) -> Guidance:
         if not self._phrases:

@@ -14,7 +14,7 @@ from guided_fairseq.text.words import one_line, words
 
 _LIKELY = 0.5
 _ADDRESS = regex.compile(
-    r"(?i)(?:https?://|www\.)\S*\w|[\w.-]+@[\w.-]*\w|\b[\w-]+\.(?:com|org|net|gov)\b"
+    r"(?i)(?:https?://|www\.)\S*\w|(?<![\w.-])[\w.-]+(?:@[\w.-]*\w|\.(?:com|org|net|gov)\b)"
 )
 
 

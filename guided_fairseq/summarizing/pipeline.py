@@ -19,7 +19,7 @@ from guided_fairseq.summarizing.composing.outline import Outline
 from guided_fairseq.summarizing.composing.parts import parts_of
 from guided_fairseq.summarizing.model import Model
 from guided_fairseq.summarizing.notes import Note
-from guided_fairseq.summarizing.opening import missing_opening
+from guided_fairseq.summarizing.opening import mend_opening
 from guided_fairseq.summarizing.options import Options
 from guided_fairseq.summarizing.passages import choose_passages
 from guided_fairseq.summarizing.requests import Part, Plan, plan_requests
@@ -147,7 +147,7 @@ class Pipeline:
             ]
             notes += more
         else:
-            texts = [self._opening(job, each.texts[0]) + each.texts[0] for each in written]
+            texts = [self._mended(job, each.texts[0]) for each in written]
             candidates = best_first(steerings, texts)
             text = candidates[0].summary
             is_at_limit = written and written[texts.index(text)].is_at_limit
@@ -166,23 +166,23 @@ class Pipeline:
         is_own = self.model.is_exact and not job.wishes.guidance
         return self.model.is_stock and not (is_literal or is_own)
 
-    def _opening(self, job: _Job, summary: str) -> str:
+    def _mended(self, job: _Job, summary: str) -> str:
         is_guided = bool(job.wishes.guidance) and not job.wishes.is_automatic
-        return missing_opening(summary, job.text, is_guided) if self._mends(job) else ""
+        return mend_opening(summary, job.text, is_guided) if self._mends(job) else summary
 
     def _settled(
         self, job: _Job, steps: Generator[str, None, Written]
     ) -> Generator[str, None, Written]:
         """What is sure to start the summary, after each step. A composed one comes at the end."""
-        opening = None if self._mends(job) else ""
+        old, new = ("", "") if not self._mends(job) else (None, None)
         while True:
             try:
                 draft = next(steps)
             except StopIteration as end:
                 return end.value
-            if opening is None and len(split_sentences(draft)) > 1:
-                opening = self._opening(job, draft)
-            yield "" if opening is None or job.outline else opening + draft
+            if old is None and len(split_sentences(draft)) > 1:
+                old, new = draft, self._mended(job, draft)
+            yield "" if old is None or job.outline else f"{new}{draft.removeprefix(old)}"
 
     def _counter(self, jobs: Sequence[_Job]) -> Callable[[Sequence[Request]], None]:
         """Reports a document once the last of its requests has been written."""

@@ -14,8 +14,11 @@ _LEANS_BACK = regex.compile(
       | It (?!(?:'s|\ is|\ was|\ has\ been)\ (?:\w+\ )?\w+\ (?:that|to|whether|if|how|why)\b)
     )\b"""
 )
-# "Floods of that size"
-_POINTS_BACK = regex.compile(r"\bof (?:that|those|these) (?!who|which|the\b)\p{Ll}{3}")
+# "Floods of that size", and a quotation that ends in "she said".
+_POINTS_BACK = regex.compile(
+    r"\bof (?:that|those|these) (?!who|which|the\b)\p{Ll}{3}"
+    r"""|,["'”’]? (?:he|she|they) (?:sa(?:id|ys?)|told|add(?:ed|s)|wrote)\b"""
+)
 _WITHIN_A_QUOTATION = regex.compile(r"""^["'“‘].*[.!?]["'”’]?$|^[^"'“‘]*[.!?]["'”’]$""")
 _SPEAKS = regex.compile(r"\b(?:sa(?:ys?|id)|told|tells|add(?:s|ed)|wr[io]tes?|\w+ed \p{Lu}\w+\.$)")
 # "the plan", where nothing after the noun says which.

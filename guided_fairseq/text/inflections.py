@@ -40,6 +40,10 @@ def base_form(word: str) -> str:
     return base
 
 
+def is_english(word: str) -> bool:
+    return _lemma(word) is not None
+
+
 def _lemma(word: str) -> str | None:
     import simplemma
 

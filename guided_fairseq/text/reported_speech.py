@@ -28,8 +28,30 @@ _REPORTED = {
     "our": "their",
     "ours": "theirs",
     "ourselves": "themselves",
+    # Reported speech moves back a tense. "Can" and "will" are nouns too, but seldom.
+    "is": "was",
+    "are": "were",
+    "has": "had",
+    "can": "could",
+    "will": "would",
+    "isn't": "was not",
+    "aren't": "were not",
+    "can't": "could not",
+    "cannot": "could not",
+    "won't": "would not",
+    "don't": "did not",
+    "doesn't": "did not",
 }
-_WORD = regex.compile(r"(?<![\w'])'?\p{L}+")
+_ENDINGS = {"s": "is", "re": "are", "ll": "will", "ve": "had"}
+_CONTRACTED = regex.compile(
+    r"(?i)(?<=\b(?:it|that|there|he|she|we|they|what|who))'(?P<ending>(?-i:s|re|ll|ve))\b"
+    r"(?=(?P<perfect> (?:been|got)\b)?)"
+)
+_SUGGESTS = regex.compile(
+    r"(?i)^(?:(?:maybe|perhaps) )?(?:we|it|they) (?:should|could)\b|^(?:maybe|perhaps) we can\b"
+)
+_MAYBE = regex.compile(r"(?i)^(?:maybe|perhaps) ")
+_WORD = regex.compile(r"(?<![\w'])'?\p{L}+(?:'t\b)?")
 _BROKEN_OFF = regex.compile(
     r"(?i)\b(?:an?|the|of|to|if|that's|it's|we|I|like|for|with|is|and|or|very|just)\.$"
 )
@@ -69,13 +91,24 @@ def reported(statement: Statement) -> str:
     # "I" and "you" would have to be guessed at, so those words are quoted as they were.
     if _ONE_PERSON.search(claim) or not _CLAUSE.match(claim):
         return f'{speaker} said, "{text}"'
-    verb, claim = "said" if claim == text else "thought", _swapped(claim, _REPORTED)
+    verb = "thought" if claim != text else "said"
+    if _SUGGESTS.search(claim):
+        verb, claim = "suggested", _MAYBE.sub("", claim)
+    claim = _swapped(_CONTRACTED.sub(_written_out, claim), _REPORTED)
     return f"{speaker} {verb} that {claim[0].lower()}{claim[1:]}"
+
+
+def _written_out(found: regex.Match) -> str:
+    if found["ending"] == "s" and found["perfect"]:
+        return " has"
+    return f" {_ENDINGS[found['ending']]}"
 
 
 def _swapped(text: str, words: dict[str, str]) -> str:
     def swap(word: regex.Match) -> str:
-        other = None if word[0].isupper() else words.get(word[0].lower())  # "US" is no pronoun
+        # "US" is no pronoun, and "Will" no verb.
+        is_name = word[0].isupper() or (word.start() > 0 and word[0].istitle())
+        other = None if is_name else words.get(word[0].lower())
         return word[0] if other is None else other.capitalize() if word[0][0].isupper() else other
 
     return _WORD.sub(swap, text)

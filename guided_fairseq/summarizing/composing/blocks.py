@@ -27,6 +27,7 @@ _OFF_TOPIC = 0.6  # what it loses, if it leaves out all that its source has of t
 _CHOSEN_UNGUIDED = 0.9  # the least worth of a sentence that the model chose with no guidance
 _BACKGROUND = 0.7  # of a sentence's worth, for one that it needs before it
 _GLUED = regex.compile(r"(?<=\p{Ll}{2})(?:\.(?=\p{Lu}\p{Ll})|\.\.(?!\.))")  # BART's slips
+_RUN_TOGETHER = regex.compile(r"""\p{L}["'] \p{Lu}\w*""")
 _MAYBE_A_VERB = regex.compile(
     r"\b(?:\p{Ll}+(?:ed|[^su']s|n't)|are|were|ha(?:s|ve|d)|do|did|can|will|[cw]ould|should|must|may"
     r"|said|say|told|won|lost|made|took|found|got|left|met|paid|came|went|began|saw|gave|fell)\b"
@@ -58,7 +59,9 @@ class Block:
 def gather(outline: Outline, written: Sequence[str], meaning: Meaning) -> tuple[list[Block], bool]:
     """The blocks in the document's order, and whether the model's were checked by meaning."""
     drafts = [split_sentences(_GLUED.sub(". ", text)) for text in written]
-    whole = dict.fromkeys(each for draft in drafts for each in draft if _is_whole(each))
+    whole = dict.fromkeys(
+        each for draft in drafts for each in draft if _is_whole(each, outline.text)
+    )
     found = checked_evidence(outline.text, "\n".join(whole), meaning)
     passed = {each.sentence: each for each in found if each.sources and not each.unsupported}
     worth = dict(zip(passed, _worth(list(passed.values()), outline), strict=True))
@@ -82,8 +85,10 @@ def gather(outline: Outline, written: Sequence[str], meaning: Meaning) -> tuple[
     return sorted(opened, key=lambda block: block.places[0]), is_checked
 
 
-def _is_whole(sentence: str) -> bool:
-    """BART sometimes cuts a sentence off before its verb."""
+def _is_whole(sentence: str, document: str) -> bool:
+    """BART sometimes cuts a sentence off before its verb, or runs two together after a title."""
+    if any(join not in document for join in _RUN_TOGETHER.findall(sentence)):
+        return False
     return quotable(sentence) == sentence and (
         not sentence.isascii() or bool(_MAYBE_A_VERB.search(sentence))
     )

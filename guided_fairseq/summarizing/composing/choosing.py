@@ -9,6 +9,7 @@ from guided_fairseq.summarizing.composing.length import Length
 
 _MOST_REPEATED = 0.6  # of the shorter sentence's content words
 _MOST_REPEATED_OF_ONE_SOURCE = 0.25
+_LENGTHS_APART = 100  # a long summary is not fitted to the word, which would take seconds
 _OFF_THE_AIM = 0.3  # the loss of worth for a summary twice as long as it should be
 # Where no length was asked for, a word is added if it is worth more than this.
 _WORTH_SAYING = 0.6
@@ -27,17 +28,18 @@ class _Choice:
 
 def choose(blocks: Sequence[Block], length: Length, fits: Callable[[str], bool]) -> str:
     """`blocks` are in the document's order. For each number of words, the best choice is kept."""
-    repeats, best = cache(_repeats), {0: _Choice()}
+    repeats, best = cache(_repeats), {-1: _Choice()}
+    grain = max(1, length.aim // _LENGTHS_APART)
     for block in blocks:
         for choice in list(best.values()):
             added = _as_needed(block, choice)
             words, worth = choice.words + added.words, choice.worth + added.worth * added.words
-            if (words > length.most and choice.blocks) or (
-                words in best and best[words].worth >= worth
-            ):
+            rival = best.get(words // grain)
+            is_no_better = rival and rival.worth / rival.words >= worth / words
+            if is_no_better or (words > length.most and choice.blocks):
                 continue
             if not any(repeats(each, added) for each in choice.blocks):
-                best[words] = _Choice((*choice.blocks, added), words, worth)
+                best[words // grain] = _Choice((*choice.blocks, added), words, worth)
     ranked = sorted(
         (each for each in best.values() if each.words), key=lambda each: _cost(each, length)
     )

@@ -20,6 +20,7 @@ from guided_fairseq.text.words import one_line
 _HIGH_MINIMUM = 20
 _SHORT_TEXT = 2.6  # times that minimum
 _NOTHING_TO_CUT = 25  # words
+_LONGEST_WORD = 20  # characters, on average, in a script that has spaces
 
 
 def plan_outline(
@@ -40,6 +41,9 @@ def plan_outline(
     if not (wishes.words or outline.topics or outline.is_guided):  # nothing says where to stop
         outline = replace(outline, length=replace(length, most=min(length.most, 1.2 * length.aim)))
     is_one_sentence = len(outline.sentences) == 1 and size <= length.most
+    if len(text) > _LONGEST_WORD * size:
+        note = Note("Words were counted between spaces, of which {} has few.")
+        return replace(outline, notes=[*outline.notes, note])
     if is_one_sentence or size <= (wishes.words or min(_NOTHING_TO_CUT, length.most)):
         note = Note("There is nothing to shorten in {}, so it is given as it is.")
         return replace(outline, notes=[*outline.notes, note], is_rewritten=False, is_whole=True)

@@ -1,15 +1,18 @@
 """The outline of a meeting. A news model garbles talk, so its statements are reported instead."""
 
+from collections import Counter
+
 import numpy as np
 import regex
 
 from guided_fairseq.guidance.salience import centralities, term_spread
-from guided_fairseq.guidance.terms import content_words
+from guided_fairseq.guidance.terms import STOP_WORDS, content_words
 from guided_fairseq.summarizing import focus
 from guided_fairseq.summarizing.composing.length import Length
 from guided_fairseq.summarizing.composing.outline import Outline
 from guided_fairseq.summarizing.evidence import find_evidence
 from guided_fairseq.summarizing.meaning import Meaning
+from guided_fairseq.text.inflections import is_english
 from guided_fairseq.text.reported_speech import reported, short_name
 from guided_fairseq.text.transcripts import statements
 from guided_fairseq.text.words import words
@@ -21,11 +24,14 @@ _WEIGHTS = {
     "central": 0.5,
     "reported": 0.5,  # rather than quoted
     "housekeeping": -0.5,
-    "named speaker": 0.15,
+    "vague": -0.15,
+    "stumbling": -0.3,
+    "named speaker": 0.5,
     "words": 0.1,
+    "rare words": 1.5,  # all of the focus, where hardly any other statement has it
     "words near": 0.5,
     "words far": 0.5,
-    "words before": 0.25,
+    "words before": 0.0,
     "meaning near": 0.5,
     "meaning far": 0.5,
     "meaning before": 0.25,
@@ -38,10 +44,15 @@ _FADINGS = {
     "far": np.exp(-abs(_DISTANCES) / 12),
     "before": np.exp(-abs(_DISTANCES) / 6) * (_DISTANCES >= 0),
 }
-_FEWEST_WORDS = 4
+_FEWEST_WORDS, _RARE = 4, 2
 _ABOUT_THE_MEETING = regex.compile(
     r"(?i)\b(?:the )?(?:whole |entire )?(?:meeting|group|team|present(?:ed|ing|ations?)"
     r"|(?:dis)?agreed?|conclusions?|decisions?|opinions?|recommend(?:ed)?|suggest(?:ed)?)\b"
+)
+_VAGUE = regex.compile(r"(?:It|That|This|These|Those|They)(?:'s|'re| is| are| was| will| would)\b")
+_STARTS_AGAIN = regex.compile(
+    r"(?i)\b(?:(?:it's|that's|I'm|we're|the|an?|to) (?:I|we|they|it's|that's|so|and|but|is)"
+    r"|(?:it's|that's) it|an? (?:the|all)|the an?)\b"
 )
 _HOUSEKEEPING = regex.compile(
     r"(?i)\b(?:meetings?|presentations?|minutes|agenda|slides?|thanks?|sorry|questions?"
@@ -71,6 +82,8 @@ def meeting_outline(
     )
     if found and found.topics:
         signs["words"] = _top(found.by_words.max(0))
+        has_all = found.by_words.max(0) > 0.99
+        signs["rare words"] = has_all * (has_all.sum() <= _RARE)
         for name, scores in (("words", found.by_words), ("meaning", found.by_meaning)):
             for reach, weights in _FADINGS.items():
                 signs[f"{name} {reach}"] = _spread(scores.max(0), weights)
@@ -86,13 +99,28 @@ def meeting_outline(
 def _signs_of_substance(sentences: list[str], quotes: list[str]) -> dict[str, np.ndarray]:
     texts = list(map(words, sentences))
     sizes = np.array(list(map(len, texts)))
+    counts = Counter(word for text in texts for word in text)
+    broken = {word for word, count in counts.items() if count < 3 and _is_broken(word)}
     return {
+        "vague": np.array([bool(_VAGUE.match(each)) for each in sentences]),
+        "stumbling": np.array(
+            [bool(_STARTS_AGAIN.search(each) or broken & {*each.split()}) for each in sentences]
+        ),
         "dense": np.array([len(set(content_words(each))) for each in sentences]) / (sizes + 5),
         "long": np.minimum(sizes, 25) / 25,
         "central": np.array(centralities(texts, term_spread(texts))),
         "reported": np.array(['"' not in quote for quote in quotes]),
         "housekeeping": np.array([bool(_HOUSEKEEPING.search(each)) for each in sentences]),
     }
+
+
+def _is_broken(word: str) -> bool:
+    return (
+        word.isascii()
+        and word.isalpha()
+        and (len(word) < 3 or not is_english(word))
+        and word not in STOP_WORDS
+    )
 
 
 def _subjects_and_settings(
