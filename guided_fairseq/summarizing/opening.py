@@ -7,6 +7,7 @@ from guided_fairseq.summarizing.references import (
     introduction,
     leans_back,
     loses_its_subject,
+    opens_with_bare_noun,
     shortened_name,
 )
 from guided_fairseq.text.sentences import split_sentences
@@ -19,14 +20,15 @@ def mend_opening(summary: str, document: str, is_guided: bool) -> str:
     if not sources:
         return summary
     sentences, place, named = split_sentences(document), sources[0] - 1, None
+    is_thorough = is_guided and (opens_with_bare_noun(first) or leans_back(first))
     if leans_back(first) or loses_its_subject(first, place, sentences):
         named = anchor(place, sentences)
-    elif is_guided and (shortened := shortened_name(first, place, sentences)):
+    elif is_thorough and (shortened := shortened_name(first, place, sentences)):
         named = shortened[1]
     if named is not None and (quote := quotable(sentences[named])):
         # Where its own source names the subject, that takes its place.
         summary = quote + summary.removeprefix(first) if named == place else f"{quote} {summary}"
         first, place = quote, named
-    unexplained = introduction(first, place, sentences, any_noun=is_guided)
+    unexplained = introduction(first, place, sentences, any_noun=is_thorough)
     quote = quotable(sentences[unexplained[1]]) if unexplained else ""
     return f"{quote} {summary}".lstrip()

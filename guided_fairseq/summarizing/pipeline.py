@@ -59,6 +59,11 @@ class _Job:
     notes: Sequence[Note] = ()
     outline: Outline | None = None  # for a summary that is composed, and not the model's own
 
+    @property
+    def is_guided(self) -> bool:
+        """By a person."""
+        return bool(self.wishes.guidance) and not self.wishes.is_automatic
+
 
 @dataclass(frozen=True)
 class Pipeline:
@@ -161,14 +166,13 @@ class Pipeline:
         return Summary(text, told, evidence, candidates), notes
 
     def _mends(self, job: _Job) -> bool:
-        """A length in tokens is literal, and fp32 with no guidance is the model's own summary."""
-        is_literal = (self.options.min_len, self.options.max_len) != (None, None)
-        is_own = self.model.is_exact and not job.wishes.guidance
-        return self.model.is_stock and not (is_literal or is_own)
+        """With no guidance, a length in tokens or fp32 asks for the model's own summary."""
+        asks_for_its_own = self.model.is_exact or self.options.min_len is not None
+        is_free = self.options.max_len is None and (job.is_guided or not asks_for_its_own)
+        return self.model.is_stock and is_free
 
     def _mended(self, job: _Job, summary: str) -> str:
-        is_guided = bool(job.wishes.guidance) and not job.wishes.is_automatic
-        return mend_opening(summary, job.text, is_guided) if self._mends(job) else summary
+        return mend_opening(summary, job.text, job.is_guided) if self._mends(job) else summary
 
     def _settled(
         self, job: _Job, steps: Generator[str, None, Written]

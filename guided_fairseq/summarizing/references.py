@@ -19,7 +19,9 @@ _POINTS_BACK = regex.compile(
     r"\bof (?:that|those|these) (?!who|which|the\b)\p{Ll}{3}"
     r"""|,["'”’]? (?:he|she|they) (?:sa(?:id|ys?)|told|add(?:ed|s)|wrote)\b"""
 )
-_WITHIN_A_QUOTATION = regex.compile(r"""^["'“‘].*[.!?]["'”’]?$|^[^"'“‘]*[.!?]["'”’]$""")
+_WITHIN_A_QUOTATION = regex.compile(
+    r"""^["“][^"”]*["”]?$|^['‘](?:[^'’]|['’](?=\w))*['’]?$|^[^"'“‘]*[.!?]["'”’]$"""
+)
 _SPEAKS = regex.compile(r"\b(?:sa(?:ys?|id)|told|tells|add(?:s|ed)|wr[io]tes?|\w+ed \p{Lu}\w+\.$)")
 # "the plan", where nothing after the noun says which.
 _BARE_NOUN = regex.compile(
@@ -57,7 +59,7 @@ def introduction(
     With `any_noun`, so also for "the wall", where an earlier sentence has "a concrete wall".
     """
     for noun in _bare_nouns(opening):
-        if not (any_noun or _GENERAL_NOUN.fullmatch(noun)):
+        if not (any_noun or is_general(noun)):
             continue
         first_mention = regex.compile(rf"\b[Aa]n? (?:[\w$.,-]+ ){{0,3}}{noun}\b")
         if first_mention.search(opening) or first_mention.search(sentences[place]):
@@ -65,7 +67,7 @@ def introduction(
         for earlier, sentence in enumerate(sentences[:place]):
             if first_mention.search(sentence) and not leans_back(sentence):
                 return noun, earlier
-        if _GENERAL_NOUN.fullmatch(noun) and place > 0:
+        if is_general(noun) and place > 0:
             return next(
                 ((noun, each) for each in range(place) if len(sentences[each].split()) > 7), None
             )
@@ -91,6 +93,14 @@ def loses_its_subject(sentence: str, place: int, sentences: Sequence[str]) -> bo
         return False
     own = set(content_words(sentence)) - set(content_words(sentences[place]))
     return own.isdisjoint(content_words(sentences[needed]))
+
+
+def is_general(noun: str) -> bool:
+    return bool(_GENERAL_NOUN.fullmatch(noun))
+
+
+def opens_with_bare_noun(sentence: str) -> bool:
+    return bool(_BARE_NOUN.match(sentence))
 
 
 def _bare_nouns(sentence: str) -> list[str]:

@@ -241,3 +241,16 @@ def test_a_busy_port_is_reported_before_the_model_loads(gsum):
 def test_bad_flags(gsum):
     assert "not a port" in gsum("serve", "--port", 70_000, status=2).err
     assert "does not exist" in gsum("serve", "--port", 0, "--model", "absent.pt", status=2).err
+
+
+def test_a_focus_and_a_length(bart_server):
+    asked = {"focus": "hospital", "words": 15}
+    got = bart_server.client.post("/api/summarize", json={"document": ARTICLE, **asked}).json()
+    assert got["summary"] == bart_server.explain(ARTICLE, **asked).text
+    assert "hospital" in got["summary"]
+    assert (
+        bart_server.client.post(
+            "/api/summarize", json={"document": ARTICLE, "words": 0}
+        ).status_code
+        == 422
+    )

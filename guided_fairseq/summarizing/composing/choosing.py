@@ -1,22 +1,24 @@
 """Chooses the blocks that fill a length best, with nothing said twice."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
 from guided_fairseq.summarizing.composing.blocks import Block
 from guided_fairseq.summarizing.composing.length import Length
+from guided_fairseq.summarizing.references import is_general
 
 _MOST_REPEATED = 0.6  # of the shorter sentence's content words
 _MOST_REPEATED_OF_ONE_SOURCE = 0.25
 _LENGTHS_APART = 100  # a long summary is not fitted to the word, which would take seconds
+_UNINTRODUCED = 0.7
 _OFF_THE_AIM = 0.3  # the loss of worth for a summary twice as long as it should be
 # Where no length was asked for, a word is added if it is worth more than this.
 _WORTH_SAYING = 0.6
 
 
 @dataclass(frozen=True)
-class _Choice:
+class Choice:
     blocks: tuple[Block, ...] = ()
     words: int = 0
     worth: float = 0.0  # of all its words
@@ -26,38 +28,46 @@ class _Choice:
         return " ".join(sentence for block in self.blocks for sentence in block.sentences)
 
 
-def choose(blocks: Sequence[Block], length: Length, fits: Callable[[str], bool]) -> str:
+def choose(blocks: Sequence[Block], length: Length, fits: Callable[[str], bool]) -> Choice:
     """`blocks` are in the document's order. For each number of words, the best choice is kept."""
-    repeats, best = cache(_repeats), {-1: _Choice()}
+    repeats, best = cache(_repeats), {-1: Choice()}
     grain = max(1, length.aim // _LENGTHS_APART)
     for block in blocks:
-        for choice in list(best.values()):
-            added = _as_needed(block, choice)
-            words, worth = choice.words + added.words, choice.worth + added.worth * added.words
-            rival = best.get(words // grain)
+        ways = [(choice, way) for choice in best.values() for way in _ways_to_add(block, choice)]
+        for choice, (added, share) in ways:
+            words = choice.words + added.words
+            worth, rival = (
+                choice.worth + share * added.worth * added.words,
+                best.get(words // grain),
+            )
             is_no_better = rival and rival.worth / rival.words >= worth / words
             if is_no_better or (words > length.most and choice.blocks):
                 continue
             if not any(repeats(each, added) for each in choice.blocks):
-                best[words // grain] = _Choice((*choice.blocks, added), words, worth)
+                best[words // grain] = Choice((*choice.blocks, added), words, worth)
     ranked = sorted(
         (each for each in best.values() if each.words), key=lambda each: _cost(each, length)
     )
-    return next(filter(fits, (choice.text for choice in ranked)), "")
+    return next((choice for choice in ranked if fits(choice.text)), Choice())
 
 
-def _as_needed(block: Block, before: _Choice) -> Block:
+def _ways_to_add(block: Block, before: Choice) -> Iterator[tuple[Block, float]]:
+    """With the introduction that it needs, or without and for a share of its worth."""
     if not block.needs:
-        return block
+        yield block, 1.0
+        return
     noun, place, introduced = block.needs
     if any(
         place in each.places or any(noun in own for own in each.terms) for each in before.blocks
     ):
-        return block
-    return _as_needed(introduced, before)
+        yield block, 1.0
+        return
+    yield from _ways_to_add(introduced, before)
+    if before.blocks or not is_general(noun):
+        yield block, _UNINTRODUCED
 
 
-def _cost(choice: _Choice, length: Length) -> tuple[float, float]:
+def _cost(choice: Choice, length: Length) -> tuple[float, float]:
     outside = max(length.least - choice.words, choice.words - length.most, 0)
     if not length.is_asked:
         return outside, _WORTH_SAYING * choice.words - choice.worth

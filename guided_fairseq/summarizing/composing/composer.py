@@ -19,6 +19,7 @@ from guided_fairseq.text.words import one_line
 # A model that must write this many tokens pads a short text with inventions.
 _HIGH_MINIMUM = 20
 _SHORT_TEXT = 2.6  # times that minimum
+_ON_THE_FOCUS = 0.5  # of the best sentence's worth
 _NOTHING_TO_CUT = 25  # words
 _LONGEST_WORD = 20  # characters, on average, in a script that has spaces
 
@@ -67,7 +68,8 @@ def compose(
     if outline.is_whole and fits(outline.text):
         return one_line(outline.text), []
     blocks, is_checked = gather(outline, written, model.meaning)
-    text, length, notes = choose(blocks, outline.length, fits), outline.length, []
+    choice = choose(blocks, outline.length, fits)
+    text, length, notes = choice.text, outline.length, []
     if not is_checked:
         notes.append(
             Note("The summary of {} was checked for names and numbers, but not by meaning.")
@@ -80,4 +82,7 @@ def compose(
             "The summary of {} is {} than was asked: no whole sentences on its subject come nearer."
         )
         notes.append(Note(template, ("shorter" if size < length.least else "longer",)))
+    places = [place for block in choice.blocks for place in block.places]
+    if places and outline.topics and outline.worth[places].max() < _ON_THE_FOCUS:
+        notes.append(Note("What {} says on the focus does not fit the length. Raise {words}."))
     return text, notes
