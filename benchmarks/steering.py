@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from measuring import corpus_file, corpus_rows
-from systems import decode, guidances, print_table, summarizing
+from systems import LENGTHS, decode, guidances, print_table, summarizing
 
 from guided_fairseq.checkpoints.starts import STEERING_STRENGTH
 from guided_fairseq.guidance.guide import KINDS
@@ -25,8 +25,11 @@ def main() -> None:
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
     parser.add_argument("--modes", nargs="+", choices=MODES, default=MODES)
     parser.add_argument("--precision", choices=PRECISIONS, default="auto")
+    parser.add_argument("--min-len", type=int, default=LENGTHS["min_len"])
+    parser.add_argument("--max-len", type=int)
     args = parser.parse_args()
-    systems = {"unguided": summarizing(precision=args.precision)}
+    options = {"precision": args.precision, "min_len": args.min_len, "max_len": args.max_len}
+    systems = {"unguided": summarizing(**options)}
     for kind in args.kinds:
         corpus = corpus_file("cnn/train") if kind == "retrieved" else None
         for mode in args.modes:
@@ -34,9 +37,7 @@ def main() -> None:
             if mode == "automatic" and kind == "retrieved":
                 continue  # `--auto` gives a stock model none
             strength = STEERING_STRENGTH * (AUTOMATIC_SHARE if mode == "automatic" else 1)
-            systems[f"{mode} {kind}"] = summarizing(
-                guide, precision=args.precision, strength=strength
-            )
+            systems[f"{mode} {kind}"] = summarizing(guide, strength=strength, **options)
     rows = corpus_rows("cnn/test", args.rows)
     print_table(decode(systems, rows, args.work / args.precision), rows, "Guidance")
 

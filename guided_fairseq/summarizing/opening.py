@@ -1,7 +1,7 @@
 """Mends a summary that opens with "They say" or "the plan", by quoting what that refers to."""
 
-from guided_fairseq.summarizing.composing.outline import quotable
 from guided_fairseq.summarizing.evidence import find_evidence
+from guided_fairseq.summarizing.quoting import quotable
 from guided_fairseq.summarizing.references import (
     anchor,
     introduction,

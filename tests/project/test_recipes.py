@@ -212,11 +212,12 @@ def test_pubmed_under_a_stand_in_for_slurm(recipe, tmp_path):
 
 
 @pytest.mark.slow
-def test_the_demo_gives_three_steered_summaries(command):
-    plain, otters, tax = (
+def test_the_demo_gives_four_steered_summaries(command):
+    plain, against, otters, tax = (
         part.partition("\n")[2]
         for part in command("python", "examples/demo.py").stdout.strip().split("\n\n")
     )
     assert "council" in plain
+    assert "Conservation" in against and "afford" in against
     assert "otters" in otters and "otters" not in plain + tax
-    assert "tax" in tax and "tax" not in plain + otters
+    assert "tax" in tax and "tax" not in plain

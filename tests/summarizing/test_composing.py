@@ -17,9 +17,9 @@ from toy_task import ROOT, read_rows, write_rows
 from guided_fairseq import InputError, Summarizer
 from guided_fairseq.decoding.blocking import BannedPhrases
 from guided_fairseq.summarizing import pipeline, searching
-from guided_fairseq.summarizing.composing.outline import quotable
 from guided_fairseq.summarizing.meaning import Meaning
 from guided_fairseq.summarizing.opening import mend_opening
+from guided_fairseq.summarizing.quoting import quotable
 from guided_fairseq.summarizing.searching import Written
 from guided_fairseq.text.sentences import split_sentences
 

@@ -10,9 +10,10 @@ import regex
 from guided_fairseq.guidance.terms import content_words
 from guided_fairseq.summarizing import focus
 from guided_fairseq.summarizing.checking import checked_evidence
-from guided_fairseq.summarizing.composing.outline import Outline, quotable
+from guided_fairseq.summarizing.composing.outline import Outline
 from guided_fairseq.summarizing.evidence import Evidence
 from guided_fairseq.summarizing.meaning import Meaning
+from guided_fairseq.summarizing.quoting import quotable
 from guided_fairseq.summarizing.references import (
     anchor,
     introduction,

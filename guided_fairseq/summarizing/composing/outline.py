@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-import regex
 
 from guided_fairseq.guidance.salience import centralities, term_spread
 from guided_fairseq.summarizing import focus
@@ -13,9 +12,10 @@ from guided_fairseq.summarizing.composing.length import Length
 from guided_fairseq.summarizing.evidence import find_evidence
 from guided_fairseq.summarizing.meaning import Meaning
 from guided_fairseq.summarizing.notes import Note
+from guided_fairseq.summarizing.quoting import quotes_of
 from guided_fairseq.summarizing.references import leans_back
 from guided_fairseq.text.sentences import split_sentences
-from guided_fairseq.text.words import one_line, words
+from guided_fairseq.text.words import words
 
 
 class _Weights(NamedTuple):
@@ -31,20 +31,7 @@ class _Weights(NamedTuple):
 _TOPIC = _Weights(meaning=0.25, position=0.4, centrality=0.1)
 # An answer seldom has the words of its question, and is no likelier to stand early.
 _QUESTION = _Weights(meaning=1.5, position=0.05, centrality=0.05, least_worth=0.35)
-_CLEARLY_MORE = 0.3  # of the focus's words
-_BULLET = regex.compile(r"^[-*•#]+ ")
 _GUIDED = 1.0  # what a sentence gains that the user's other guidance points to
-_DATELINE = regex.compile(
-    r"^(?:\p{Lu}[\p{L}.]*,? ?){0,4}\((?:CNN|AP|AFP|Reuters)\)(?: ?[-–—]+ ?| ?(?=[\p{Lu}\d\"“']))"
-)
-_ENDS = regex.compile(r"""(?<! )[.!।…。！]["'”’)\]]*$""")
-_FURNITURE = regex.compile(
-    r"(?i)^(?:scroll down|click here|read(?::| more)|follow us|subscribe to|sign up for)"
-    r"|contributed to this (?:report|story|article)|\(pictured|pictured\)|all rights reserved"
-)
-_QUOTATION_MARK = regex.compile(r'(?<!\d)"')  # after a digit, it stands for inches
-_CLOSES_ALONE = regex.compile(r"(?:[^']|(?<=\w)'(?=\w))*+(?<=[,.])'(?!\w)")
-_FEWEST_WORDS = 4
 
 
 @dataclass(frozen=True)
@@ -79,23 +66,11 @@ def outline_of(text: str, asked: str, guidance: str, length: Length, meaning: Me
     worth = worth / worth.max()
     for each in find_evidence(text, guidance):
         worth[[number - 1 for number in each.sources]] += _GUIDED
-    quotes = _quotes(sentences, found.by_words.max(0) if topics else np.zeros(len(sentences)))
+    quotes = quotes_of(sentences, found.by_words.max(0) if topics else np.zeros(len(sentences)))
     worth /= max((own for own, quote in zip(worth, quotes, strict=True) if quote), default=1)
     return Outline(
         text, sentences, quotes, worth, length, topics, notes, bool(guidance), weights.least_worth
     )
-
-
-def _quotes(sentences: Sequence[str], shares: np.ndarray) -> list[str]:
-    """A line with no full stop is taken too, in a list, or where it alone has the focus's words."""
-    quotes = list(map(quotable, sentences))
-    is_list = 3 * len("".join(quotes)) < len("".join(sentences))
-    best = max((share for share, quote in zip(shares, quotes, strict=True) if quote), default=0)
-    for place, sentence in enumerate(sentences):
-        if not quotes[place] and (is_list or shares[place] > best + _CLEARLY_MORE):
-            line = one_line(_BULLET.sub("", sentence)).rstrip(" ,;:.")
-            quotes[place] = "" if line[-1:] in "?？" else line + "." * (line[-1] not in "!।。！")
-    return quotes
 
 
 def _for_all(scores: np.ndarray, sentences: Sequence[str]) -> np.ndarray:
@@ -106,15 +81,3 @@ def _for_all(scores: np.ndarray, sentences: Sequence[str]) -> np.ndarray:
         if leans_back(sentences[place]):  # and so goes on with the same subject
             joined[place] = max(joined[place], 0.9 * joined[place - 1])
     return joined
-
-
-def quotable(sentence: str) -> str:
-    """Less its dateline, or "" for a heading, a caption, a question or a page's furniture."""
-    text = one_line(_BULLET.sub("", _DATELINE.sub("", sentence)))
-    if not _ENDS.search(text) or _FURNITURE.search(text) or len(text.split()) < _FEWEST_WORDS:
-        return ""
-    # A quotation that runs over several sentences leaves this one with half of its marks.
-    if text.count('"') == 1 and _QUOTATION_MARK.search(text):
-        opens = regex.search(r'(?<!\S)"', text)
-        return f'{text}"' if opens else f'"{text}'
-    return f"'{text}" if _CLOSES_ALONE.match(text) else text
