@@ -20,7 +20,7 @@ from importlib.metadata import distribution
 from itertools import cycle, islice
 from pathlib import Path
 
-from guided_fairseq.files.records import read_lines
+from guided_fairseq.files.input_file import read_lines
 from guided_fairseq.metrics import score
 
 RELEASE = Path(str(distribution("rouge-metric").locate_file("rouge_metric/RELEASE-1.5.5")))

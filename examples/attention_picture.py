@@ -18,7 +18,7 @@ from guided_fairseq.checkpoints.loading import load_checkpoint
 from guided_fairseq.cli.main import run_for_user
 from guided_fairseq.decoding.beam_search import beam_search
 from guided_fairseq.decoding.settings import SearchSettings
-from guided_fairseq.files.records import read_text
+from guided_fairseq.files.input_file import read_text
 from guided_fairseq.files.staging import staged
 from guided_fairseq.nn.gru import GRUAttention
 from guided_fairseq.runtime.torch_engine import TorchEngine

@@ -16,5 +16,10 @@ class InputError(ValueError):
         error._message = message
         return error
 
+    @property
+    def message(self) -> Message:
+        """For putting this error in another message."""
+        return self._message or Message("{}", str(self))
+
     def spelled(self, spelling: Spelling) -> str:
-        return self._message.spelled(spelling) if self._message else str(self)
+        return self.message.spelled(spelling)

@@ -19,7 +19,7 @@ from guided_fairseq.cli.arguments import add_row_arguments, open_rows, positive_
 from guided_fairseq.cli.main import run_for_user
 from guided_fairseq.errors import InputError
 from guided_fairseq.files.data_folder import MANIFEST, Manifest, write_manifest
-from guided_fairseq.files.records import read_text
+from guided_fairseq.files.input_file import read_text
 from guided_fairseq.files.row_file import RowFile
 from guided_fairseq.files.staging import check_replaceable, staged
 from guided_fairseq.text.cleaning import Cleaning

@@ -12,7 +12,7 @@ from pathlib import Path
 from splits import Found, corpus_parser, find_files, logger, read_listed, run_reader, splits_by_id
 
 from guided_fairseq.errors import InputError
-from guided_fairseq.files.records import read_lines
+from guided_fairseq.files.input_file import read_lines
 
 URL_LISTS = {
     "train": ("all_train.txt", "*wayback_training_urls.txt"),

@@ -14,6 +14,7 @@ from typing import Any
 from splits import Found, LeftOut, Pair, corpus_parser, field, find_one, run_reader, tidy
 
 from guided_fairseq.errors import InputError
+from guided_fairseq.files.input_file import InputFile
 from guided_fairseq.files.records import json_lines_records
 
 FILES = {"train": "train.txt", "valid": "val.txt", "test": "test.txt"}
@@ -34,7 +35,7 @@ def introduction(paper: dict[str, Any], place: str) -> Any:
 
 def read_corpus(folder: Path, whole_article: bool) -> Found:
     for split, path in {split: find_one(folder, name) for split, name in FILES.items()}.items():
-        for place, paper in json_lines_records(path):
+        for place, paper in json_lines_records(InputFile(path)):
             id = field(paper, "article_id", str, place)
             abstract = sentences(field(paper, "abstract_text", list, place), place)
             if whole_article:

@@ -13,13 +13,14 @@ from pathlib import Path
 
 from splits import Found, LeftOut, Pair, corpus_parser, field, find_one, run_reader
 
+from guided_fairseq.files.input_file import InputFile
 from guided_fairseq.files.records import json_lines_records
 
 HELD_OUT_SHARE = 645 / 42_965
 
 
 def read_posts(path: Path) -> Iterator[tuple[str, str, str]]:
-    for place, post in json_lines_records(path):
+    for place, post in json_lines_records(InputFile(path)):
         text, tldr = (
             (field(post, name, str | None, place) or "").strip()
             for name in ("selftext_without_tldr", "tldr")

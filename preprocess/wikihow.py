@@ -15,7 +15,7 @@ from pathlib import Path
 from splits import Found, LeftOut, Pair, corpus_parser, find_one, run_reader, splits_by_id, tidy
 
 from guided_fairseq.errors import InputError
-from guided_fairseq.files.records import MAX_ROW_BYTES, read_lines
+from guided_fairseq.files.input_file import MAX_ROW_BYTES, read_lines
 
 LISTS = {"train": "all_train.txt", "valid": "all_val.txt", "test": "all_test.txt"}
 COLUMNS = ("title", "text", "headline")

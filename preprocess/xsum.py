@@ -23,7 +23,8 @@ from splits import (
 )
 
 from guided_fairseq.errors import InputError
-from guided_fairseq.files.records import json_records, read_lines
+from guided_fairseq.files.input_file import InputFile, read_lines
+from guided_fairseq.files.records import json_records
 
 LISTS = {"train": "train", "valid": "validation", "test": "test"}
 HEADING = re.compile(r"\[(SN|XSUM)\](?P<name>[A-Z-]+)\[\1\]")
@@ -53,7 +54,7 @@ def read_corpus(folder: Path) -> Found:
     if not articles:
         raise InputError(f"{folder} holds no .summary or .data files.")
     path = find_one(folder, "*SPLIT*.json")
-    _, lists = next(json_records(path), ("", {}))
+    _, lists = next(json_records(InputFile(path)), ("", {}))
     ids = {split: map(str, field(lists, name, list, str(path))) for split, name in LISTS.items()}
     return read_listed(articles, splits_by_id(ids), read_article)
 

@@ -12,7 +12,7 @@ from guided_fairseq.checkpoints.checkpoint import Weights
 from guided_fairseq.checkpoints.downloads import find_file, find_optional_file
 from guided_fairseq.checkpoints.unpickling import read_torch_file
 from guided_fairseq.errors import InputError
-from guided_fairseq.files.records import read_text
+from guided_fairseq.files.input_file import read_text
 from guided_fairseq.text.tokenizer import Tokenizer
 from guided_fairseq.text.vocabularies import SPECIAL_SYMBOLS, BytePairs, Vocabulary, WordPieces
 

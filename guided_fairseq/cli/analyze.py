@@ -20,7 +20,7 @@ from guided_fairseq.analysis.study import Study, read_study
 from guided_fairseq.cli.arguments import positive_int
 from guided_fairseq.cli.score import add_scoring_arguments
 from guided_fairseq.errors import InputError
-from guided_fairseq.files.records import file_format
+from guided_fairseq.files.input_file import file_format
 from guided_fairseq.files.row_writer import RowWriter
 from guided_fairseq.files.staging import staged
 from guided_fairseq.metrics.pairs import Names, read_pairs, read_rows

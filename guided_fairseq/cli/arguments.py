@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from tqdm import tqdm
 
+from guided_fairseq.files.formats import DOCUMENTS, TABLES
 from guided_fairseq.files.row_file import FIELD_NAMES, RowFile
 from guided_fairseq.runtime.allocator import keep_freed_memory
 from guided_fairseq.runtime.formats import PRECISIONS
@@ -44,8 +45,22 @@ def open_model(args: argparse.Namespace) -> "Model":
     return model
 
 
+def add_encoding_argument(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--encoding", metavar="NAME", help="of text files, such as cp1252 (default: UTF-8)"
+    )
+
+
 def add_row_arguments(parser: argparse.ArgumentParser, roles: Iterable[str]) -> None:
     group = parser.add_argument_group("reading the input")
+    add_encoding_argument(group)
+    group.add_argument(
+        "--input-format",
+        choices=(*DOCUMENTS, *TABLES),
+        metavar="NAME",
+        help=f"where the file's name does not tell: {', '.join((*DOCUMENTS, *TABLES))}",
+    )
+    group.add_argument("--sheet", metavar="NAME", help="the sheet to read of a workbook")
     group.add_argument("--lines", action="store_true", help="a text file has one document a line")
     for role in roles:
         group.add_argument(f"--{role}-field", metavar="NAME", help=f"the field with the {role}")
@@ -58,12 +73,22 @@ def open_rows(
     parallel: Mapping[str, str | Path | None] | None = None,
 ) -> RowFile:
     """Opens `path` as the flags of `add_row_arguments` say."""
-    names = {
+    fields = {
         flag.removesuffix("_field"): name
         for flag, name in vars(args).items()
-        if flag.endswith("_field") and flag.removesuffix("_field") in FIELD_NAMES
+        if flag.endswith("_field")
     }
-    return RowFile(path, lines=args.lines, need=need, names=names, parallel=parallel)
+    return RowFile(
+        path,
+        lines=args.lines,
+        need=need,
+        names={role: name for role, name in fields.items() if role in FIELD_NAMES},
+        parallel=parallel,
+        encoding=args.encoding,
+        format=args.input_format,
+        sheet=args.sheet,
+        taken=list(filter(None, fields.values())),
+    )
 
 
 def progress(items: Iterable[Item], total: int, label: str, done: int = 0) -> Iterable[Item]:

@@ -14,6 +14,7 @@ from guided_fairseq.messages import Message, as_flag
 # Each is a module here with `add_arguments(parser)`, `run(args)` and an `EXAMPLE`.
 COMMANDS = {
     "summarize": "summarize documents, steered by what you say matters",
+    "read": "print a document's sentences, as they are read",
     "guide": "add guidance to rows",
     "convert": "turn a BART into a guided checkpoint",
     "prepare": "binarize rows for fairseq-train",
@@ -84,5 +85,11 @@ def run_for_user(program: str, action: Callable[[], None]) -> int:
 
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
-    args = build_parser(argv[0] if argv else None).parse_args(argv)
+    parser = build_parser(argv[0] if argv else None)
+    args, rest = parser.parse_known_args(argv)
+    # argparse takes only the first run of inputs, and people put flags between them.
+    if isinstance(vars(args).get("input"), list) and not any(each.startswith("-") for each in rest):
+        args.input += rest
+    elif rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
     return run_for_user("gsum", lambda: args.run(args))

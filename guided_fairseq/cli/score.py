@@ -7,8 +7,9 @@ from typing import Any
 
 from tabulate import tabulate
 
+from guided_fairseq.cli.arguments import add_encoding_argument
 from guided_fairseq.errors import InputError
-from guided_fairseq.files.records import file_format
+from guided_fairseq.files.input_file import file_format
 from guided_fairseq.files.row_writer import RowWriter
 from guided_fairseq.metrics import LANGUAGES, METRICS, PRESETS, Scores, compare, score
 from guided_fairseq.metrics.pairs import check_aligned, check_same, read_pairs, read_rows
@@ -71,6 +72,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="resamples for intervals and the paired test; 0 for none (default: 1000)",
     )
+    add_encoding_argument(parser)
     for role in ("prediction", "target"):
         parser.add_argument(f"--{role}-field", metavar="NAME", help=f"the field with the {role}")
 
@@ -146,8 +148,10 @@ def run(args: argparse.Namespace) -> None:
     if args.per_row and file_format(args.per_row) != ".jsonl":
         raise InputError(f"--per-row writes JSON Lines, so {args.per_row} must end in .jsonl.")
     names = {"prediction": args.prediction_field, "target": args.target_field}
-    rows = read_pairs(args.predictions, args.references, names)
-    baseline_rows = read_rows(args.against, ["prediction"], names) if args.against else None
+    rows = read_pairs(args.predictions, args.references, names, encoding=args.encoding)
+    baseline_rows = (
+        read_rows(args.against, ["prediction"], names, args.encoding) if args.against else None
+    )
     if baseline_rows:
         check_aligned(args.predictions, rows, args.against, baseline_rows)
         if args.references is None and not args.target_field:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, fields
 from itertools import islice, tee
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
@@ -15,15 +16,15 @@ from guided_fairseq.cli.arguments import (
     add_model_arguments,
     add_row_arguments,
     open_model,
-    open_rows,
     positive_int,
 )
 from guided_fairseq.cli.guidance_arguments import add_guidance_arguments, guidance_options
+from guided_fairseq.cli.inputs import add_input_argument, open_inputs
 from guided_fairseq.errors import InputError
+from guided_fairseq.files.guidance_fields import kind_fields
 from guided_fairseq.files.job_keys import job_key, release_key
-from guided_fairseq.files.notes_field import place_for_notes
+from guided_fairseq.files.notes_field import NOTES, place_for_notes
 from guided_fairseq.files.option_fields import field_list, field_number, field_text
-from guided_fairseq.files.records import STANDARD_INPUT
 from guided_fairseq.files.row_writer import RowWriter
 from guided_fairseq.guidance import Guide
 from guided_fairseq.guidance.value import RETRIEVED, Guidance
@@ -49,10 +50,11 @@ def _sentence_numbers(text: str) -> list[int]:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input_argument(parser)
+    parser.add_argument("--output", help=".jsonl or .xlsx for whole rows; else one line a document")
     parser.add_argument(
-        "input", nargs="?", default=STANDARD_INPUT, help="a file (default: standard input)"
+        "--keep-fields", action="store_true", help="a .csv or .tsv output gets every input column"
     )
-    parser.add_argument("--output", help=".jsonl for whole rows; else one line a document")
     parser.add_argument("--resume", action="store_true", help="go on from an interrupted run")
 
     steer = parser.add_argument_group("steering")
@@ -97,8 +99,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _check_flags(args: argparse.Namespace) -> None:
     if args.no_guidance and (args.keywords or args.keywords_field or args.highlight):
         raise InputError("--no-guidance contradicts --keywords and --highlight. Drop one.")
-    if args.input == STANDARD_INPUT and sys.stdin.isatty():
-        raise InputError("Name a file, or pipe a document in. See `gsum summarize --help`.")
+    by_row = [option for option in _BY_ROW if vars(args)[f"{option}_field"]]
+    if args.together and by_row:
+        raise InputError(f"--together gives one summary, so it takes no --{by_row[0]}-field.")
 
 
 def _wishes(row: Row, args: argparse.Namespace, is_guided: bool) -> Wishes:
@@ -137,15 +140,19 @@ def _write(writer: RowWriter, row: Row, summary: Summary, args: argparse.Namespa
             logger.warning("%s: %s", row.place, note)
         writer.write(row, summary.text)
         return
-    more: dict[str, list] = {}
+    more: dict[str, Any] = {}
+    if args.auto and writer.writes_json:
+        found = row.guidance or ""
+        more |= {"guidance": found} | kind_fields(found, row.guidance_kinds)
     if args.all_candidates:
         more["candidates"] = list(map(asdict, summary.candidates))
     if args.evidence:
         more["evidence"] = [each.as_json() for each in summary.evidence]
-    row, name = place_for_notes(row)
+    row, name = place_for_notes(row) if writer.writes_json else (row, NOTES)
     if summary.notes:
         more[name] = summary.notes
-    writer.write(row, "\n".join(split_sentences(summary.text)), **more)
+    between = "\n" if writer.writes_json else " "
+    writer.write(row, between.join(split_sentences(summary.text)), **more)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -153,19 +160,22 @@ def run(args: argparse.Namespace) -> None:
     _check_flags(args)
     options = Options(**{field.name: vars(args)[field.name] for field in fields(Options)})
     guide = Guide(args.auto, options=guidance_options(args)) if args.auto else None
-    rows = open_rows(args.input, args, parallel={"guidance": args.guidance})
+    inputs = open_inputs(args, args.guidance)
+    rows = inputs.rows
     for row in rows:  # a highlight past the end should not wait for the model
         wishes = _wishes(row, args, is_guided=not (args.no_guidance or guide))
-        if args.long or wishes.focus or wishes.words:
+        if args.long or wishes.is_composed:
             wishes.check_length()
 
     with RowWriter(
         args.output,
         "prediction",
-        inputs=[*rows.files, args.corpus],
-        key=job_key(_job(args, guide), rows.files),
+        inputs=[*inputs.files, args.corpus],
+        key=job_key(_job(args, guide) | {"files": inputs.files}, inputs.files),
         resume=args.resume,
         whole_rows=args.all_candidates or args.evidence,
+        table=rows,
+        keep_fields=args.keep_fields,
     ) as writer:
         from guided_fairseq.summarizing.pipeline import Pipeline
 
@@ -178,6 +188,8 @@ def run(args: argparse.Namespace) -> None:
         remaining: Iterable[Row] = islice(rows, writer.done, None)
         to_write, to_read = tee(guide.annotate(remaining) if guide else remaining)
         is_many = len(rows) > 1
+        # A program gets one line a document. A person needs to see which is which.
+        names_files = inputs.is_a_file_a_row and not args.output and sys.stdout.isatty()
         bar = tqdm(
             None, "summarize", len(rows), initial=writer.done, unit="row", disable=not is_many
         )
@@ -192,4 +204,6 @@ def run(args: argparse.Namespace) -> None:
         with bar, logging_redirect_tqdm([logging.getLogger("guided_fairseq")]):
             summaries = pipeline.run(_wishes(row, args, not args.no_guidance) for row in to_read)
             for summary, row in zip(summaries, to_write, strict=True):
+                if names_files:
+                    bar.write(f"{row.id}:")
                 _write(writer, row, summary, args)

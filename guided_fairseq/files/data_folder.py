@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from guided_fairseq.errors import InputError
-from guided_fairseq.files.records import read_text
+from guided_fairseq.files.input_file import read_text
 from guided_fairseq.text.tokenizer import Tokenizer
 from guided_fairseq.text.vocabularies import SPECIAL_SYMBOLS
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import guided_fairseq
-from guided_fairseq.files.records import STANDARD_INPUT
+from guided_fairseq.files.input_file import STANDARD_INPUT
 
 
 def release_key() -> str:

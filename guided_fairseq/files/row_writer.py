@@ -1,34 +1,38 @@
 """Writes one result a row, so that an interrupted run can go on."""
 
 import csv
-import glob
 import gzip
 import io
 import json
-import logging
+import math
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from types import TracebackType
-from typing import IO, Any, Self
+from typing import IO, Any, Self, cast
 
 from guided_fairseq.errors import InputError
-from guided_fairseq.files.records import STANDARD_INPUT, file_format
+from guided_fairseq.files.input_file import STANDARD_INPUT, file_format
+from guided_fairseq.files.partial_output import PartialOutput, naming_the_output
 from guided_fairseq.files.staging import staged
+from guided_fairseq.files.table_output import Table, as_text_cell
 from guided_fairseq.text.rows import Row
 from guided_fairseq.text.words import one_line
 
-logger = logging.getLogger(__name__)
+_JSON_LINES, _DELIMITED = (".jsonl", ".ndjson"), (".csv", ".tsv")
+_NOT_WRITTEN = (".parquet", ".json", ".xlsx", ".xls", ".ods", ".pdf", ".docx", ".doc")
 
 
 class RowWriter:
-    """Writes one result a row: as a field of a `.jsonl` row, or else as one line.
+    """Writes one result a row: as a field of a `.jsonl` row, as a new column, or as one line.
 
-    Rows go to `OUTPUT.KEY.partial`, which becomes the output when the block ends without an error.
-    With `resume`, `done` tells how many rows an interrupted run of the same `key` left there.
+    The output is replaced only when the block ends without an error.
+    With `resume`, `done` tells how many rows an interrupted run of the same `key` left.
     `whole_rows` asks for JSON rows on standard output too.
-    Of `inputs`, only the first may be the output too, and only if its rows are kept whole.
+    `table` has all the rows that will be written, for an `.xlsx` or for `keep_fields`.
+    Of `inputs`, only the first may be the output too, and only if that is a `.jsonl`.
     """
 
     def __init__(
@@ -40,77 +44,59 @@ class RowWriter:
         key: str = "new",
         resume: bool = False,
         whole_rows: bool = False,
+        table: Iterable[Row] | None = None,
+        keep_fields: bool = False,
     ) -> None:
-        self.done = 0
-        self._field = field
-        self._format = file_format(path or "")
-        self.keeps_fields = self._format in (".jsonl", ".ndjson")
+        self.done, self._field, self._format = 0, field, file_format(path or "")
         self._path = Path(path) if path and path != STANDARD_INPUT else None
-        self._partial: Path | None = None
+        self._name = str(path) if self._path else "standard output"
+        self._partial: PartialOutput | None = None
         self._file: IO[bytes] = sys.stdout.buffer
+        self.writes_json = self._format in _JSON_LINES or (whole_rows and not self._path)
+        is_table = self._format == ".xlsx" or (keep_fields and self._format in _DELIMITED)
+        self._table = Table(table, self._format) if is_table and table is not None else None
+        self.keeps_fields = self.writes_json or bool(self._table)
+        if keep_fields and not self.keeps_fields:
+            raise InputError("--keep-fields needs an --output that ends in .csv, .tsv or .xlsx.")
         if self._path is None:
             if resume:
                 raise InputError("--resume needs --output.")
-            self.keeps_fields = whole_rows
         elif whole_rows and not self.keeps_fields:
             raise InputError(f"{path} would hold the summaries alone. Give --output a .jsonl name.")
         elif self._path.is_dir():
             raise InputError(f"{path} is a folder. Give --output a file name.")
-        elif self._format in (".parquet", ".json", ".xlsx"):
+        elif self._format in _NOT_WRITTEN and not self._table:
             raise InputError(f"Cannot write {path}. Use .jsonl for whole rows, or .txt for lines.")
         elif self._path.exists() and not self._path.is_file():
+            if self._table:
+                raise InputError(f"{path} is not a file, and a table needs one. Name another.")
             self._file = self._path.open("wb")  # a pipe or a device
         else:
             self._path = self._path.resolve()
-            if self._path in (Path(file).resolve() for file in inputs[self.keeps_fields :] if file):
+            if self._path in (Path(file).resolve() for file in inputs[self.writes_json :] if file):
                 raise InputError(f"{path} is an input, and would be lost. Name another output.")
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            self._partial = self._path.with_name(f"{self._path.name}.{key}.partial")
-            self._file = self._partial.open("a+b" if resume else "w+b")
-            if resume:
-                self._keep_whole_rows()
-
-    def _keep_whole_rows(self) -> None:
-        self._file.seek(0)
-        size = 0
-        for line in self._file:
-            if line.endswith(b"\n"):
-                size += len(line)
-                self.done += 1
-        self._file.truncate(size)
-        if self.done:
-            logger.info("Resuming after row %d.", self.done)
-        elif any(file != self._partial for file in self._partials()):
-            logger.warning(
-                "The interrupted run had other input or settings, or another version of "
-                "guided-fairseq; starting afresh."
-            )
-        else:
-            logger.info("No interrupted run has this input and these settings; starting afresh.")
-
-    def _partials(self) -> Iterator[Path]:
-        assert self._path is not None
-        return self._path.parent.glob(f"{glob.escape(self._path.name)}.{'?' * 12}.partial")
+            with naming_the_output(self._name):
+                self._partial = PartialOutput(self._path, key, resume)
+            self._file, self.done = self._partial.file, self._partial.kept
 
     def write(self, row: Row, value: str, **more: Any) -> None:
-        self._file.write(self._line(row, value, more).encode(errors="backslashreplace") + b"\n")
-        self._file.flush()
+        with naming_the_output(self._name):
+            self._file.write(self._line(row, value, more).encode(errors="backslashreplace") + b"\n")
+            self._file.flush()
         self.done += 1
 
     def _line(self, row: Row, value: str, more: dict[str, Any]) -> str:
-        if self.keeps_fields:
-            added = {self._field: value} | more
+        added = {self._field: value} | more
+        if self._table:
+            return _json_line(added)
+        if self.writes_json:
             kept = {key: item for key, item in row.fields.items() if key.casefold() not in added}
-            line = json.dumps(kept | added, ensure_ascii=False, default=str)
-            # Other programs take these three for line ends.
-            return line.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)})
-        line = one_line(value)
-        if self._format in (".csv", ".tsv"):
-            cell = io.StringIO()
-            is_formula = line.startswith(("=", "+", "-", "@"))
-            csv.writer(cell, quoting=csv.QUOTE_ALL).writerow(["'" + line if is_formula else line])
-            return cell.getvalue().rstrip()
-        return line
+            return _json_line(kept | added)
+        if self._format not in _DELIMITED:
+            return one_line(value)
+        cell = io.StringIO()
+        csv.writer(cell, quoting=csv.QUOTE_ALL).writerow([as_text_cell(one_line(value))])
+        return cell.getvalue().rstrip()
 
     def __enter__(self) -> Self:
         return self
@@ -120,22 +106,52 @@ class RowWriter:
     ) -> None:
         if self._path is None:
             return
-        self._file.close()
-        if self._partial is None:
+        try:
+            with suppress(OSError):  # every row was flushed, or has failed already
+                self._file.close()
+            if self._partial and error is None:
+                with naming_the_output(self._name):
+                    self._finish(self._partial.path, self._path)
+                self._partial.remove_all()
+            elif self._partial and not self.done:
+                self._partial.path.unlink()
+        finally:
+            if self._partial:
+                self._partial.release()
+
+    def _finish(self, partial: Path, output: Path) -> None:
+        def added() -> Iterator[dict[str, Any]]:
+            with partial.open("rb") as lines:
+                yield from map(json.loads, lines)
+
+        is_packed = output.suffix.lower() == ".gz"
+        if not (is_packed or self._table):
+            partial.replace(output)
             return
-        if error is not None:
-            if not self.done:
-                self._partial.unlink()
-            return
-        if self._path.suffix.lower() == ".gz":
-            with (
-                staged(self._path) as draft,
-                self._partial.open("rb") as plain,
-                gzip.open(draft, "wb") as packed,
-            ):
-                shutil.copyfileobj(plain, packed)
-        else:
-            self._partial.replace(self._path)
-        for stale in self._partials():
-            stale.unlink()
-        self._partial.unlink(missing_ok=True)
+        with staged(output) as draft, (gzip.open if is_packed else open)(draft, "wb") as opened:
+            file = cast(IO[bytes], opened)
+            if self._table:
+                self._table.write(file, added, self._field, draft.parent)
+            else:
+                with partial.open("rb") as lines:
+                    shutil.copyfileobj(lines, file)
+
+
+def _json_line(fields: dict[str, Any]) -> str:
+    try:
+        line = json.dumps(fields, ensure_ascii=False, default=str, allow_nan=False)
+    except ValueError:
+        line = json.dumps(_finite(fields), ensure_ascii=False, default=str)
+    # Other programs take these three for line ends.
+    return line.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)})
+
+
+def _finite(value: Any) -> Any:
+    """Parquet can hold NaN and infinity, and JSON cannot."""
+    if isinstance(value, dict):
+        return {name: _finite(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_finite, value))
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value

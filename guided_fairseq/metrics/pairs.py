@@ -14,9 +14,12 @@ logger = logging.getLogger(__name__)
 Names = Mapping[str, str | None]
 
 
-def read_rows(path: str | Path, need: Sequence[str], names: Names) -> list[Row]:
+def read_rows(
+    path: str | Path, need: Sequence[str], names: Names, encoding: str | None = None
+) -> list[Row]:
     """Rows with every role in `need`. Each line of a plain file fills the first."""
-    rows = list(RowFile(path, lines=True, need=need, names={r: names.get(r) for r in need}))
+    own = {role: names.get(role) for role in need}
+    rows = list(RowFile(path, lines=True, need=need, names=own, encoding=encoding))
     if not rows:
         raise InputError(f"{path} has no rows.")
     return rows
@@ -49,16 +52,20 @@ def check_same(role: str, rows: list[Row], others: list[Row]) -> None:
 
 
 def read_pairs(
-    path: str | Path, references: str | Path | None, names: Names, role: str = "prediction"
+    path: str | Path,
+    references: str | Path | None,
+    names: Names,
+    role: str = "prediction",
+    encoding: str | None = None,
 ) -> list[Row]:
     """Rows with a `role` and a target, from one file or from two."""
     if references is not None:
-        rows = read_rows(path, [role], names)
-        targets = read_rows(references, ["target"], names)
+        rows = read_rows(path, [role], names, encoding)
+        targets = read_rows(references, ["target"], names, encoding)
         check_aligned(path, rows, references, targets)
         rows = [replace(row, target=t.target) for row, t in zip(rows, targets, strict=True)]
     elif has_fields(path):
-        rows = read_rows(path, [role, "target"], names)
+        rows = read_rows(path, [role, "target"], names, encoding)
     else:
         raise InputError(f"{path} holds no references. Give them as a file of their own.")
     warn_of_empty(rows)

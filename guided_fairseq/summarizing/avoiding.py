@@ -6,6 +6,7 @@ import regex
 
 from guided_fairseq.guidance.value import KEYWORDS, Guidance, Item
 from guided_fairseq.summarizing.references import leans_back
+from guided_fairseq.text.document import Document, files_of
 from guided_fairseq.text.inflections import base_form
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.text.transcripts import is_transcript, turns
@@ -28,6 +29,8 @@ class Avoided:
         """Less the sentences that hold one of the phrases, and those that lean back on them."""
         if not (self._phrases and self._is_in(text)):
             return text
+        if isinstance(text, Document) and files_of(text):
+            return Document.together((name, self.out_of_text(own)) for name, own in text.by_file())
         if is_transcript(text):
             return "\n".join(filter(None, (self._out_of_turn(*turn) for turn in turns(text))))
         kept, is_hidden = [], False

@@ -10,6 +10,7 @@ from itertools import groupby, pairwise
 import regex
 
 from guided_fairseq.guidance.terms import STOP_WORDS
+from guided_fairseq.text.document import Document
 from guided_fairseq.text.numbers import Token, numbers, plain_value, tokenize
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.text.words import normalize
@@ -38,6 +39,9 @@ class Evidence:
     sources: list[int]  # the document's sentences that it draws on, counted from 1
     unsupported: list[str]  # its names and numbers that the document lacks, as it spells them
     follows: bool | None = None  # from its sources, by meaning; None where that was not checked
+    # Of each source. None where the document has no pages, or is not made of several files.
+    pages: list[int | None] | None = None
+    files: list[str | None] | None = None
 
     def as_json(self) -> dict[str, object]:
         return {name: value for name, value in asdict(self).items() if value is not None}
@@ -46,6 +50,8 @@ class Evidence:
 def find_evidence(document: str, summary: str) -> list[Evidence]:
     """One item for each sentence of `summary`. It compares words, not meanings."""
     source = _Source(document)
+    origins = document.sentence_origins() if isinstance(document, Document) else []
+    has_pages, has_files = any(each.page for each in origins), any(each.file for each in origins)
     found = []
     for sentence in split_sentences(summary):
         tokens = tokenize(sentence)
@@ -53,7 +59,10 @@ def find_evidence(document: str, summary: str) -> list[Evidence]:
             [*source.lacks_names(sentence, tokens), *source.lacks_numbers(sentence, tokens)]
         )
         unsupported = dict.fromkeys(sentence[start:end] for start, end in spans)
-        found.append(Evidence(sentence, source.sentences_for(tokens), list(unsupported)))
+        sources = source.sentences_for(tokens)
+        pages = [origins[number - 1].page for number in sources] if has_pages else None
+        files = [origins[number - 1].file for number in sources] if has_files else None
+        found.append(Evidence(sentence, sources, list(unsupported), pages=pages, files=files))
     return found
 
 

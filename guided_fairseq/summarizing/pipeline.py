@@ -34,7 +34,9 @@ from guided_fairseq.summarizing.summary import Candidate, Summary
 from guided_fairseq.summarizing.text_stream import TextStream
 from guided_fairseq.summarizing.unreadable import why_unreadable
 from guided_fairseq.summarizing.wishes import Wishes
+from guided_fairseq.text.document import Document
 from guided_fairseq.text.sentences import split_sentences
+from guided_fairseq.text.wrapping import unwrap
 
 logger = logging.getLogger(__name__)
 
@@ -115,12 +117,15 @@ class Pipeline:
     def _plan(self, wishes: Wishes) -> _Job:
         """Before the search: what the model reads, and what it is asked."""
         model, options = self.model, self.options
-        if options.long or wishes.focus or wishes.words:
+        if options.long or wishes.is_composed:
             wishes.check_length()
         if note := why_unreadable(wishes.document, model):
             return _Job(wishes, notes=[note])
         avoided = Avoided(wishes.avoid, wishes.document)
         text = avoided.out_of_text(wishes.document)
+        # A stock model copies a wrapped line's broken words.
+        if model.is_stock and not (model.is_exact or wishes.is_composed):
+            text = unwrap(text)
         steering = steer(wishes, text, avoided, model, options.strength)
         if outline := plan_outline(wishes, text, steering, model, options):
             plan = plan_requests(parts_of(outline, steering, model), model, self._draws)
@@ -161,6 +166,8 @@ class Pipeline:
             if is_at_limit and is_prose and not _WHOLE_SENTENCE.search(text):
                 notes.append(_STOPPED)
         document = job.wishes.document
+        for gap in document.gaps if isinstance(document, Document) else ():
+            notes.append(Note("Could not read all of {}: {}.", (gap,)))
         evidence = checked_evidence(document, text, model.meaning) if self.finds_evidence else []
         told = [note.about(SUBJECT).spelled(self.spelling) for note in notes]
         return Summary(text, told, evidence, candidates), notes

@@ -7,6 +7,7 @@ from typing import Self
 from guided_fairseq.errors import InputError
 from guided_fairseq.guidance.value import GIVEN, KEYWORDS, SENTENCES, Guidance
 from guided_fairseq.messages import Message
+from guided_fairseq.text.document import files_of
 from guided_fairseq.text.lists import split_list
 from guided_fairseq.text.sentences import split_sentences
 
@@ -58,10 +59,20 @@ class Wishes:
         is_automatic &= not (keywords or highlight)
         return cls(document, place, guidance, avoid, focus, words, is_automatic)
 
+    @property
+    def files(self) -> list[str]:
+        return files_of(self.document)
+
+    @property
+    def is_composed(self) -> bool:
+        """From the whole document, and not left to the model."""
+        return bool(self.focus or self.words or self.files)
+
     def check_length(self) -> None:
         """For a document that is to be read whole."""
         if len(self.document) > MAX_CHARACTERS:
             option = "{focus}" if self.focus else "{words}" if self.words else "{long}"
+            option = "{together}" if self.files else option
             raise InputError.naming(
                 "{}: {} reads at most {:,} characters, and the document has {:,}. Split it.",
                 *(self.place, Message(option), MAX_CHARACTERS, len(self.document)),

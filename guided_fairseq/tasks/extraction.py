@@ -18,7 +18,7 @@ from torch import Tensor
 
 from guided_fairseq.checkpoints.extractor_file import EXTRACTOR_KEY, ExtractorCard
 from guided_fairseq.errors import InputError
-from guided_fairseq.files.records import file_format
+from guided_fairseq.files.input_file import file_format
 from guided_fairseq.files.row_file import RowFile, files_beside, has_fields
 from guided_fairseq.metrics import LANGUAGES
 from guided_fairseq.runtime.allocator import keep_freed_memory

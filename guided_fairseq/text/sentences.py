@@ -1,10 +1,11 @@
-"""Splits English or Bangla into the sentences that `--highlight` counts, in linear time."""
+"""Splits a text into the sentences that `--highlight` counts, in linear time."""
 
 from collections.abc import Iterator
 
 import regex
 
 from guided_fairseq.text.words import normalize
+from guided_fairseq.text.wrapping import unwrap
 
 
 def _listed(text: str) -> frozenset[str]:
@@ -15,30 +16,38 @@ def _listed(text: str) -> frozenset[str]:
 _PREFIXES = _listed("""
     adm amb atty brig capt cf cmdr col cpl det dr e.g fr ft gen gov hon i.e insp lt maj messrs mr
     mrs ms msgr mt pfc pres prof pvt rep reps rev sen sens sgt spc supt viz vs
-    অ্যাড ইঞ্জি ডা মিজ মুহা মোছা মোসা মোহা ব্রিগে রেজি
+    bzw ggf inkl mme mlle sog sra srta vgl z.b zzgl
+    অব অ্যাড ইঞ্জি ডা মিজ মুহা মোছা মোসা মোহা ব্রিগে রেজি
     আই আর ইউ এইচ এক্স এন এফ এম এল এস ওয়াই কিউ জেড ডব্লিউ
 """)
 # These end a sentence only before one of the openers below.
 _ABBREVIATIONS = _listed("""
-    al ala approx ariz assn ave blvd bros calif co colo conn corp dept esq etc fla ga inc jr kan ky
+    al ala approx ariz assn ave blvd bros calif co colo conn corp dept esq fla ga inc jr kan ky
     lb lbs ltd md mich minn neb nev okla oz ph rd sq sr st tbsp tenn tsp univ va vt wis wyo
 """)
 _BEFORE_NUMBERS = _listed("""
-    art ch eq fig figs no nos pp ref sec tk rs vol jan feb mar apr jun jul aug sep sept oct nov dec
+    abs art ca ch eq fig figs no nos nr pp ref sec tk rs vol
+    jan feb mar apr jun jul aug sep sept oct nov dec
 """)
 _OPENERS = _listed("""
     A After Also Although An And As At But For He Her His How However I If In It Its Meanwhile My
     Now On Our She So Some That The Their Then There These They This Those We What When While Why
-    Yet You
+    Yet You Because Before Both Despite Each Few Here Many Most Nobody Others Several Since Such
 """)
 
-# A line that stops mid-sentence, before one that starts in lower case, was only wrapped.
-_WRAPPED = regex.compile(r"(?<=[\p{L}\p{N},;])[ \t]*+\n[ \t]*+(?=\p{Ll})")
-_WRAPPED_AT_COMMA = regex.compile(r"(?<=,)[ \t]*+\n[ \t]*+(?=\p{Ll})")
+# German writes an ordinal with a dot: "am 3. Mai".
+_ORDINAL = regex.compile(
+    r"(?<=\b(?:[Aa]m|[Ii]m|[Vv]om|[Zz]u[mr]|[Bb]is|bzw\.|und|[Dd]e[mnrs]|[Dd]ie|[Dd]as) \d{1,2})\."
+    r"|(?<=\b\d{1,2})\. (?:Januar|Februar|März|Mai|Ju[nl]i|Oktober|Dezember|Jahrhunderts?)\b"
+)
 _CAPITAL = regex.compile(r"\p{Lu}")
 # The third is a currency sign that looks like a danda, and is often typed for one.
 _DANDA = regex.compile("[।॥৷]")
-_END = regex.compile(r"""(?P<stop>[.?!…।॥৷]++)(?P<closers>["'”’»)\]]*+)(?:\[\d{1,3}\])*+""")
+_END = regex.compile(
+    r"""(?P<stop>[\p{Sentence_Terminal}…৷]++)(?P<closers>["'”’»)\]」』）]*+)(?:\[\d{1,3}\])*+"""
+)
+# Those of Chinese, Arabic, Amharic and so on, which have no second use.
+_OTHER_STOP = regex.compile(r"[^.?!…．]")
 _LAST_WORD = regex.compile(r"(?r)[\p{L}\p{N}][\p{L}\p{N}\p{M}.'’]*")
 _NEXT_WORD = regex.compile(r"""[ "'“‘«(\[]{0,6}([\p{L}\p{N}]{1,20}\.?)""")
 _INITIALS = regex.compile(r"(?:\p{L}{1,2}\p{M}*\.)*\p{L}\p{M}*")
@@ -51,10 +60,9 @@ _LONGEST_ABBREVIATION = 24
 def split_sentences(text: str) -> list[str]:
     """The sentences in order. A line break ends one, unless the line was only wrapped."""
     cased, has_danda = bool(_CAPITAL.search(text)), bool(_DANDA.search(text))
-    text = (_WRAPPED if cased else _WRAPPED_AT_COMMA).sub(" ", text)
     sentences: list[list[str]] = [[]]
     has_words = False
-    for line in text.split("\n"):
+    for line in unwrap(text).split("\n"):
         for piece in _pieces(" ".join(line.split()), cased, has_danda):
             # A stray quotation mark or a row of stars is no sentence: it joins its neighbour.
             if _LETTER_OR_DIGIT.search(piece):
@@ -64,6 +72,22 @@ def split_sentences(text: str) -> list[str]:
             if piece:
                 sentences[-1].append(piece)
     return [" ".join(pieces) for pieces in sentences if pieces]
+
+
+def sentence_starts(text: str, sentences: list[str]) -> list[int]:
+    """Where each of `split_sentences(text)` starts. They lack only white space and hyphens."""
+    starts, at = [], 0
+    for sentence in sentences:
+        for number, word in enumerate(sentence.split()):
+            while text[at] != word[0]:
+                at += 1
+            starts += [at] * (not number)
+            if text.startswith(word, at):
+                at += len(word)
+                continue
+            for letter in word:
+                at = text.index(letter, at) + 1
+    return starts
 
 
 def _pieces(line: str, cased: bool, has_danda: bool) -> Iterator[str]:
@@ -79,7 +103,9 @@ def _ends_sentence(line: str, start: int, end: regex.Match, cased: bool, has_dan
     stop, after = end["stop"], line[end.end() : end.end() + 2]
     if after.lstrip()[0] in ",;:.)]":
         return False
-    if _DANDA.search(stop) or (stop in "?!" and not end["closers"] and _BANGLA.match(after)):
+    if _OTHER_STOP.search(stop):
+        return not (end["closers"] and after[0] in "とっ")  # which follow a Japanese quotation
+    if stop in "?!" and not end["closers"] and _BANGLA.match(after):
         return True  # Bangla sites often leave out the space
     if after[0] != " ":
         return False
@@ -93,7 +119,10 @@ def _ends_sentence(line: str, start: int, end: regex.Match, cased: bool, has_dan
     if stop != ".":
         return bool(word) and following in _OPENERS
     if end["closers"]:
-        return not (cased and following[:1].islower())
+        is_abbreviation = has_danda and _BANGLA.match(word)
+        return not (is_abbreviation or (cased and following[:1].islower()))
+    if _ORDINAL.match(line, end.start()):
+        return False
     if _LIST_NUMBER.fullmatch(line, start, end.start()) or (has_danda and _BANGLA.match(word)):
         return False
     return _is_full_stop(word, following)
@@ -107,6 +136,8 @@ def _is_full_stop(word: str, following: str) -> bool:
         return False
     if folded in _BEFORE_NUMBERS and following[:1].isdigit():
         return False
+    if folded in ("etc", "usw"):
+        return following[:1].isupper()
     if folded in _ABBREVIATIONS or _INITIALS.fullmatch(folded):
         return following in _OPENERS
     return not (word[:1].isupper() and following[:1].islower() and following.islower())

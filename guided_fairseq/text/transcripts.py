@@ -28,7 +28,7 @@ class Statement(NamedTuple):
 def is_transcript(document: str) -> bool:
     """The same few labels start most lines, and unlike a form's fields, they say "I" and "we"."""
     lines = list(filter(str.strip, document.split("\n")))
-    labels = Counter(turn[0] for line in lines if (turn := _turn(line)))
+    labels = Counter(turn[0] for line in lines if (turn := labelled(line)))
     recurring = [count for count in labels.values() if count > 1]
     is_talk = sum(bool(_SPEAKS.search(line)) for line in lines) >= sum(recurring) / 5
     return len(recurring) > 1 and sum(recurring) >= max(4, len(lines) / 3) and is_talk
@@ -38,7 +38,7 @@ def turns(document: str) -> Iterator[Statement]:
     """Each line with its speaker, which is "" before the first label."""
     speaker = ""
     for line in document.split("\n"):
-        speaker, said = _turn(line) or (speaker, line.strip())
+        speaker, said = labelled(line) or (speaker, line.strip())
         if said:
             yield Statement(speaker, said)
 
@@ -55,7 +55,8 @@ def statements(document: str) -> list[Statement]:
     return [Statement(speaker, each) for speaker, said in joined for each in tidied(" ".join(said))]
 
 
-def _turn(line: str) -> tuple[str, str] | None:
+def labelled(line: str) -> tuple[str, str] | None:
+    """The speaker and the words, if the line starts with a name."""
     if not (match := _TURN.match(line.strip())):
         return None
     name = match["speaker"].partition("(")[0].split()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from guided_fairseq.files.records import read_lines
+from guided_fairseq.files.input_file import read_lines
 from guided_fairseq.files.row_file import RowFile
 from guided_fairseq.metrics import score
 from guided_fairseq.metrics.stemmer import stem

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from guided_fairseq.errors import InputError
-from guided_fairseq.files.records import read_lines
+from guided_fairseq.files.input_file import read_lines
 from guided_fairseq.files.row_file import RowFile
 from guided_fairseq.metrics import compare, score
 from guided_fairseq.metrics.tokens import rouge_sentences, summary_sentences

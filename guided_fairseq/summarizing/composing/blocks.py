@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
 import regex
 
 from guided_fairseq.guidance.terms import content_words
@@ -103,19 +102,18 @@ def _worth(passed: Sequence[Evidence], outline: Outline) -> Iterator[float]:
             texts = [each.sentence, " ".join(outline.sentences[place] for place in places)]
             kept, had = focus.by_words(outline.topics, texts).sum(0)
             worth -= _OFF_TOPIC * max(0, had - kept) / len(outline.topics)
-        elif not outline.is_guided:
+        elif not outline.is_guided and outline.sections is None:
             worth = max(worth, _CHOSEN_UNGUIDED)
         yield float(worth + _REWRITTEN)
 
 
 def _to_quote(outline: Outline) -> Iterator[int]:
     offered = 0
-    for place in np.argsort(-outline.worth, stable=True).tolist():
+    for place in outline.best_first():
         if offered > _QUOTED_WORDS * max(outline.length.aim, 60):
             return
-        if outline.quotes[place]:
-            offered += len(outline.quotes[place].split())
-            yield place
+        offered += len(outline.quotes[place].split())
+        yield place
 
 
 def _quote(place: int, outline: Outline, least_worth: float = 0.0) -> Block:

@@ -13,6 +13,7 @@ from guided_fairseq.summarizing.notes import Note
 from guided_fairseq.summarizing.options import Options
 from guided_fairseq.summarizing.steering import Steering
 from guided_fairseq.summarizing.wishes import Wishes
+from guided_fairseq.text.document import files_of
 from guided_fairseq.text.transcripts import is_transcript
 from guided_fairseq.text.words import one_line
 
@@ -28,7 +29,7 @@ def plan_outline(
     wishes: Wishes, text: str, steering: Steering, model: Model, options: Options
 ) -> Outline | None:
     """None where the summary is the model's own, as it writes it."""
-    is_asked = wishes.focus or wishes.words or steering.is_by_meaning
+    is_asked = wishes.is_composed or steering.is_by_meaning
     if not text.strip() or not (is_asked or _is_short(text, model, options)):
         return None
     size = len(text.split())
@@ -37,6 +38,8 @@ def plan_outline(
         if wishes.words
         else Length.free(size, options.min_len, options.max_len)
     )
+    if wishes.files and not (wishes.words or wishes.focus or options.max_len):
+        length = Length.for_files(len(wishes.files), size)
     given = text, wishes.focus, str(steering.guidance), length, model.meaning
     outline = (is_transcript(text) and meeting_outline(*given)) or outline_of(*given)
     if not (wishes.words or outline.topics or outline.is_guided):  # nothing says where to stop
@@ -68,7 +71,7 @@ def compose(
     if outline.is_whole and fits(outline.text):
         return one_line(outline.text), []
     blocks, is_checked = gather(outline, written, model.meaning)
-    choice = choose(blocks, outline.length, fits)
+    choice = choose(blocks, outline.length, fits, outline.turns)
     text, length, notes = choice.text, outline.length, []
     if not is_checked:
         notes.append(
@@ -85,4 +88,12 @@ def compose(
     places = [place for block in choice.blocks for place in block.places]
     if places and outline.topics and outline.worth[places].max() < _ON_THE_FOCUS:
         notes.append(Note("What {} says on the focus does not fit the length. Raise {words}."))
-    return text, notes
+    return text, notes + _files_left_out(outline, places)
+
+
+def _files_left_out(outline: Outline, places: Sequence[int]) -> list[Note]:
+    if outline.turns is None:
+        return []
+    files, used = len(files_of(outline.text)), len({outline.turns[place] for place in places})
+    template = "The summary of {} draws on {} of its {} files. Raise {words} to reach more."
+    return [Note(template, (used, files))] if used < files else []

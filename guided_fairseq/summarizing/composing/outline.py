@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +10,13 @@ import numpy as np
 from guided_fairseq.guidance.salience import centralities, term_spread
 from guided_fairseq.summarizing import focus
 from guided_fairseq.summarizing.composing.length import Length
+from guided_fairseq.summarizing.composing.sections import sections_of, worth_in_report
 from guided_fairseq.summarizing.evidence import find_evidence
 from guided_fairseq.summarizing.meaning import Meaning
 from guided_fairseq.summarizing.notes import Note
 from guided_fairseq.summarizing.quoting import quotes_of
 from guided_fairseq.summarizing.references import leans_back
+from guided_fairseq.text.document import files_of
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.text.words import words
 
@@ -47,15 +50,37 @@ class Outline:
     least_worth: float = 0.0  # a sentence of less would be padding
     is_rewritten: bool = True  # by the model; otherwise the summary is made of quotes alone
     is_whole: bool = False  # the text is its own summary
+    sections: np.ndarray | None = None  # of each sentence, in a long document or in several
+
+    @property
+    def turns(self) -> np.ndarray | None:
+        """The sections, if each should have its turn. A focus may be answered by one alone."""
+        return None if self.topics else self.sections
+
+    def best_first(self) -> list[int]:
+        """The places of the sentences that may be given. Each section's best comes early."""
+        ranked = [at for at in np.argsort(-self.worth, stable=True).tolist() if self.quotes[at]]
+        if self.turns is None:
+            return ranked
+        firsts = {self.turns[at]: at for at in reversed(ranked)}.values()
+        return list(dict.fromkeys([*sorted(firsts, key=lambda at: -self.worth[at]), *ranked]))
 
 
 def outline_of(text: str, asked: str, guidance: str, length: Length, meaning: Meaning) -> Outline:
     """`asked` is the focus, and `guidance` whatever else the user gave."""
     sentences = split_sentences(text)
     texts = list(map(words, sentences))
-    central = np.array(centralities(texts, term_spread(texts)))
-    early = 1 / np.sqrt(1 + np.arange(len(sentences)))
-    worth, topics, notes = central + early, focus.topics_of(asked), []
+    central = _central(texts)
+    sections, places = sections_of(text, sentences, length.aim), np.arange(len(sentences))
+    is_several = bool(files_of(text))
+    if is_several and sections is not None:  # each file has a start and a subject of its own
+        places -= sections.searchsorted(sections)
+        ends = [*np.flatnonzero(places == 0), len(texts)]
+        central = np.concatenate([_central(texts[start:end]) for start, end in pairwise(ends)])
+    early = 1 / np.sqrt(1 + places)
+    is_report = sections is not None and not is_several
+    worth = worth_in_report(sentences, central) if is_report else central + early
+    topics, notes = focus.topics_of(asked), []
     if topics:
         found = focus.match(topics, sentences, meaning)
         topics, notes = found.topics, found.notes
@@ -69,8 +94,14 @@ def outline_of(text: str, asked: str, guidance: str, length: Length, meaning: Me
     quotes = quotes_of(sentences, found.by_words.max(0) if topics else np.zeros(len(sentences)))
     worth /= max((own for own, quote in zip(worth, quotes, strict=True) if quote), default=1)
     return Outline(
-        text, sentences, quotes, worth, length, topics, notes, bool(guidance), weights.least_worth
+        *(text, sentences, quotes, worth, length, topics, notes, bool(guidance)),
+        least_worth=weights.least_worth,
+        sections=sections,
     )
+
+
+def _central(texts: Sequence[Sequence[str]]) -> np.ndarray:
+    return np.array(centralities(texts, term_spread(texts)))
 
 
 def _for_all(scores: np.ndarray, sentences: Sequence[str]) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""Turns people's documents into text, with one module for each format."""
