@@ -23,6 +23,8 @@ _CLAUSE = regex.compile(r"(?i)\b(?:it|he|she|they|will|would|is|was|are|were|ha[
 BULLETS = "-*•◦▪●■○‣–+"
 _MARKER = regex.compile(rf"(?P<bullet>[{BULLETS}]|#+|>+) |\(?(?P<count>\d{{1,3}}|[a-z])[.)] ")
 _LABEL = regex.compile(r"\p{Lu}[^:!?]{0,80}: ")
+# A news site's link to another story is a heading too.
+_POINTER = regex.compile(r"(?i)(?:read(?: more| this)?|related|more|opinion|see also|watch): ")
 _OPENING = regex.compile(r"""["“]?(\p{Lu}\p{Ll}+),? \p{Ll}""")
 _ALSO_NAMES = frozenset({"may", "will"})
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}。、，！？]")
@@ -73,15 +75,8 @@ class _Layout:
         if self._breaks_off(line, following):
             return True
         may_be_a_heading = line[-1].isalnum() or line[-1] == ")"
-        if may_be_a_heading and not self._has_gaps and _opens_a_sentence(following):
+        if may_be_a_heading and not self._has_gaps and (_opens_a_sentence(following) or _POINTER.match(line)):
             return False
-        if (
-            line[-1] == ":"
-            and not self._has_gaps
-            and _CAPITAL.match(line)
-            and _CAPITAL.match(following)
-        ):
-            return False  # a whole line that announces a list or a quotation
         if is_full or self._is_exact or _STOPPED.match(line):
             return is_full
         if _NEARLY_FULL * self._width < len(line) <= self._width:
