@@ -203,8 +203,13 @@ class Summarizer:
         max_len: int | None = None,
         lenpen: float | None = None,
         no_repeat_ngram_size: int | None = None,
+        on_draft: Callable[[str], object] | None = None,
     ) -> TextStream:
-        """One document's summary in pieces, as it is written. The stream can be cancelled."""
+        """One document's summary in pieces, as it is written. The stream can be cancelled.
+
+        A composed summary, as for `focus` or `words`, is one piece that comes once it is checked.
+        Until then `on_draft` gets all that the model has written, which is unchecked.
+        """
         if not isinstance(document, str):
             raise InputError.naming("{document} takes one string, not {}.", type(document).__name__)
         options = Options(
@@ -213,7 +218,7 @@ class Summarizer:
         (wishes,) = wishes_of_arguments(
             document, guidance, keywords, highlight, avoid, focus, words
         )
-        return Pipeline(self._model, options, finds_evidence=True).stream(wishes)
+        return Pipeline(self._model, options, finds_evidence=True).stream(wishes, on_draft)
 
     def stream(
         self,

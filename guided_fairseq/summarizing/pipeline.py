@@ -97,15 +97,20 @@ class Pipeline:
         for note, count in counts.most_common(_MOST_LOGGED) if self.logs_notes else ():
             logger.warning(note.about(f"{count} of {total} documents"))
 
-    def stream(self, wishes: Wishes) -> TextStream:
+    def stream(self, wishes: Wishes, on_draft: Callable[[str], object] | None = None) -> TextStream:
         """The same steps for one document, whose text comes as it is written."""
         settings, job = search_settings(self.model, self.options), self._plan(wishes)
 
+        written: list[Written] = []
+
+        def show(draft: str) -> None:
+            if on_draft and job.outline:
+                on_draft(" ".join([*(each.texts[0] for each in written), draft]).strip())
+
         def drafts() -> Generator[str, None, Summary]:
-            written = []
             for request in job.plan.requests:
                 steps = write_by_steps(request, self.model, settings)
-                written.append((yield from self._settled(job, steps)))
+                written.append((yield from self._settled(job, steps, show)))
             return self._finish(job, written)[0]
 
         return TextStream(drafts(), self.model.engine)
@@ -182,7 +187,7 @@ class Pipeline:
         return mend_opening(summary, job.text, job.is_guided) if self._mends(job) else summary
 
     def _settled(
-        self, job: _Job, steps: Generator[str, None, Written]
+        self, job: _Job, steps: Generator[str, None, Written], show: Callable[[str], None]
     ) -> Generator[str, None, Written]:
         """What is sure to start the summary, after each step. A composed one comes at the end."""
         old, new = ("", "") if not self._mends(job) else (None, None)
@@ -191,6 +196,7 @@ class Pipeline:
                 draft = next(steps)
             except StopIteration as end:
                 return end.value
+            show(draft)
             if old is None and len(split_sentences(draft)) > 1:
                 old, new = draft, self._mended(job, draft)
             yield "" if old is None or job.outline else f"{new}{draft.removeprefix(old)}"

@@ -75,7 +75,11 @@ class _Layout:
         if self._breaks_off(line, following):
             return True
         may_be_a_heading = line[-1].isalnum() or line[-1] == ")"
-        if may_be_a_heading and not self._has_gaps and (_opens_a_sentence(following) or _POINTER.match(line)):
+        if (
+            may_be_a_heading
+            and not self._has_gaps
+            and (_opens_a_sentence(following) or _POINTER.match(line))
+        ):
             return False
         if is_full or self._is_exact or _STOPPED.match(line):
             return is_full

@@ -174,9 +174,11 @@ def test_a_stream_joins_into_the_mended_or_composed_summary(model, monkeypatch, 
         return Written([text], is_at_limit=False)
 
     monkeypatch.setattr(pipeline, "write_by_steps", steps)
-    pieces = list(stream := model.stream_text(ARTICLE, **options))
+    drafts = []
+    pieces = list(stream := model.stream_text(ARTICLE, **options, on_draft=drafts.append))
     assert "".join(pieces) == stream.summary.text != text
     assert (len(pieces) == 1) == bool(options)
+    assert drafts[1:3] == (["They", "They say"] if options else [])
 
 
 @pytest.mark.parametrize(
