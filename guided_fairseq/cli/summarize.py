@@ -113,6 +113,7 @@ def _wishes(row: Row, args: argparse.Namespace, is_guided: bool) -> Wishes:
         focus=field_text(row, args.focus_field, "focus") or args.focus,
         words=field_number(row, args.words_field, "words") or args.words,
         is_automatic=bool(args.auto),
+        is_predicted=bool(args.guidance_model),
         highlight=args.highlight,
         avoid=args.avoid,
     )

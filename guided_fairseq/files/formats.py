@@ -50,7 +50,10 @@ def format_of(file: InputFile) -> str:
     """One of `DOCUMENTS` or `TABLES`, or `LINES`."""
     suffix = file_format(file.path)
     if suffix not in _UNREAD and BY_SUFFIX.get(suffix, TEXT) == TEXT:
-        start = file.first_bytes(2048).removeprefix(b"\xef\xbb\xbf").lstrip()
+        start = file.first_bytes(2048)
+        if file.encoding and not start.startswith((OLD_OFFICE, b"PK\x03\x04", b"%PDF-")):
+            start = start.decode(file.encoding, "ignore").encode()
+        start = start.removeprefix(b"\xef\xbb\xbf").lstrip()
         suffix = next((own for own, way in _OPENINGS.items() if regex.match(way, start)), ".txt")
     if suffix in _UNREAD:
         raise InputError(

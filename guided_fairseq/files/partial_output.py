@@ -3,7 +3,7 @@
 import glob
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -11,17 +11,6 @@ from filelock import FileLock, Timeout
 from guided_fairseq.errors import InputError
 
 logger = logging.getLogger(__name__)
-
-
-@contextmanager
-def naming_the_output(path: str | Path) -> Iterator[None]:
-    """A full disk's error names no file."""
-    try:
-        yield
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
 
 
 class PartialOutput:

@@ -15,8 +15,8 @@ from typing import IO, Any, Self, cast
 
 from guided_fairseq.errors import InputError
 from guided_fairseq.files.input_file import STANDARD_INPUT, file_format
-from guided_fairseq.files.partial_output import PartialOutput, naming_the_output
-from guided_fairseq.files.staging import staged
+from guided_fairseq.files.partial_output import PartialOutput
+from guided_fairseq.files.staging import naming_the_output, staged
 from guided_fairseq.files.table_output import Table, as_text_cell
 from guided_fairseq.text.rows import Row
 from guided_fairseq.text.words import one_line

@@ -1,11 +1,23 @@
 """Replaces a file or a folder in one step, so that it is never half written."""
 
+import errno
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from guided_fairseq.errors import InputError
+
+
+@contextmanager
+def naming_the_output(path: str | Path) -> Iterator[None]:
+    """A full disk's error names no file."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
 
 
 @contextmanager
@@ -16,7 +28,12 @@ def staged(path: str | Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as scratch:
         draft = Path(scratch, "new", path.name)
         draft.parent.mkdir()
-        yield draft
+        try:
+            yield draft
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                error.filename = str(path)  # it names the draft, or nothing
+            raise
         if draft.is_dir() and path.is_dir():
             path.rename(Path(scratch, "old"))
         draft.replace(path)

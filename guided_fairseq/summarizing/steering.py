@@ -19,6 +19,10 @@ _RETRIEVED_LEFT_OUT = Note(
     "The model was not trained on retrieved summaries, and would copy other articles' facts, "
     "so they were not used for {}. Give a {strength} to use them all the same."
 )
+_SENTENCES_LEFT_OUT = Note(
+    "Sentences that were found automatically make this model's summaries worse, "
+    "so they were not used for {}. Give a {strength} to use them all the same."
+)
 _RETRIEVED_MAY_BE_COPIED = Note(
     "The model was not trained on retrieved summaries, "
     "so it may copy other articles' facts into the summary of {}."
@@ -57,6 +61,9 @@ def steer(
         notes.append(_RETRIEVED_LEFT_OUT)
     elif RETRIEVED in guidance.kinds and not {RETRIEVED, GIVEN} & {*trained_on}:
         notes.append(_RETRIEVED_MAY_BE_COPIED)
+    if is_cautious and SENTENCES in guidance.kinds and not wishes.is_predicted:
+        guidance = guidance.without(SENTENCES)
+        notes.append(_SENTENCES_LEFT_OUT)
     if strength is None:
         strength = model.card.config.strength * (AUTOMATIC_SHARE if is_cautious else 1)
     keywords = guidance.texts(KEYWORDS)

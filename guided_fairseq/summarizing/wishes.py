@@ -25,6 +25,7 @@ class Wishes:
     focus: str = ""
     words: int | None = None
     is_automatic: bool = False  # the guidance was chosen by a program
+    is_predicted: bool = False  # and that program is a trained model
 
     @classmethod
     def of(
@@ -39,6 +40,7 @@ class Wishes:
         focus: str | None = None,
         words: int | None = None,
         is_automatic: bool = False,
+        is_predicted: bool = False,
     ) -> Self:
         """The model reads the keywords first, then the highlighted sentences, then the rest."""
         if not isinstance(guidance, Guidance):
@@ -57,7 +59,7 @@ class Wishes:
                 "{}: {words} must be from 1 to {}, not {}.", place, MAX_WORDS, words
             )
         is_automatic &= not (keywords or highlight)
-        return cls(document, place, guidance, avoid, focus, words, is_automatic)
+        return cls(document, place, guidance, avoid, focus, words, is_automatic, is_predicted)
 
     @property
     def files(self) -> list[str]:

@@ -14,6 +14,8 @@ _ENDS_BROKEN = regex.compile(rf"(?r)(?P<half>[\p{{L}}\p{{M}}\p{{N}}]{{1,40}})[{H
 _FIRST_HALF = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 _WORD = regex.compile(r"\p{L}+(?:-\p{L}+)*")
 _CONJUNCTION = regex.compile("(?:and|or|und|oder) ")  # as in "pre- and post-war"
+# The dictionary has "wellknown" and "longterm" too.
+_COMPOUND = regex.compile("(?i)(?:well|self)-.{3,}|.{3,}-(?:term|known|based|scale)")
 _LINES_TO_JUDGE = 8
 _SAMPLE = 5000  # characters
 
@@ -46,6 +48,8 @@ class Hyphenation:
         if whole.lower() in self._written:
             return self._breaks_words or not _are_words(first, second)
         if self._is_english and _are_words(first, second):
+            if _COMPOUND.fullmatch(f"{first}-{second}"):
+                return False
             return self._breaks_words and is_english(whole.lower())
         return self._breaks_words
 

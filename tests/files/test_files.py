@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+from pathlib import Path
 
 import pyarrow
 import pyarrow.parquet
@@ -85,7 +86,7 @@ def test_a_parallel_file_of_rows_gives_its_field(tmp_path):
 
 def test_an_outlet_named_source_is_pointed_out(tmp_path, gsum):
     file = saved(tmp_path, "a.csv", f"source,content\nReuters,{'Rain. ' * 9}\n")
-    assert "--source-field content" in gsum("guide", "sentences", file).err
+    assert "--source-field content" in gsum("guide", "sentences", file, status=2).err
 
 
 def test_only_a_line_feed_ends_a_row(tmp_path):
@@ -169,3 +170,8 @@ def test_a_spreadsheet_cell_stays_text(tmp_path):
     assert list(csv.reader((tmp_path / "out.csv").read_text().splitlines())) == [
         ['\'=1+1, "or so"']
     ]
+
+
+def test_a_full_disk_names_the_folder(tmp_path):
+    with pytest.raises(OSError, match=r"No space.*model"), staged(tmp_path / "model"):
+        Path("/dev/full").write_text("weights")

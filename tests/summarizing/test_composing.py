@@ -258,7 +258,7 @@ def test_a_limit_that_stops_a_sentence_gets_a_note(model):
     assert "in mid-sentence" in model.explain("The river rose.", min_len=5, max_len=5).notes[0]
 
 
-def test_automatic_guidance_is_weak_and_retrieved_summaries_are_left_out(
+def test_automatic_guidance_is_weak_and_the_kinds_that_do_harm_are_left_out(
     small_bart, gsum, tmp_path, monkeypatch
 ):
     rows = write_rows(tmp_path / "rows.jsonl", [{"source": ARTICLE}])
@@ -269,12 +269,13 @@ def test_automatic_guidance_is_weak_and_retrieved_summaries_are_left_out(
     monkeypatch.setattr(
         searching, "_search", lambda *given: asked.extend(given[2]) or search(*given)
     )
-    gsum("summarize", rows, "--model", small_bart, "--auto", "sentences")
+    gsum("summarize", rows, "--model", small_bart, "--auto", "keywords")
     gsum("summarize", rows, "--model", small_bart, "--auto", "sentences", "--strength", 0.5)
     flags = ["--auto", "retrieved", "--corpus", corpus, "--index", tmp_path / "index"]
     assert "were not used" in gsum("summarize", rows, "--model", small_bart, *flags).err
+    assert "were not used" in gsum("summarize", rows, "--model", small_bart, "--auto=sentences").err
     assert [request.strength for request in asked[:2]] == [0.15, 0.5]
-    assert max(asked[2].guidance) == 2
+    assert [max(request.guidance) > 2 for request in asked] == [True, True, False, False]
 
 
 @pytest.mark.parametrize("name", ["rows.jsonl", "rows.csv"])

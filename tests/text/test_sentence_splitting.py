@@ -1,13 +1,14 @@
 import gzip
 import json
-from itertools import islice
+import re
+from itertools import islice, pairwise
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from guided_fairseq.errors import InputError
-from guided_fairseq.text.sentences import split_sentences
+from guided_fairseq.text.sentences import sentence_starts, split_sentences
 from guided_fairseq.text.stopwords import stop_words
 from guided_fairseq.text.words import words
 
@@ -34,6 +35,11 @@ from guided_fairseq.text.words import words
         "ডা. এস.এম. করিম ও লে. জেনারেল মোছা. রিনা বলেন",
         "তিনি বলেন, ‘আমরা যাব।’ | সভা শেষ হয়৷ | ১. প্রথম দাবি।",
         "বৃষ্টি হয়েছে. | ড. করিম আসেননি.",
+        "Others are adverts, etc. | Few last a week.",
+        "Pens, ink, etc. are free.",
+        "মেজর (অব.) ড. করিম গতকাল হেঁটেছেন।",
+        "Am 3. Mai bzw. 9. Juni hob sie ca. 700 Euro ab.",
+        "هل أمطرت؟ | أغلق الجسر.",
     ],
 )
 def test_known_sentences(marked):
@@ -44,6 +50,7 @@ def test_known_sentences(marked):
     ("text", "sentences"),
     [
         ("", []),
+        ("今天下雨了。桥关闭了。", ["今天下雨了。", "桥关闭了。"]),
         (" \n ", []),
         ("A title\nThe story was\nwrapped here.", ["A title", "The story was wrapped here."]),
         ("one highlight\nanother one", ["one highlight", "another one"]),
@@ -56,10 +63,18 @@ def test_lines_and_missing_spaces(text, sentences):
     assert split_sentences(text) == sentences
 
 
-@given(st.text(alphabet="aA1.?!…। \n\t\u2028\"')[]ডো,") | st.text())
+def letters(text):
+    """Less white space, and the hyphens that may have broken a word."""
+    return re.sub(r"[\s\u00ad\u2010-]", "", text)
+
+
+@given(st.text(alphabet="-aA1.?!…। \n\t\u2028\"')[]ডো,") | st.text())
 def test_no_character_is_lost_or_moved(text):
     sentences = split_sentences(text)
-    assert "".join("".join(sentences).split()) == "".join(text.split())
+    assert letters("".join(sentences)) == letters(text)
+    starts = sentence_starts(text, sentences)
+    cut = [text[start:end] for start, end in pairwise([*starts, None])]
+    assert list(map(letters, cut)) == list(map(letters, sentences))
     assert all(sentence and sentence == " ".join(sentence.split()) for sentence in sentences)
 
 

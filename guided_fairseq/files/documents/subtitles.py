@@ -14,7 +14,7 @@ from guided_fairseq.text.document import Document
 from guided_fairseq.text.transcripts import labelled
 from guided_fairseq.text.words import one_line
 
-_TIMES = regex.compile(r"(?m)^.*\d[ \t]*-->.*\n(?=.*\S)")
+_TIMES = regex.compile(r"(?m)^(?=.*\d:\d).*-->.*\n(?=.*\S)")
 _VOICE = regex.compile(r"<v(?:\.[\w.-]+)?\s+([^<>]+)>")
 _MARKUP = regex.compile(r"</?[\p{L}\d][^<>]*>|\{\\[^{}]*\}")
 _ANOTHER_VOICE = regex.compile(r"(?:>>+|[-–] ?(?=\D)) *")

@@ -14,8 +14,8 @@ _SURROUNDINGS = 350  # words
 # Chosen on the first half of the PubMed sample; see docs/focus.md.
 _WEIGHTS = {"central": 1.0, "early": 0.5, "late": 0.5, "sums up": 0.3, "points away": -0.4}
 _SUMS_UP = regex.compile(
-    r"(?i)\b(?:in (?:conclusion|summary|short)|to sum up|overall|we (?:conclude|found|find|recommend"
-    r"|propose|show|report)"
+    r"(?i)\b(?:in (?:conclusion|summary|short)|to sum up|overall"
+    r"|we (?:conclude|found|find|recommend|propose|show|report)"
     r"|(?:this|our|the present) (?:study|report|paper|review|results|findings)"
     r"|recommends?|aims?|purpose)\b"
 )
