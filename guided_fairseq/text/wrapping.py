@@ -102,7 +102,7 @@ class _Layout:
         if isinstance(start, int):
             has_company = self._starts[start - 1] or self._starts[start + 1]
         else:
-            has_company = self._starts[start] > 1
+            has_company = bool(start and self._starts[start] > 1)
         looks_so = _MARKER.match(line) or (start and self._has_turns)
         return bool(has_company or (looks_so and not (is_after_full or line[0].islower())))
 
