@@ -106,7 +106,7 @@ class InputFile:
                 "Split it, or if it holds one document a line, pass {lines:True}.",
                 *(self, limit >> 20),
             )
-        return "".join(self.lines_with_ends()).strip()
+        return "".join(self.lines_with_ends()).replace("\r", "\n").strip()
 
     def _not_text(self, line: int) -> InputError:
         return InputError.naming(

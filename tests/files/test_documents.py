@@ -132,7 +132,8 @@ def word_file():
     ids=lambda value: value if len(value) < 9 and isinstance(value, str) else "",
 )
 def test_markup_is_left_out_however_the_file_was_saved(tmp_path, name, text, expected):
-    for content in (text, "\ufeff" + text.replace("\n", "\r\n"), f"\n\n{text}\n\n"):
+    for end in ("\n", "\r\n", "\r", " \n"):
+        content = "\ufeff" + f"\n{text}\n\n".replace("\n", end)
         assert sentences(saved(tmp_path, name, content)) == expected
     assert sentences(saved(tmp_path, f"{name}.gz", gzip.compress(text.encode()))) == expected
     assert sentences(saved(tmp_path, name, text.encode("utf-16")), encoding="utf-16") == expected

@@ -8,7 +8,7 @@ from guided_fairseq.files.documents.blocks import parse, text_of
 from guided_fairseq.files.input_file import InputFile
 from guided_fairseq.text.document import Document
 
-_FRONT_MATTER = regex.compile(r"(---|\+\+\+)\n(?=[\w-]+ ?[:=]).*?\n\1\n", regex.DOTALL)
+_FRONT_MATTER = regex.compile(r"(---|\+\+\+)\h*\n(?=[\w-]+ ?[:=]).*?\n\1\h*\n", regex.DOTALL)
 _MAX_NESTING = 100
 
 

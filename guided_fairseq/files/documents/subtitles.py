@@ -32,7 +32,7 @@ def read_srt(file: InputFile) -> Document:
 
 
 def _captions(file: InputFile, format: str, name: str) -> list[webvtt.Caption]:
-    text = file.text().replace("\r", "\n")
+    text = "\n".join(line.strip() for line in file.text().split("\n"))
     try:
         captions = webvtt.from_buffer(io.StringIO(text), format).captions
     except (MalformedFileError, MalformedCaptionError):
