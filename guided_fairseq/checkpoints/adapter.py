@@ -1,4 +1,4 @@
-"""A fine-tuned model as a small file: only how it differs from the BART that it started as."""
+"""A fine-tuned model as a small file: only how it differs from the model that it started as."""
 
 import hashlib
 import os
@@ -30,9 +30,7 @@ class Adapter:
     @classmethod
     def between(cls, base: Checkpoint, tuned: Checkpoint, rank: int | None) -> Self:
         if not getattr(tuned.card.config, "blended", False):
-            raise InputError(
-                f"{tuned.name} is not a BART that was trained from the steering start."
-            )
+            raise InputError(f"{tuned.name} was not trained from the steering start.")
         before = _fitted(base, tuned.card, tuned.name)
         changes = {
             key: _factors(weight.float() - before[key].float(), rank)

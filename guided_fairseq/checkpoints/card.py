@@ -1,5 +1,6 @@
 """All that a model needs beside its weights: its sizes, tokenizer and search settings."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
@@ -7,7 +8,8 @@ from guided_fairseq.errors import InputError
 from guided_fairseq.nn.configs import BertAbsConfig, GRUConfig, TransformerConfig
 from guided_fairseq.text.tokenizer import Frame, Frames, Tokenizer
 
-FORMAT_VERSION = 1
+# Version 2 added the fields for other Transformers than BART, whose defaults are BART's.
+FORMAT_VERSION = 2
 # The key of the card in a fairseq checkpoint's "task_state".
 CARD_KEY = "guided_fairseq"
 # Each family's name is that of its fairseq model.
@@ -27,6 +29,7 @@ class Card:
     takes_guidance: bool
     search: dict[str, Any] = field(default_factory=dict)  # the model's own SearchSettings
     trained_on: tuple[str, ...] = ()  # the kinds of guidance; none if only converted
+    model_type: str = "bart"  # transformers' name, for a "guided_bart"
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -38,6 +41,7 @@ class Card:
             "takes_guidance": self.takes_guidance,
             "search": self.search,
             "trained_on": list(self.trained_on),
+            "model_type": self.model_type,
         }
 
     @classmethod
@@ -47,9 +51,14 @@ class Card:
         return cls(
             stored["family"],
             FAMILIES[stored["family"]](**stored["config"]),
-            Frames(**{stream: Frame(**frame) for stream, frame in stored["frames"].items()}),
+            Frames(**{stream: _frame(**frame) for stream, frame in stored["frames"].items()}),
             stored["tokenizer"] and Tokenizer.from_dict(stored["tokenizer"]),
             stored["takes_guidance"],
             stored["search"],
             tuple(stored["trained_on"]),
+            stored.get("model_type", "bart"),
         )
+
+
+def _frame(limit: int, bos: bool, prefix: Sequence[int] = (), suffix: Sequence[int] = ()) -> Frame:
+    return Frame(limit, bos, tuple(prefix), tuple(suffix))

@@ -10,11 +10,19 @@ from tokenizers.models import WordPiece
 
 from guided_fairseq.checkpoints.checkpoint import Weights
 from guided_fairseq.checkpoints.downloads import find_file, find_optional_file
+from guided_fairseq.checkpoints.families import FAMILIES
+from guided_fairseq.checkpoints.sentencepiece_file import family_tokenizer
 from guided_fairseq.checkpoints.unpickling import read_torch_file
 from guided_fairseq.errors import InputError
 from guided_fairseq.files.input_file import read_text
 from guided_fairseq.text.tokenizer import Tokenizer
-from guided_fairseq.text.vocabularies import SPECIAL_SYMBOLS, BytePairs, Vocabulary, WordPieces
+from guided_fairseq.text.vocabularies import (
+    SPECIAL_SYMBOLS,
+    BytePairs,
+    Renumbered,
+    Vocabulary,
+    WordPieces,
+)
 
 _WEIGHT_FILES = [
     name
@@ -63,15 +71,44 @@ def _read_shard(path: Path) -> Weights:
 
 
 def read_tokenizer(model: str) -> Tokenizer:
+    model_type = (read_config(model) or {}).get("model_type", "bart")
+    if model_type == "bart" or model_type not in FAMILIES:
+        return read_bart_or_bert_tokenizer(model)
+    options = tokenizer_options(model)
+    stored = _pieces_json(model, model_type, options)
+    _parsed(stored, model)
+    pieces, tidies = Renumbered(stored), bool(options.get("clean_up_tokenization_spaces"))
+    return Tokenizer(pieces, pieces, tidies_spaces=tidies)
+
+
+def read_bart_or_bert_tokenizer(model: str) -> Tokenizer:
     stored = _tokenizer_json(model)
-    try:
-        is_bert = isinstance(tokenizers.Tokenizer.from_str(stored).model, WordPiece)
-    except Exception as error:  # the library raises nothing narrower
-        raise InputError(f"The tokenizer.json of {model} is damaged: {error}.") from None
+    is_bert = isinstance(_parsed(stored, model).model, WordPiece)
     vocabulary: Vocabulary = WordPieces(stored) if is_bert else BytePairs(stored)
     if tuple(vocabulary.symbols[:4]) != SPECIAL_SYMBOLS:
         raise InputError(f"The vocabulary of {model} does not start as BART's: {SPECIAL_SYMBOLS}.")
     return Tokenizer(vocabulary, vocabulary)
+
+
+def _parsed(stored: str, model: str) -> tokenizers.Tokenizer:
+    try:
+        return tokenizers.Tokenizer.from_str(stored)
+    except Exception as error:  # the library raises nothing narrower
+        raise InputError(f"The tokenizer.json of {model} is damaged: {error}.") from None
+
+
+def tokenizer_options(model: str) -> dict[str, Any]:
+    named = {"tokenizer_class": (read_config(model) or {}).get("tokenizer_class")}
+    return named | (read_settings(model, "tokenizer_config.json") or {})
+
+
+def _pieces_json(model: str, model_type: str, options: dict[str, Any]) -> str:
+    file = find_file(model, "tokenizer.json", "spiece.model", "sentencepiece.bpe.model")
+    if file is None:
+        raise InputError(f"{model} has no tokenizer.json, spiece.model or sentencepiece.bpe.model.")
+    if file.name == "tokenizer.json":
+        return read_text(file)
+    return family_tokenizer(file, model_type, options).to_str()
 
 
 def _tokenizer_json(model: str) -> str:

@@ -8,8 +8,8 @@ from guided_fairseq.checkpoints.adapter import Adapter
 from guided_fairseq.checkpoints.checkpoint import Checkpoint
 from guided_fairseq.checkpoints.fairseq_file import read_fairseq_file
 from guided_fairseq.checkpoints.places import checkpoint_file
-from guided_fairseq.checkpoints.transformers_bart import import_transformers_bart
 from guided_fairseq.checkpoints.transformers_bert import is_bert
+from guided_fairseq.checkpoints.transformers_import import import_transformer
 from guided_fairseq.errors import InputError
 from guided_fairseq.files import data_folder
 from guided_fairseq.text.tokenizer import Tokenizer
@@ -20,7 +20,7 @@ BART_VOCABULARY = 50264
 
 def bart_tokenizer() -> Tokenizer:
     """Every English BART has this vocabulary, with or without a last <mask>."""
-    return hub.read_tokenizer("facebook/bart-base")
+    return hub.read_bart_or_bert_tokenizer("facebook/bart-base")
 
 
 def is_encoder(name: str) -> bool:
@@ -29,9 +29,15 @@ def is_encoder(name: str) -> bool:
 
 
 def load_checkpoint(
-    name: str | Path, start: str = "steering", tokenizer: Tokenizer | None = None
+    name: str | Path,
+    start: str = "steering",
+    tokenizer: Tokenizer | None = None,
+    language: str | None = None,
 ) -> Checkpoint:
-    """A checkpoint file, a folder or a hub name. `start` applies only to a plain BART."""
+    """A checkpoint file, a folder or a hub name. `start` applies only to a plain model.
+
+    `language` is the code for an mBART that transformers saved, in place of its own.
+    """
     path = checkpoint_file(str(name))
     if path is None:
         if is_bert(str(name)):
@@ -39,7 +45,9 @@ def load_checkpoint(
                 f"{name} is an encoder, and writes no text. To build a summarizer on it, run "
                 "`gsum convert`, and train that with --arch guided_bert_abs."
             )
-        checkpoint = import_transformers_bart(str(name), start, tokenizer)
+        checkpoint = import_transformer(str(name), start, tokenizer, language)
+    elif language:
+        raise InputError(f"{name} has been converted, so its language is set.")
     elif adapter := Adapter.read(path):
         checkpoint = adapter.on(load_base(adapter.base, adapter.card.tokenizer), str(path))
     else:
@@ -79,7 +87,6 @@ def load_tokenizer(name: str) -> Tokenizer:
             raise InputError(f"{name} is not a SentencePiece model.") from None
         return Tokenizer(pieces, pieces)
     if checkpoint_file(name) is None:
-        hub.read_config(name)  # tells an unknown model from a missing tokenizer
         return hub.read_tokenizer(name).marking_sentences()
     tokenizer = load_checkpoint(name).card.tokenizer
     assert tokenizer is not None

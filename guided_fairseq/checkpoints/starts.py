@@ -1,4 +1,7 @@
-"""Three ways to give a plain BART its guidance weights. docs/architecture.md has the algebra."""
+"""Three ways to give a plain Transformer its guidance weights, and one to take them away.
+
+docs/architecture.md has the algebra.
+"""
 
 from dataclasses import replace
 
@@ -16,27 +19,33 @@ STEERING_STRENGTH = 0.5
 _SMALLEST_GAIN = 1e-3
 
 
+def plain_shapes(config: TransformerConfig) -> dict[str, torch.Size]:
+    """Of the weights that a model has before it is given guidance."""
+    with without_weights():
+        guided = GuidedTransformer(config).state_dict()
+    guidance_top = f"encoder.layers.{config.encoder_layers}."
+    return {
+        key: tensor.shape
+        for key, tensor in guided.items()
+        if not key.startswith(guidance_top) and "z_encoder_attn" not in key
+    }
+
+
 def add_guidance(name: str, card: Card, plain: Weights, start: str) -> Checkpoint:
     """`plain` has fairseq BART's names, and `card` its sizes."""
     if start not in STARTS:
         raise InputError(f"Unknown start {start!r}. Use {', '.join(STARTS)}.")
     config: TransformerConfig = card.config
-    guidance_top = f"encoder.layers.{config.encoder_layers}."
-    with without_weights():
-        guided = GuidedTransformer(config).state_dict()
-    wanted = {
-        key: tensor.shape
-        for key, tensor in guided.items()
-        if not key.startswith(guidance_top) and "z_encoder_attn" not in key
-    }
-    check_shapes(name, wanted, {key: tensor.shape for key, tensor in plain.items()})
+    check_shapes(name, plain_shapes(config), {key: tensor.shape for key, tensor in plain.items()})
 
-    weights = plain | _copy(plain, f"encoder.layers.{config.encoder_layers - 1}.", guidance_top)
+    tops = (f"encoder.layers.{config.encoder_layers + place}." for place in (-1, 0))
+    weights = plain | _copy(plain, next(tops), next(tops))
     generator = torch.Generator().manual_seed(0)
+    transparent = _copied if config.pre_norm else _folded
     for index in range(config.decoder_layers):
         prefix = f"decoder.layers.{index}."
         layer = _copy(plain, prefix, "", clone=False)
-        added = _random(layer, generator) if start == "random" else _transparent(layer, start)
+        added = _random(layer, generator) if start == "random" else transparent(layer, start)
         weights |= {prefix + key: tensor for key, tensor in added.items()}
     if start == "steering":
         config = replace(config, strength=STEERING_STRENGTH, blended=True)
@@ -44,6 +53,28 @@ def add_guidance(name: str, card: Card, plain: Weights, start: str) -> Checkpoin
     return Checkpoint(
         name, replace(card, config=config, takes_guidance=start == "steering"), weights
     )
+
+
+def remove_guidance(checkpoint: Checkpoint) -> tuple[Weights, bool]:
+    """The plain model that computes what this one does with no guidance, and whether exactly.
+
+    A post-norm layer has two norms in a row, which become one. That is exact unless training has
+    given the first a shift or an uneven gain.
+    """
+    config, weights, is_exact = checkpoint.card.config, checkpoint.weights, True
+    plain = {key: weights[key] for key in plain_shapes(config)}
+    for index in range(0 if config.pre_norm else config.decoder_layers):
+        first, second = (
+            _copy(weights, f"decoder.layers.{index}.{name}_layer_norm.", "")
+            for name in ("self_attn", "z_encoder_attn")
+        )
+        gain, shift = first["weight"].float(), first["bias"].float()
+        is_exact &= bool((gain - gain[0]).abs().max() < 1e-6 and not shift.any())
+        shift = shift - shift.mean()
+        scale = second["weight"] / (gain.square() + shift.square()).mean().sqrt()
+        name = f"decoder.layers.{index}.self_attn_layer_norm"
+        plain |= {f"{name}.weight": scale * gain, f"{name}.bias": scale * shift + second["bias"]}
+    return plain, is_exact
 
 
 def _copy(weights: Weights, old: str, new: str, clone: bool = True) -> Weights:
@@ -54,8 +85,10 @@ def _copy(weights: Weights, old: str, new: str, clone: bool = True) -> Weights:
     }
 
 
-def _plain_norm(name: str, like: torch.Tensor) -> Weights:
-    return {f"{name}.weight": torch.ones_like(like), f"{name}.bias": torch.zeros_like(like)}
+def _plain_norm(name: str, layer: Weights) -> Weights:
+    fills = {"weight": 1.0, "bias": 0.0}
+    like = _copy(layer, "final_layer_norm.", "", clone=False)
+    return {f"{name}.{key}": torch.full_like(tensor, fills[key]) for key, tensor in like.items()}
 
 
 def _random(layer: Weights, generator: torch.Generator) -> Weights:
@@ -63,11 +96,20 @@ def _random(layer: Weights, generator: torch.Generator) -> Weights:
     added = _copy(layer, "encoder_attn.", "z_encoder_attn.")
     for key, tensor in added.items():
         tensor.normal_(std=0.02, generator=generator) if key.endswith("weight") else tensor.zero_()
-    return added | _plain_norm("z_encoder_attn_layer_norm", layer["final_layer_norm.bias"])
+    return added | _plain_norm("z_encoder_attn_layer_norm", layer)
 
 
-def _transparent(layer: Weights, start: str) -> Weights:
-    """Leaves the layer as it was whenever guidance attention adds nothing.
+def _copied(layer: Weights, start: str) -> Weights:
+    """In a pre-norm layer, guidance attention and its norm are plain copies of the source's."""
+    added = _copy(layer, "encoder_attn", "z_encoder_attn")
+    for key, tensor in added.items():
+        if start == "identity" and "out_proj" in key:
+            tensor.zero_()
+    return added
+
+
+def _folded(layer: Weights, start: str) -> Weights:
+    """Leaves a post-norm layer as it was whenever guidance attention adds nothing.
 
     The gain and shift of the self-attention norm move to the new norm after it. Guidance attention
     is a copy of source attention that makes up for standing before them.
@@ -83,5 +125,5 @@ def _transparent(layer: Weights, start: str) -> Weights:
     return (
         {f"z_encoder_attn.{key}": tensor for key, tensor in copy.items()}
         | _copy(layer, "self_attn_layer_norm.", "z_encoder_attn_layer_norm.")
-        | _plain_norm("self_attn_layer_norm", gain)
+        | _plain_norm("self_attn_layer_norm", layer)
     )

@@ -102,12 +102,14 @@ def search_steps(
     settings: SearchSettings,
     *,
     force_bos: bool,
+    bos: int = BOS,
     score_forced_end: bool = False,
     symbols: Sequence[str] = (),
     processors: Sequence[LogitsProcessor] = (),
 ) -> Steps:
     """Yields after each step, and returns each document's hypotheses, best first.
 
+    `bos` is the token that `force_bos` writes first: for mBART-50, a language's code.
     `symbols` are needed to block whole words.
 
     fairseq and transformers differ on one point. When `max_len` forces the end, fairseq charges
@@ -115,6 +117,7 @@ def search_steps(
     """
     xp, beams, device = library(source), settings.beam, source.device
     max_len = max(min(settings.max_len, engine.max_positions - 1), force_bos)
+    last_step = max_len if settings.forced_end else max_len - 1
     early_stopping = settings.early_stopping or beams == 1
     continues_word = (
         engine.array(word_continuations(symbols)) if settings.block_whole_words else None
@@ -134,13 +137,13 @@ def search_steps(
     met_nan = xp.asarray(False, device=device)
     steps_between_looks = _STEPS_BETWEEN_LOOKS["cpu" if str(device) == "cpu" else "gpu"]
 
-    for step in range(max_len + 1):
+    for step in range(last_step + 1):
         log_probs = engine.step(growing.tokens[..., step], state)
         met_nan |= xp.isnan(log_probs[..., EOS]).any()
         if step == max_len:
             force(log_probs, EOS, keep_score=score_forced_end)
         elif step == 0 and force_bos:
-            force(log_probs, BOS)
+            force(log_probs, bos)
         else:
             _apply_rules(log_probs, growing.tokens[..., 1 : step + 1], settings, continues_word)
             for processor in processors:
@@ -150,7 +153,10 @@ def search_steps(
         totals, parents, words = _best_continuations(log_probs, growing.scores, 2 * beams)
         longer = growing.take(parents)
         longer.tokens[..., step + 1], longer.totals[..., step + 1] = words, totals
-        ends = (words == EOS) & xp.isfinite(totals)
+        ends = words == EOS
+        if step == last_step < max_len:  # the rest end too, in an EOS that costs nothing
+            ends[:], longer.totals[..., -1] = True, totals
+        ends &= xp.isfinite(totals)
         counted = ends & is_open[:, None]
         if early_stopping:
             counted &= counted.cumsum(1) <= xp.isinf(finished.scores).sum(1)[:, None]
@@ -164,10 +170,11 @@ def search_steps(
         engine.reorder(state, parents=take(parents, going_on))
         worst = finished.scores[:, -1]
         may_improve = (growing.scores[:, 0] / penalty > worst) & (not early_stopping)
-        is_open &= (xp.isinf(worst) | may_improve) & (step < max_len)
+        is_open &= (xp.isinf(worst) | may_improve) & (step < last_step)
         yield Progress(growing, finished, step + 1)
 
-        if (step < max_len and (step + 1) % steps_between_looks) or (is_open.all() and not met_nan):
+        is_between_looks = step < last_step and (step + 1) % steps_between_looks
+        if is_between_looks or (is_open.all() and not met_nan):
             continue
         if met_nan:
             raise InputError.naming(

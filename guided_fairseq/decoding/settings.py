@@ -23,6 +23,8 @@ class SearchSettings:
     early_stopping: bool = False
     length_penalty: str = "power"  # or "gnmt", which BertAbs uses
     block_whole_words: bool = False  # count n-grams in words, not tokens; for WordPiece
+    # Whether `max_len` is followed by a step that may only write EOS. transformers gives T5 none.
+    forced_end: bool = True
 
     def __post_init__(self) -> None:
         if not 1 <= self.beam <= MAX_BEAM:

@@ -1,10 +1,14 @@
-"""`--arch guided_bart_large`, `guided_bart_base` and `guided_bart_tiny`."""
+"""`--arch guided_bart_large`, `guided_bart_base` and `guided_bart_tiny`.
+
+`--arch guided_transformer` is for a converted model of any family, which brings its own sizes.
+"""
 
 import logging
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from typing import Any
 
+import torch
 from fairseq.models import register_model, register_model_architecture
 
 from guided_fairseq.checkpoints.card import Card
@@ -13,12 +17,13 @@ from guided_fairseq.checkpoints.fairseq_file import SIZE_FLAGS, is_guided, plain
 from guided_fairseq.checkpoints.starts import STARTS, add_guidance
 from guided_fairseq.errors import InputError
 from guided_fairseq.models.base import GuidedModel, add_flags, given_flags
-from guided_fairseq.nn.transformer import PRESETS
+from guided_fairseq.nn.transformer import PRESETS, GuidedTransformer
 from guided_fairseq.tasks.origin import DataVocabulary
 from guided_fairseq.text.tokenizer import Frames
 
 logger = logging.getLogger(__name__)
 
+_ANY_FAMILY = "guided_transformer"
 _DROPOUTS = ("dropout", "attention_dropout", "activation_dropout")
 # fairseq's BART recipes and the GSum authors' pass these.
 _ALWAYS_ON = (
@@ -32,10 +37,18 @@ _EMBEDDINGS = ("encoder.embed_tokens.weight", "decoder.embed_tokens.weight")
 @register_model("guided_bart")
 class GuidedBart(GuidedModel):
     family = "guided_bart"
+    network: GuidedTransformer
 
     def __init__(self, card: Card, args: Namespace) -> None:
         super().__init__(card, args)
         self._start = getattr(args, "guidance_start", "steering")
+
+        if not (card.takes_guidance or card.config.pre_norm):
+            # The guidance's norm follows this one and learns for both, so the model stays a BART.
+            # They are not frozen, since a stored optimizer expects its number of parameters.
+            for layer in self.network.decoder:
+                for parameter in layer.self_attn_layer_norm.parameters():
+                    parameter.register_hook(torch.zeros_like)
 
     @staticmethod
     def add_args(parser: ArgumentParser) -> None:
@@ -59,9 +72,14 @@ class GuidedBart(GuidedModel):
         config = replace(preset, vocabulary=len(vocabulary.source), **sizes, **dropouts)
         if origin:
             theirs = {field: getattr(origin.card.config, field) for field in SIZE_FLAGS.values()}
-            if replace(config, **theirs) != config:
+            if (sizes or args.arch in PRESETS) and replace(config, **theirs) != config:
                 logger.warning("%s sets the sizes, not the flags: %s", origin.name, theirs)
             return replace(origin.card, config=replace(origin.card.config, **dropouts))
+        if args.arch == _ANY_FAMILY:
+            raise InputError(
+                f"--arch {_ANY_FAMILY} needs --finetune-from-model, with the model.pt that "
+                "`gsum convert` writes."
+            )
         if vocabulary.source != vocabulary.target:
             raise InputError(
                 f"{args.arch} needs one dictionary for both the source and the target."
@@ -83,5 +101,5 @@ class GuidedBart(GuidedModel):
 
 
 # A converted checkpoint names only the family as its architecture.
-for _name in (GuidedBart.family, *PRESETS):
+for _name in (GuidedBart.family, _ANY_FAMILY, *PRESETS):
     register_model_architecture("guided_bart", _name)(lambda args: None)

@@ -1,14 +1,16 @@
 """Multi-head attention over packed inputs and over remembered keys and values."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import one_hot, pad
+from torch.nn.functional import one_hot, pad, scaled_dot_product_attention
 
 from guided_fairseq.nn.kernels import attend
+from guided_fairseq.nn.positions import PositionBias
 
 # On a CPU, rows this long are faster one by one than padded together.
 _LONG_ROW = 128
@@ -73,14 +75,26 @@ class Memory:
 
 
 class Attention(nn.Module):
-    def __init__(self, width: int, heads: int, dropout: float) -> None:
+    def __init__(
+        self,
+        width: int,
+        heads: int,
+        dropout: float,
+        head_size: int | None = None,
+        biases: bool = True,
+        is_scaled: bool = True,
+        position_bias: PositionBias | None = None,
+    ) -> None:
         super().__init__()
-        self.head_size = width // heads
-        self.dropout = dropout
-        self.q_proj = nn.Linear(width, width)
-        self.k_proj = nn.Linear(width, width)
-        self.v_proj = nn.Linear(width, width)
-        self.out_proj = nn.Linear(width, width)
+        self.heads, self.head_size = heads, head_size or width // heads
+        self.dropout, self.is_scaled = dropout, is_scaled
+        self.q_proj = nn.Linear(width, heads * self.head_size, biases)
+        self.k_proj = nn.Linear(width, heads * self.head_size, biases)
+        self.v_proj = nn.Linear(width, heads * self.head_size, biases)
+        self.out_proj = nn.Linear(heads * self.head_size, width, biases)
+        # All layers share their stack's, so it is kept out of this module's state dict.
+        self.position_bias: PositionBias | None
+        vars(self)["position_bias"] = position_bias
         # Decoding puts one product in the place of "qkv" or "kv".
         self.merged = nn.ModuleDict()
 
@@ -93,11 +107,21 @@ class Attention(nn.Module):
             parts = [getattr(self, f"{letter}_proj")(states) for letter in letters]
         return [part.unflatten(-1, (-1, self.head_size)) for part in parts]
 
-    def _attend(self, queries: Tensor, memory: Memory, causal: bool = False) -> Tensor:
+    def _attend(
+        self, queries: Tensor, memory: Memory, causal: bool = False, bias: Tensor | None = None
+    ) -> Tensor:
+        """`bias` is added to the scores, and hides the future itself where it must."""
         dropout = self.dropout if self.training else 0.0
         asked = queries.to(memory.keys.dtype)
+        if not self.is_scaled:
+            asked = asked * self.head_size**0.5  # which the kernels divide by
         seated = memory.shared.join(asked) if memory.shared else asked
-        read = attend(seated, memory.keys, memory.values, memory.visible, dropout, causal)
+        if bias is None:
+            read = attend(seated, memory.keys, memory.values, memory.visible, dropout, causal)
+        else:
+            bias = bias.to(asked.dtype)
+            bias = bias if memory.visible is None else bias.where(memory.visible, -math.inf)
+            read = scaled_dot_product_attention(seated, memory.keys, memory.values, bias, dropout)
         return (memory.shared.part(read) if memory.shared else read).to(queries.dtype)
 
     def remember(self, states: Tensor) -> Memory:
@@ -113,7 +137,7 @@ class Attention(nn.Module):
             keys, values = map(packing.unpack_heads, self._project(states, "kv"))
             return Memory(keys, values, visible)
         rows, length = packing.is_token.shape
-        shape = (rows, states.size(1) // self.head_size, length, self.head_size)
+        shape = (rows, self.heads, length, self.head_size)
         keys, values = (states.new_zeros(shape) for _ in "kv")
         for row, own in enumerate(states.split(packing.lengths)):
             for whole, part in zip((keys, values), self._project(own, "kv"), strict=True):
@@ -128,8 +152,13 @@ class Attention(nn.Module):
     def look_back(self, states: Tensor, extend: Callable[[Memory], Memory] | None) -> Tensor:
         """A decoder's self-attention: over whole targets, or over the past that `extend` keeps."""
         queries, keys, values = (part.transpose(1, 2) for part in self._project(states, "qkv"))
-        newest = Memory(keys, values)
-        read = self._attend(queries, extend(newest) if extend else newest, causal=extend is None)
+        memory = extend(Memory(keys, values)) if extend else Memory(keys, values)
+        bias, count = None, queries.size(2)
+        if self.position_bias and extend:  # the past holds a key for each beam at each step
+            bias = self.position_bias(1, memory.keys.size(2) // count).repeat_interleave(count, -1)
+        elif self.position_bias:
+            bias = self.position_bias(count, count)
+        read = self._attend(queries, memory, extend is None, bias)
         return self.out_proj(read.transpose(1, 2).flatten(2))
 
     def within_rows(self, states: Tensor, packing: Packing) -> Tensor:
@@ -137,15 +166,20 @@ class Attention(nn.Module):
         parts = self._project(states, "qkv")
         if packing.prefers_single_rows:
             attend = self._row_by_row
-        elif states.is_cuda and parts[0].dtype != torch.float32:
+        elif states.is_cuda and parts[0].dtype != torch.float32 and not self.position_bias:
             attend = self._jagged  # flash attention, which takes no mask
         else:
             attend = self._padded
         return self.out_proj(attend(parts, packing).flatten(1))
 
+    def _among(self, queries: Tensor, memory: Memory) -> Tensor:
+        length = queries.size(2)
+        bias = self.position_bias(length, length) if self.position_bias else None
+        return self._attend(queries, memory, bias=bias)
+
     def _row_by_row(self, parts: list[Tensor], packing: Packing) -> Tensor:
         rows = (part.transpose(0, 1)[None].split(packing.lengths, 2) for part in parts)
-        reads = (self._attend(queries, Memory(*row)) for queries, *row in zip(*rows, strict=True))
+        reads = (self._among(queries, Memory(*row)) for queries, *row in zip(*rows, strict=True))
         return torch.cat([read[0].transpose(0, 1) for read in reads])
 
     def _jagged(self, parts: list[Tensor], packing: Packing) -> Tensor:
@@ -154,5 +188,5 @@ class Attention(nn.Module):
 
     def _padded(self, parts: list[Tensor], packing: Packing) -> Tensor:
         queries, keys, values = map(packing.unpack_heads, parts)
-        read = self._attend(queries, Memory(keys, values, packing.is_token[:, None, None, :]))
+        read = self._among(queries, Memory(keys, values, packing.is_token[:, None, None, :]))
         return read[packing.rows, :, packing.positions]

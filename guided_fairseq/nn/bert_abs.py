@@ -1,16 +1,17 @@
 """GSum on BertAbs (§4.3): a shared BERT, one new layer a stream, and a new pre-norm decoder."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import torch
 from torch import Tensor, nn
 
-from guided_fairseq.nn.attention import Memory, Packing
+from guided_fairseq.nn.attention import Packing
 from guided_fairseq.nn.bert import Bert, initialize
 from guided_fairseq.nn.configs import BertAbsConfig, TransformerConfig
 from guided_fairseq.nn.dropout import Dropout
 from guided_fairseq.nn.network import BOS, EOS, PAD
-from guided_fairseq.nn.transformer import DecoderLayer, Layer, TiedProjection
+from guided_fairseq.nn.positions import Sinusoids
+from guided_fairseq.nn.transformer import DecoderLayer, EncoderLayer, TiedProjection
 from guided_fairseq.nn.two_streams import TwoStreamNetwork
 
 
@@ -22,57 +23,15 @@ def wrap_sentences(tokens: Tensor, sentence_break: int) -> tuple[Tensor, Tensor]
     return marks.where(is_break, tokens), breaks // 2 % 2
 
 
-class Sinusoids(nn.Module):
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.width = width
-
-    def forward(self, positions: Tensor) -> Tensor:
-        halves = torch.arange(0, self.width, 2, device=positions.device)
-        angles = positions[:, None] * 10_000 ** -(halves / self.width)
-        return torch.stack([angles.sin(), angles.cos()], -1).flatten(1)[:, : self.width]
-
-
-def _add_feed_forward(layer: Layer, states: Tensor) -> Tensor:
-    hidden = layer.activation(layer.fc1(layer.final_layer_norm(states)))
-    return states + layer.dropout(layer.fc2(layer.activation_dropout(hidden)))
-
-
-class TopLayer(Layer):
-    def forward(self, states: Tensor, packing: Packing) -> Tensor:
-        read = self.self_attn.within_rows(self.self_attn_layer_norm(states), packing)
-        return _add_feed_forward(self, states + self.dropout(read))
-
-
-class PreNormDecoderLayer(DecoderLayer):
-    """Each norm stands before its block, so an unguided row skips the guidance's norm too."""
-
-    def forward(
-        self,
-        states: Tensor,
-        extend: Callable[[Memory], Memory] | None,
-        source: Memory,
-        guidance: Memory | None,
-        strength: Tensor,
-    ) -> Tensor:
-        read = self.self_attn.look_back(self.self_attn_layer_norm(states), extend)
-        states = states + self.dropout(read)
-        if guidance:
-            read = self.z_encoder_attn(self.z_encoder_attn_layer_norm(states), guidance)
-            states = states + strength.to(states.dtype)[:, None, None] * self.dropout(read)
-        read = self.encoder_attn(self.encoder_attn_layer_norm(states), source)
-        return _add_feed_forward(self, states + self.dropout(read))
-
-
 class Decoder(nn.Module):
     def __init__(self, config: BertAbsConfig, layer_config: TransformerConfig) -> None:
         super().__init__()
         self.embed_tokens = nn.Embedding(config.vocabulary, config.width, padding_idx=PAD)
-        self.embed_positions = Sinusoids(config.width)
+        self.embed_positions = Sinusoids(config.width, interleaved=True)
         self.scale = config.width**0.5
         self.dropout = Dropout(config.new_dropout)
         self.layers = nn.ModuleList(
-            PreNormDecoderLayer(layer_config) for _ in range(config.decoder_layers)
+            DecoderLayer(layer_config) for _ in range(config.decoder_layers)
         )
         self.layer_norm = nn.LayerNorm(config.width)
         self.output_projection = TiedProjection(self.embed_tokens)
@@ -97,6 +56,9 @@ class GuidedBertAbs(TwoStreamNetwork):
         self.config = config
         layer_config = TransformerConfig(
             width=config.width,
+            pre_norm=True,
+            encoder_heads=config.new_heads,
+            encoder_ffn_width=config.new_ffn_width,
             decoder_heads=config.new_heads,
             decoder_ffn_width=config.new_ffn_width,
             dropout=config.new_dropout,
@@ -104,8 +66,8 @@ class GuidedBertAbs(TwoStreamNetwork):
             activation_dropout=config.new_dropout,
         )
         self.bert = Bert(config)
-        self.source_top = TopLayer(layer_config, config.new_heads, config.new_ffn_width)
-        self.guidance_top = TopLayer(layer_config, config.new_heads, config.new_ffn_width)
+        self.source_top = EncoderLayer(layer_config)
+        self.guidance_top = EncoderLayer(layer_config)
         self.decoder = Decoder(config, layer_config)
         for new in (self.source_top, self.guidance_top, self.decoder):
             initialize(new, config.width)
@@ -122,5 +84,4 @@ class GuidedBertAbs(TwoStreamNetwork):
     def guidance_parameters(self) -> Iterator[nn.Parameter]:
         yield from self.guidance_top.parameters()
         for layer in self.decoder:
-            yield from layer.z_encoder_attn.parameters()
-            yield from layer.z_encoder_attn_layer_norm.parameters()
+            yield from layer.guidance_parameters()

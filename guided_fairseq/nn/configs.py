@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class TransformerConfig:
+    """The defaults are bart-large's. Other families differ in the switches at the end."""
+
     vocabulary: int = 50264
     width: int = 1024
     encoder_layers: int = 12  # that one stream passes through; one more is stored
@@ -23,6 +25,21 @@ class TransformerConfig:
     # attention is scaled by the rest. The defaults are the paper's network.
     strength: float = 1.0
     blended: bool = False
+    norm: str = "layer"  # or "rms"
+    norm_epsilon: float = 1e-5
+    pre_norm: bool = False  # each norm stands before its block, and one more ends each stack
+    embedding_norm: bool = True
+    positions: str = "learned"  # or "sinusoidal" or "relative"
+    position_buckets: int = 32  # for relative positions
+    position_reach: int = 128  # the distance from which they tell no more apart
+    gated: bool = False  # a second product multiplies the feed-forward block's activations
+    biases: bool = True
+    head_size: int | None = None  # None where the heads share out the width
+    scale_attention: bool = True
+    tied_output: bool = True
+    scale_output: bool = False
+    # Every target starts with EOS. The decoder reads this token in its place, if there is one.
+    decoder_start: int | None = None
 
     @property
     def source_vocabulary(self) -> int:

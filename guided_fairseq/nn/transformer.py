@@ -1,6 +1,10 @@
-"""The guided Transformer of GSum §3.1, with the authors' parameter names."""
+"""The guided Transformer of GSum §3.1, with the authors' parameter names.
+
+Its config makes it a BART, an mBART, a Pegasus or a T5.
+"""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from torch import Tensor, nn
 
@@ -9,9 +13,15 @@ from guided_fairseq.nn.batches import pad_rows
 from guided_fairseq.nn.configs import TransformerConfig
 from guided_fairseq.nn.dropout import Dropout
 from guided_fairseq.nn.network import PAD
+from guided_fairseq.nn.positions import PositionBias, Sinusoids
 from guided_fairseq.nn.two_streams import TwoStreamNetwork
 
-ACTIVATIONS = {"gelu": nn.GELU, "relu": nn.ReLU}
+ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
+    "gelu": nn.GELU,
+    "gelu_new": partial(nn.GELU, approximate="tanh"),
+    "relu": nn.ReLU,
+}
+NORMS = {"layer": nn.LayerNorm, "rms": nn.RMSNorm}
 # BART's position table starts after the padding id.
 POSITION_OFFSET = PAD + 1
 
@@ -23,46 +33,91 @@ PRESETS = {
 }
 
 
+def _norm(config: TransformerConfig) -> nn.Module:
+    return NORMS[config.norm](config.width, config.norm_epsilon)
+
+
+def _attention(
+    config: TransformerConfig, heads: int, position_bias: PositionBias | None = None
+) -> Attention:
+    return Attention(
+        config.width,
+        heads,
+        config.attention_dropout,
+        head_size=config.head_size,
+        biases=config.biases,
+        is_scaled=config.scale_attention,
+        position_bias=position_bias,
+    )
+
+
 class Layer(nn.Module):
     """The self-attention and feed-forward blocks, which encoder and decoder layers both have."""
 
-    def __init__(self, config: TransformerConfig, heads: int, ffn_width: int) -> None:
+    def __init__(
+        self,
+        config: TransformerConfig,
+        heads: int,
+        ffn_width: int,
+        position_bias: PositionBias | None,
+    ) -> None:
         super().__init__()
-        self.self_attn = Attention(config.width, heads, config.attention_dropout)
-        self.self_attn_layer_norm = nn.LayerNorm(config.width)
-        self.fc1 = nn.Linear(config.width, ffn_width)
-        self.fc2 = nn.Linear(ffn_width, config.width)
-        self.final_layer_norm = nn.LayerNorm(config.width)
+        self.pre_norm = config.pre_norm
+        self.self_attn = _attention(config, heads, position_bias)
+        self.self_attn_layer_norm = _norm(config)
+        self.fc1 = nn.Linear(config.width, ffn_width, config.biases)
+        self.gate = nn.Linear(config.width, ffn_width, config.biases) if config.gated else None
+        self.fc2 = nn.Linear(ffn_width, config.width, config.biases)
+        self.final_layer_norm = _norm(config)
         self.activation = ACTIVATIONS[config.activation]()
         self.dropout = Dropout(config.dropout)
         self.activation_dropout = Dropout(config.activation_dropout)
 
+    def before(self, norm: nn.Module, states: Tensor) -> Tensor:
+        """What a block reads."""
+        return norm(states) if self.pre_norm else states
+
+    def after(self, norm: nn.Module, states: Tensor) -> Tensor:
+        """What a block hands on, of the sum of its input and its output."""
+        return states if self.pre_norm else norm(states)
+
     def feed_forward(self, states: Tensor) -> Tensor:
-        hidden = self.activation_dropout(self.activation(self.fc1(states)))
-        return self.final_layer_norm(states + self.dropout(self.fc2(hidden)))
+        given = self.before(self.final_layer_norm, states)
+        hidden = self.activation(self.fc1(given))
+        if self.gate:
+            hidden = hidden * self.gate(given)
+        added = self.dropout(self.fc2(self.activation_dropout(hidden)))
+        return self.after(self.final_layer_norm, states + added)
 
 
 class EncoderLayer(Layer):
-    def __init__(self, config: TransformerConfig) -> None:
-        super().__init__(config, config.encoder_heads, config.encoder_ffn_width)
+    def __init__(
+        self,
+        config: TransformerConfig,
+        position_bias: PositionBias | None = None,
+        ends_stack: bool = False,
+    ) -> None:
+        super().__init__(config, config.encoder_heads, config.encoder_ffn_width, position_bias)
+        self.output_norm = _norm(config) if ends_stack and config.pre_norm else nn.Identity()
 
     def forward(self, states: Tensor, packing: Packing) -> Tensor:
-        read = self.self_attn.within_rows(states, packing)
-        return self.feed_forward(self.self_attn_layer_norm(states + self.dropout(read)))
+        read = self.self_attn.within_rows(self.before(self.self_attn_layer_norm, states), packing)
+        states = self.after(self.self_attn_layer_norm, states + self.dropout(read))
+        return self.output_norm(self.feed_forward(states))
 
 
 class DecoderLayer(Layer):
     """§3.1.2: attends to itself, then the guidance (`z`), then the source."""
 
-    def __init__(self, config: TransformerConfig) -> None:
-        super().__init__(config, config.decoder_heads, config.decoder_ffn_width)
+    def __init__(
+        self, config: TransformerConfig, position_bias: PositionBias | None = None
+    ) -> None:
+        super().__init__(config, config.decoder_heads, config.decoder_ffn_width, position_bias)
         self.blended = config.blended
-        self.z_encoder_attn = Attention(
-            config.width, config.decoder_heads, config.attention_dropout
-        )
-        self.z_encoder_attn_layer_norm = nn.LayerNorm(config.width)
-        self.encoder_attn = Attention(config.width, config.decoder_heads, config.attention_dropout)
-        self.encoder_attn_layer_norm = nn.LayerNorm(config.width)
+        self.z_encoder_attn = _attention(config, config.decoder_heads)
+        self.z_encoder_attn_layer_norm = _norm(config)
+        self.encoder_attn = _attention(config, config.decoder_heads)
+        self.encoder_attn_layer_norm = _norm(config)
 
     def forward(
         self,
@@ -73,32 +128,53 @@ class DecoderLayer(Layer):
         strength: Tensor,
     ) -> Tensor:
         """`states` are whole targets when `extend` is None, and else one token a beam."""
-        read = self.self_attn.look_back(states, extend)
-        states = self.self_attn_layer_norm(states + self.dropout(read))
+        read = self.self_attn.look_back(self.before(self.self_attn_layer_norm, states), extend)
+        states = self.after(self.self_attn_layer_norm, states + self.dropout(read))
         share = strength.to(states.dtype)[:, None, None]
         if guidance:
-            states = states + share * self.dropout(self.z_encoder_attn(states, guidance))
-        states = self.z_encoder_attn_layer_norm(states)
-        read = self.dropout(self.encoder_attn(states, source))
+            given = self.before(self.z_encoder_attn_layer_norm, states)
+            states = states + share * self.dropout(self.z_encoder_attn(given, guidance))
+        states = self.after(self.z_encoder_attn_layer_norm, states)
+        given = self.before(self.encoder_attn_layer_norm, states)
+        read = self.dropout(self.encoder_attn(given, source))
         if guidance and self.blended:
             read = (1 - share) * read
-        return self.feed_forward(self.encoder_attn_layer_norm(states + read))
+        return self.feed_forward(self.after(self.encoder_attn_layer_norm, states + read))
+
+    def guidance_parameters(self) -> Iterator[nn.Parameter]:
+        yield from self.z_encoder_attn.parameters()
+        if self.pre_norm:  # an unguided row skips the norm with its block
+            yield from self.z_encoder_attn_layer_norm.parameters()
 
 
 class Stack(nn.Module):
-    """The embedding block, which the encoder and the decoder both start with."""
+    """The embeddings and positions, which the encoder and the decoder both start with."""
 
-    def __init__(self, config: TransformerConfig, embed_tokens: nn.Embedding) -> None:
+    def __init__(self, config: TransformerConfig, embed_tokens: nn.Embedding, causal: bool) -> None:
         super().__init__()
-        self.embed_tokens = embed_tokens
-        self.embed_positions = nn.Embedding(config.max_positions + POSITION_OFFSET, config.width)
-        self.layernorm_embedding = nn.LayerNorm(config.width)
+        self.embed_tokens, self.positions = embed_tokens, config.positions
+        self.embed_positions: nn.Module
+        self.position_bias: PositionBias | None = None
+        if config.positions == "learned":
+            rows = config.max_positions + POSITION_OFFSET
+            self.embed_positions = nn.Embedding(rows, config.width)
+        elif config.positions == "sinusoidal":
+            self.embed_positions = Sinusoids(config.width, interleaved=False)
+        else:
+            heads = config.decoder_heads if causal else config.encoder_heads
+            self.position_bias = PositionBias(
+                heads, config.position_buckets, config.position_reach, causal
+            )
+        self.layernorm_embedding = _norm(config) if config.embedding_norm else nn.Identity()
         self.dropout = Dropout(config.dropout)
         self.scale = config.width**0.5 if config.scale_embedding else 1.0
 
     def embed(self, tokens: Tensor, positions: Tensor) -> Tensor:
         states = self.embed_tokens(tokens) * self.scale
-        states = states + self.embed_positions(positions + POSITION_OFFSET)
+        if self.positions == "learned":
+            states = states + self.embed_positions(positions + POSITION_OFFSET)
+        elif self.positions == "sinusoidal":
+            states = states + self.embed_positions(positions).to(states.dtype)
         return self.dropout(self.layernorm_embedding(states))
 
 
@@ -108,8 +184,11 @@ class Encoder(Stack):
     SOURCE_TOP, GUIDANCE_TOP = -2, -1
 
     def __init__(self, config: TransformerConfig, embed_tokens: nn.Embedding) -> None:
-        super().__init__(config, embed_tokens)
-        self.layers = nn.ModuleList(EncoderLayer(config) for _ in range(config.encoder_layers + 1))
+        super().__init__(config, embed_tokens, causal=False)
+        self.layers = nn.ModuleList(
+            EncoderLayer(config, self.position_bias, ends_stack=index >= config.encoder_layers - 1)
+            for index in range(config.encoder_layers + 1)
+        )
 
     def forward(self, tokens: Tensor, packing: Packing) -> Tensor:
         """The states `[tokens, width]` below the two top layers."""
@@ -138,15 +217,34 @@ class TiedProjection(nn.Module):
 
 class Decoder(Stack):
     def __init__(self, config: TransformerConfig, embed_tokens: nn.Embedding) -> None:
-        super().__init__(config, embed_tokens)
-        self.layers = nn.ModuleList(DecoderLayer(config) for _ in range(config.decoder_layers))
-        self.output_projection = TiedProjection(embed_tokens)
+        super().__init__(config, embed_tokens, causal=True)
+        self.layers = nn.ModuleList(
+            DecoderLayer(config, self.position_bias) for _ in range(config.decoder_layers)
+        )
+        self.layer_norm = _norm(config) if config.pre_norm else nn.Identity()
+        self.output_projection = (
+            TiedProjection(embed_tokens)
+            if config.tied_output
+            else nn.Linear(config.width, config.vocabulary, bias=False)
+        )
+        self.output_scale = config.width**-0.5 if config.scale_output else 1.0
+        self.start = config.decoder_start
 
     def __iter__(self) -> Iterator[DecoderLayer]:
         return (layer for layer in self.layers if isinstance(layer, DecoderLayer))
 
+    def embed(self, tokens: Tensor, positions: Tensor) -> Tensor:
+        if self.start is not None:
+            tokens = tokens.where(positions > 0, self.start)
+        return super().embed(tokens, positions)
+
+    def features(self, states: Tensor) -> Tensor:
+        """What the output projection reads."""
+        states = self.layer_norm(states)
+        return states if self.output_scale == 1 else states * self.output_scale
+
     def logits(self, states: Tensor) -> Tensor:
-        return self.output_projection(states)
+        return self.output_projection(self.features(states))
 
 
 class GuidedTransformer(TwoStreamNetwork):
@@ -163,7 +261,7 @@ class GuidedTransformer(TwoStreamNetwork):
         for module in self.modules():
             if isinstance(module, nn.Linear | nn.Embedding):
                 nn.init.normal_(module.weight, std=spread)
-            if isinstance(module, nn.Linear):
+            if isinstance(module, nn.Linear) and module.bias is not None:
                 nn.init.zeros_(module.bias)
 
     def encode_shared(self, tokens: Tensor, packing: Packing) -> Tensor:
@@ -186,9 +284,10 @@ class GuidedTransformer(TwoStreamNetwork):
     def features(
         self, source: Tensor, guidance: Tensor | None, strength: Tensor, previous: Tensor
     ) -> tuple[Tensor, Tensor]:
-        return self._decode(source, guidance, strength, previous), self.decoder.embed_tokens.weight
+        states = self._decode(source, guidance, strength, previous)
+        return self.decoder.features(states), self.decoder.output_projection.weight
 
     def guidance_parameters(self) -> Iterator[nn.Parameter]:
         yield from self.encoder.layers[Encoder.GUIDANCE_TOP].parameters()
         for layer in self.decoder:
-            yield from layer.z_encoder_attn.parameters()
+            yield from layer.guidance_parameters()

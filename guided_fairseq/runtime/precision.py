@@ -24,6 +24,8 @@ def choose_precision(network: Network, precision: str, device: torch.device) -> 
     takes_int8 = device.type == "cpu" and isinstance(network, TwoStreamNetwork)
     if precision == "int8" and not takes_int8:
         raise InputError.naming("int8 is for Transformers on a CPU. Use {precision:auto}.")
+    if precision == "fp16" and getattr(network.config, "norm", None) == "rms":
+        raise InputError.naming("A T5's states overflow fp16. Use {precision:bf16}.")
     if precision != "auto":
         return precision
     if not is_large(network):

@@ -25,7 +25,7 @@ class Model:
 
     @property
     def is_stock(self) -> bool:
-        """Whether it is a BART that this package has only converted, and not trained."""
+        """Whether it is a model that this package has only converted, and not trained."""
         return self.card.takes_guidance and not self.card.trained_on
 
     @property

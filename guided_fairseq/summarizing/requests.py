@@ -9,6 +9,7 @@ import regex
 from guided_fairseq.decoding.batching import Lengths, Request
 from guided_fairseq.summarizing.model import Model
 from guided_fairseq.summarizing.steering import Steering
+from guided_fairseq.text.vocabularies import UNK
 
 _MOST_FAVOURED = 50
 
@@ -45,10 +46,7 @@ def plan_requests(parts: Sequence[Part], model: Model, draws: int) -> Plan:
             frames.source.wrap(sources[part.text]),
             frames.guidance.wrap(guidance),
             part.steering.strength,
-            [
-                tokenizer.target.encode(f" {word}")
-                for word in _spelled_as_in(part.text, part.steering.favoured)
-            ],
+            _favoured(part, model),
             banned=_spellings(part.steering.absent, part.text, model),
             lengths=part.lengths,
         )
@@ -61,6 +59,12 @@ def plan_requests(parts: Sequence[Part], model: Model, draws: int) -> Plan:
         is_source_cut=max(map(len, sources.values())) > frames.source.room,
         is_guidance_cut=max(map(len, guidances)) > frames.guidance.room,
     )
+
+
+def _favoured(part: Part, model: Model) -> list[list[int]]:
+    """The tokens of each keyword, but for those that the vocabulary cannot spell."""
+    words = _spelled_as_in(part.text, part.steering.favoured)
+    return [ids for word in words if UNK not in (ids := model.tokenizer.target.encode(f" {word}"))]
 
 
 def _spellings(keywords: Sequence[str], document: str, model: Model) -> list[tuple[int, ...]]:

@@ -24,7 +24,7 @@ from guided_fairseq.errors import InputError
 from guided_fairseq.runtime.workers import side_by_side
 from guided_fairseq.summarizing.model import Model
 from guided_fairseq.summarizing.options import Options
-from guided_fairseq.text.vocabularies import EOS
+from guided_fairseq.text.vocabularies import BOS, EOS
 
 # At full strength, in log-probability.
 KEYWORD_BONUS = 7.0
@@ -128,13 +128,15 @@ def _ask(
         processors.append(BannedPhrases.of(banned, array))
     if seeds := [request.seed for request in batch if request.seed is not None]:
         processors.append(Sampler.of(seeds, settings.max_len, array))
+    opening = model.card.frames.target.opening
     return search(
         model.engine,
         array(source),
         array(guidance) if model.card.takes_guidance else None,
         array(strength),
         settings,
-        force_bos=model.card.frames.target.bos,
+        force_bos=bool(opening),
+        bos=opening[0] if opening else BOS,
         symbols=symbols,
         processors=processors,
     )

@@ -45,6 +45,7 @@ def search_settings(args: Any, card: Card) -> SearchSettings:
         no_repeat_ngram_size=args.no_repeat_ngram_size,
         unkpen=args.unkpen,
         early_stopping=True,
+        forced_end=True,
     )
 
 
@@ -70,11 +71,13 @@ class BeamGenerator:
     def generate(self, models: list[Any], sample: dict[str, Any], **_: Any) -> list[list[dict]]:
         (model,) = models
         source, guidance = sample["net_input"]["src_tokens"], sample["net_input"]["z_tokens"]
+        opening = model.card.frames.target.opening
         found = beam_search(
             self.engine,
             *_streams(self.engine, model.card, source, guidance),
             self.settings,
-            force_bos=model.card.frames.target.bos,
+            force_bos=bool(opening),
+            bos=opening[0] if opening else BOS,
             score_forced_end=True,
             symbols=model.card.tokenizer.target.symbols if model.card.tokenizer else (),
         )
@@ -123,8 +126,8 @@ class _Steps(FairseqIncrementalDecoder):
             incremental_state["state"] = self.engine.encode(*streams, 1, self.steps)
         newest = _given(self.engine, tokens[:, -1:])
         logits = torch.as_tensor(self.engine.step(newest, incremental_state["state"]))
-        if tokens.size(1) == 1 and self.card.frames.target.bos:
-            force(logits, BOS)
+        if tokens.size(1) == 1 and (opening := self.card.frames.target.opening):
+            force(logits, opening[0])
         return logits, None
 
     def reorder_incremental_state_scripting(self, incremental_state: dict, order: Tensor) -> None:

@@ -12,6 +12,7 @@ from guided_fairseq.text.vocabularies import BOS, EOS, KINDS, SENTENCE_BREAK, Vo
 from guided_fairseq.text.words import one_line
 
 _UNFINISHED_LINE = regex.compile(r"(?<=[\p{L}\p{N}\p{M}%)])[ \t]*$", regex.MULTILINE)
+_STRAY_SPACE = regex.compile(r" (?=[.?!,]|n't|'m|'s|'ve|'re)| (') ")
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Tokenizer:
     target: Vocabulary
     cleaning: Cleaning = field(default_factory=Cleaning)
     marks_sentences: bool = False
+    tidies_spaces: bool = False  # as transformers' clean_up_tokenization_spaces does
 
     def marking_sentences(self) -> Self:
         """The tokenizer for BertAbs. Only BERT's vocabulary has a symbol to spare for the mark."""
@@ -47,7 +49,8 @@ class Tokenizer:
         return self.target.encode(one_line(text))
 
     def decode(self, ids: Sequence[int]) -> str:
-        return one_line(self.target.decode(ids))
+        text = self.target.decode(ids)
+        return one_line(_STRAY_SPACE.sub(r"\1", text) if self.tidies_spaces else text)
 
     def to_dict(self) -> dict[str, Any]:
         vocabularies = [self.source] if self.source is self.target else [self.source, self.target]
@@ -56,15 +59,15 @@ class Tokenizer:
             "cleaning": self.cleaning.name,
             "stop_words": sorted(self.cleaning.stop_words),
             "marks_sentences": self.marks_sentences,
+            "tidies_spaces": self.tidies_spaces,
         }
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
         vocabularies = [KINDS[kind](content) for kind, content in stored["vocabularies"]]
         cleaning = Cleaning(stored["cleaning"], frozenset(stored["stop_words"]))
-        return cls(
-            vocabularies[0], vocabularies[-1], cleaning, stored.get("marks_sentences", False)
-        )
+        switches = (stored.get(name, False) for name in ("marks_sentences", "tidies_spaces"))
+        return cls(vocabularies[0], vocabularies[-1], cleaning, *switches)
 
 
 @dataclass(frozen=True)
@@ -73,13 +76,21 @@ class Frame:
 
     limit: int
     bos: bool
+    prefix: tuple[int, ...] = ()  # T5's "summarize:", or mBART-50's code of the language
+    suffix: tuple[int, ...] = ()  # the first mBART has that code after EOS
+
+    @property
+    def opening(self) -> tuple[int, ...]:
+        return (BOS,) * self.bos + self.prefix
 
     @property
     def room(self) -> int:
-        return self.limit - self.bos - 1
+        return max(0, self.limit - len(self.opening) - 1 - len(self.suffix))
 
     def wrap(self, ids: Sequence[int]) -> list[int]:
-        return [*[BOS] * self.bos, *ids[: self.room], EOS]
+        if not len(ids):  # a row is unguided where its guidance holds no id above EOS
+            return [*[BOS] * self.bos, EOS]
+        return [*self.opening, *ids[: self.room], EOS, *self.suffix]
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Four ways to turn text into ids. All start with fairseq's four special symbols."""
+"""Five ways to turn text into ids. All start with fairseq's four special symbols."""
 
 import base64
 import io
@@ -89,6 +89,43 @@ class WordPieces:
         return _SPACED_APOSTROPHE.sub(r"\1", text.removeprefix("##"))
 
 
+class Renumbered:
+    """The `tokenizer.json` of a T5, an mBART or a Pegasus, with fairseq's special symbols first.
+
+    Where there is no `<s>`, a mask token takes its place, so the embeddings only change order.
+    """
+
+    kind = "renumbered"
+
+    def __init__(self, stored: str) -> None:
+        self.stored = stored
+        self._tokenizer = _plain_text_tokenizer(stored)
+        theirs = self._tokenizer.get_vocab()
+        if absent := [symbol for symbol in SPECIAL_SYMBOLS[PAD:] if symbol not in theirs]:
+            raise InputError(f"This vocabulary lacks {', '.join(absent)}.")
+        pieces = {id: piece for piece, id in theirs.items()}
+        added = self._tokenizer.get_added_tokens_decoder()
+        special = {id for id, token in added.items() if token.special}
+        first = [theirs[symbol] for symbol in SPECIAL_SYMBOLS[PAD:]]
+        first.insert(BOS, theirs.get("<s>", min(special - {*first}, default=max(pieces))))
+        # Markers go last, so that the low ids are frequent words, as in every other vocabulary.
+        markers = special | {id for id, piece in pieces.items() if piece.startswith("<")}
+        rest = sorted({*range(max(pieces) + 1)} - {*first}, key=lambda id: (id in markers, id))
+        self.original_ids = [*first, *rest]
+        self.symbols = [*SPECIAL_SYMBOLS, *(pieces.get(id, "") for id in rest)]
+        self._ids = {old: id for id, old in enumerate(rest, UNK + 1) if old not in special}
+        self._line_break = "<n>" if "<n>" in theirs else "\n"  # Pegasus has a symbol for it
+        self.opens_with_bos = self._tokenizer.encode("").tokens[:1] == ["<s>"]
+
+    def encode(self, text: str) -> list[int]:
+        found = self._tokenizer.encode(" ".join(text.split()), add_special_tokens=False).ids
+        return [self._ids.get(id, UNK) for id in found]
+
+    def decode(self, ids: Sequence[int]) -> str:
+        text = self._tokenizer.decode([self.original_ids[id] for id in ids if id > UNK])
+        return text.replace(self._line_break, "\n")
+
+
 class SentencePieces:
     kind = "sentencepiece"
 
@@ -168,4 +205,4 @@ class Words:
         return " ".join(self.symbols[id] for id in ids if id >= UNK)
 
 
-KINDS = {kind.kind: kind for kind in (BytePairs, WordPieces, SentencePieces, Words)}
+KINDS = {kind.kind: kind for kind in (BytePairs, WordPieces, Renumbered, SentencePieces, Words)}

@@ -4,6 +4,7 @@ import shutil
 import sys
 import threading
 from concurrent.futures import CancelledError
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,6 +13,8 @@ from random_network import best, random_network, rows, search
 from toy_task import ROOT, read_rows
 
 from guided_fairseq import InputError, Summarizer
+from guided_fairseq.checkpoints.fairseq_file import SIZE_FLAGS
+from guided_fairseq.checkpoints.families import FAMILIES
 from guided_fairseq.checkpoints.loading import load_checkpoint
 from guided_fairseq.decoding.arrays import padded
 from guided_fairseq.decoding.settings import SearchSettings
@@ -26,6 +29,17 @@ from guided_fairseq.runtime.int8.products import multiply_rows, probe
 from guided_fairseq.runtime.int8.rounding import weight_steps
 from guided_fairseq.runtime.int8.sessions import Session, top_weight_level
 
+
+def family(name, **switches):
+    sizes = TransformerConfig(40, 64, 2, 2, 2, 2, 96, 96)
+    own = {field: getattr(sizes, field) for field in ("vocabulary", *SIZE_FLAGS.values())}
+    network = GuidedTransformer(replace(FAMILIES[name].config, **own, **switches, blended=True))
+    for key, parameter in network.named_parameters():
+        if "position_bias" in key:
+            torch.nn.init.normal_(parameter, std=2)
+    return network
+
+
 NETWORKS = {
     "blended": lambda: GuidedTransformer(
         TransformerConfig(40, 64, 2, 2, 2, 4, 96, 96, blended=True)
@@ -33,6 +47,10 @@ NETWORKS = {
     "paper": lambda: GuidedTransformer(
         TransformerConfig(40, 48, 1, 2, 3, 2, 50, 33, activation="relu", scale_embedding=True)
     ),
+    "t5": lambda: family(
+        "mt5", head_size=24, position_buckets=8, position_reach=20, decoder_start=1
+    ),
+    "pegasus": lambda: family("pegasus", tied_output=False, scale_output=True, decoder_start=1),
     "bert": lambda: GuidedBertAbs(
         BertAbsConfig(
             40, 64, 2, 2, 96, decoder_layers=2, new_heads=4, new_ffn_width=80, sentence_break=4
@@ -74,6 +92,9 @@ def sharp(name):
     network = NETWORKS[name]().eval()
     for parameter in network.parameters():
         parameter.data += 0.08 * torch.randn_like(parameter)
+    for module in network.modules():
+        if not getattr(module, "is_scaled", True):  # a real T5 has the scale in its weights
+            module.q_proj.weight.data *= module.head_size**-0.5
     return network
 
 
@@ -159,6 +180,20 @@ def test_looking_ahead_saves_passes_and_changes_no_score(engine, runs, monkeypat
     # Sums in another order can, once in a thousand steps, round to another level.
     assert sum(each == scores(seed) for seed, each in enumerate(ahead)) >= 22
     assert passes < 0.9 * (len(runs) - passes)  # a random network is hard to guess
+
+
+def test_relative_positions_hold_among_beams_and_guesses():
+    network = sharp("t5")
+    torch.manual_seed(0)
+    source, guidance = rows(40, 6)
+    for engine, error in ((network, 1e-4), (int8(network), 0.05)):
+        found = search(
+            engine, [source], [guidance], SearchSettings(3, 25, 25, no_repeat_ngram_size=6)
+        )
+        tokens = torch.as_tensor(found[0][0].tokens)
+        streams = *map(torch.tensor, ([source], [guidance], [0.4])), tokens.roll(1)[None]
+        exact = network(*streams)[0].log_softmax(-1)[range(len(tokens)), tokens]
+        assert (exact - torch.as_tensor(found[0][0].token_scores)).abs().mean() < error
 
 
 def test_steering_again_encodes_only_the_guidance(engine, runs):

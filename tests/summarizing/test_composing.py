@@ -242,7 +242,7 @@ def test_a_banned_phrase_cannot_be_finished(written, array):
 @pytest.mark.parametrize(
     ("document", "note"),
     [
-        ("আজ ঢাকায় ভারী বৃষ্টি হয়েছে।", "For Bangla, train the gru_attention"),
+        ("আজ ঢাকায় ভারী বৃষ্টি হয়েছে।", 'use `model="bangla-headlines"`'),
         ("Сегодня в городе сильный дождь.", "cannot read Cyrillic script"),
         (" https://example.org/news/1\n", "Pages are not fetched"),
         ("example.org/news/1", "Pages are not fetched"),

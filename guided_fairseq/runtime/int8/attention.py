@@ -25,6 +25,7 @@ class Rows:
 
     tokens: Value  # [rows, length]
     is_token: Value | None = None  # the same, in int32; None where nothing is padding
+    bias: Value | None = None  # of relative positions: [rows, heads, length, length]
 
     @property
     def positions(self) -> Value:
@@ -56,14 +57,18 @@ class Int8Attention:
         self._own, self._rounding = attention, rounding
         self._width, self._size = attention.q_proj.out_features, attention.head_size
         self._heads = self._width // self._size
+        self._scale = self._size**-0.5 if attention.is_scaled else 1.0
         self._zero = memory_zero(rounding.top_level)
 
     def within_rows(self, states: Value, rows: Rows) -> Value:
         shape = rows.tokens.op("Shape").op("Concat", [-1], axis=0)
         queries, *memory = self._project(states, fine=True).op("Reshape", shape).chunk(3, -1)
-        if rows.is_token is not None:
-            memory += [Value(states.graph, "", np.float32), rows.is_token]  # no bias, then the mask
-        read = queries.op("MultiHeadAttention", *memory, num_heads=self._heads)
+        absent = Value(states.graph, "", np.float32)
+        if rows.bias is not None:
+            memory += [absent, absent, rows.bias]
+        elif rows.is_token is not None:
+            memory += [absent, rows.is_token]
+        read = queries.op("MultiHeadAttention", *memory, num_heads=self._heads, scale=self._scale)
         return self._rounding.after_activation(read.reshape(-1, self._width), self._own.out_proj)
 
     def look_back(self, states: Value, past: Past) -> Value:
@@ -72,7 +77,7 @@ class Int8Attention:
         queries, keys, values = (self._seated(part, past) for part in projected.chunk(3, -1))
         # The earlier keys stay where they are: joining them to the new ones would copy them all.
         earlier, new = (
-            queries.op("FusedMatMul", each, transB=1, alpha=self._size**-0.5)
+            queries.op("FusedMatMul", each, transB=1, alpha=self._scale)
             for each in (past.parts["keys"], keys)
         )
         scores = earlier.op("Concat", new, axis=-1) + past.hidden
@@ -92,7 +97,7 @@ class Int8Attention:
         return {
             "keys": keys.permute(1, 2, 0),
             "values": values.permute(1, 0, 2),
-            "key_steps": key_steps * self._size**-0.5,
+            "key_steps": key_steps * self._scale,
             "value_steps": value_steps,
             # The keys' centre adds the same to every score, which changes nothing.
             "value_centres": centres.reshape(-1, 1, self._size).chunk(2, 0)[1],

@@ -56,7 +56,7 @@ class Int8Engine:
         )
         requests = list(zip(strengths, guidances, sources, strict=True))
         rows_ahead = _ROWS_AHEAD[self._graphs.top_level]
-        return State(self._session("step").run, memories, requests, beams, steps, rows_ahead)
+        return State(self._session("step"), memories, requests, beams, steps, rows_ahead)
 
     def step(self, tokens: np.ndarray, state: State) -> np.ndarray:
         self._watch()

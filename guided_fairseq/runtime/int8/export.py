@@ -15,7 +15,7 @@ from guided_fairseq.nn.network import BOS, EOS, UNK
 from guided_fairseq.nn.two_streams import TwoStreamNetwork
 from guided_fairseq.runtime.int8.attention import Memory, Past, Rows
 from guided_fairseq.runtime.int8.graph import Graph, Value, WeightFile
-from guided_fairseq.runtime.int8.memories import FLOAT_PARTS, LEVEL_PARTS, STREAMS
+from guided_fairseq.runtime.int8.memories import FLOAT_PARTS, LEVEL_PARTS, OFFSETS, STREAMS
 from guided_fairseq.runtime.int8.products import memory_zero, probe
 from guided_fairseq.runtime.int8.rounding import Rounding, sample_inputs
 from guided_fairseq.runtime.int8.sessions import PROBE, WEIGHTS_FILE, top_weight_level
@@ -95,13 +95,27 @@ def _run_on_random_words(network: TwoStreamNetwork) -> None:
     network(source, guidance, torch.tensor([0.5]), pad_rows([[EOS, BOS, *words[: count // 2]]]))
 
 
+def _is_relative(network: Any) -> bool:
+    return getattr(network.config, "positions", None) == "relative"
+
+
+def _text(network: Any, graph: Graph) -> Rows:
+    """The one row that an encoder's graph reads."""
+    rows = Rows(graph.input("tokens", np.int64))
+    if not _is_relative(network):
+        return rows
+    positions = rows.positions
+    offsets = positions[None, None, :] - positions[None, :, None]
+    return Rows(rows.tokens, bias=network.encoder.position_bias(offsets))
+
+
 def _shared(network: Any, graph: Graph) -> dict[str, Value]:
-    tokens = graph.input("tokens", np.int64)
-    return {"states": network.encode_shared(tokens, Rows(tokens))}
+    rows = _text(network, graph)
+    return {"states": network.encode_shared(rows.tokens, rows)}
 
 
 def _memories(network: Any, graph: Graph, top: int, attention: str) -> dict[str, Value]:
-    rows = Rows(graph.input("tokens", np.int64))
+    rows = _text(network, graph)
     states = network.top_layers()[top](graph.input("states"), rows)
     layers = [getattr(layer, attention).remember(states) for layer in network.decoder.layers]
     return {part: _joined([layer[part][None,] for layer in layers], 0) for part in layers[0]}
@@ -118,6 +132,10 @@ def _step(network: Any, graph: Graph, levels: type) -> dict[str, Value]:
         )
         for stream in ("past", *STREAMS)
     }
+    if _is_relative(network):
+        seated_rows, places, hidden = seatings["past"]
+        bias = network.decoder.position_bias(graph.input(OFFSETS, np.int64))
+        seatings["past"] = seated_rows, places, hidden + bias
 
     def inputs(stream: str, parts: dict[str, type], layer: int) -> tuple[dict, Value, Value, Value]:
         named = {part: graph.input(f"{stream}.{part}.{layer}", parts[part]) for part in parts}

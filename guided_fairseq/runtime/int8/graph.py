@@ -121,6 +121,9 @@ class Value:
     def __eq__(self, other: Any) -> "Value":  # type: ignore[override]
         return self.op("Equal", other, gives=np.bool_)
 
+    def __gt__(self, other: Any) -> "Value":
+        return self.op("Greater", other, gives=np.bool_)
+
     # ONNX rounds a quotient of integers toward 0, and no layer divides a negative one.
     __radd__, __rmul__, __floordiv__ = __add__, __mul__, __truediv__
 
@@ -141,8 +144,8 @@ class Value:
     def cumsum(self, axis: int) -> "Value":
         return self.long().op("CumSum", axis)
 
-    def where(self, condition: "Value", other: "Value") -> "Value":
-        return condition.op("Where", self, other, gives=self.dtype)
+    def where(self, condition: "Value", other: Any) -> "Value":
+        return condition.op("Where", self, self._as_value(other), gives=self.dtype)
 
     def reshape(self, *shape: int) -> "Value":
         """A size of 0 keeps that axis as it is."""

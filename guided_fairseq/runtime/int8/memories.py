@@ -14,6 +14,8 @@ from guided_fairseq.runtime.int8.sessions import Arrays
 Text = tuple[int, ...]
 
 STREAMS = ("source", "guidance")
+# The input that says how far back each key of the past lies, for relative positions.
+OFFSETS = "past.offsets"
 # One text's memory. Each part starts with [layers, heads], and goes on as its comment says.
 LEVEL_PARTS = (
     "keys",  # [size, length]
@@ -117,7 +119,10 @@ class Past(_Table):
     are few more slots than steps, and nothing moves when beams change places.
     """
 
-    def __init__(self, requests: int, layers: int, heads: int, size: int) -> None:
+    def __init__(
+        self, requests: int, layers: int, heads: int, size: int, is_relative: bool
+    ) -> None:
+        self._is_relative = is_relative
         shape = layers, requests, heads, _MORE_SLOTS, size
         parts = {name: np.zeros(shape, np.float32) for name in ("keys", "values")}
         super().__init__("past", parts, np.arange(requests))
@@ -125,13 +130,20 @@ class Past(_Table):
     def inputs(
         self, requests: np.ndarray, slots: Sequence[np.ndarray], rows: Sequence[list[int]]
     ) -> Arrays:
-        """Each row sees its `slots` of earlier passes, and its `rows` of this one."""
+        """Each row sees its `slots` of earlier passes, and its `rows` of this one, in order."""
         texts, seats = self._seat(requests)
         _, count, _, room, _ = self._parts["keys"].shape
         visible = np.zeros((count, seats.max() + 1, room + seats.max() + 1), bool)
         for text, seat, earlier, new in zip(texts, seats, slots, rows, strict=True):
             visible[text, seat, earlier] = visible[text, seat, room + seats[new]] = True
-        return self._inputs(texts, seats, np.float32(_HIDDEN) * ~visible)
+        inputs = self._inputs(texts, seats, np.float32(_HIDDEN) * ~visible)
+        if not self._is_relative:
+            return inputs
+        offsets = np.zeros(visible.shape, np.int64)
+        for text, seat, earlier, new in zip(texts, seats, slots, rows, strict=True):
+            seen = np.append(earlier, room + seats[new])
+            offsets[text, seat, seen] = np.arange(1 - len(seen), 1)
+        return {**inputs, OFFSETS: offsets}
 
     def store(
         self, requests: np.ndarray, newest: np.ndarray, needed: Sequence[tuple[int, np.ndarray]]

@@ -76,7 +76,9 @@ class Rounding:
         states = (states - centre.numpy()) * (1 / spread).numpy()
         return states, weight * spread, bias
 
-    def _product(self, states: Value, weight: Tensor, bias: Tensor, passes: int = 1) -> Value:
+    def _product(
+        self, states: Value, weight: Tensor, bias: Tensor | None, passes: int = 1
+    ) -> Value:
         self.on_weights(weight.numel())
         matrices = []
         for _ in range(passes):
@@ -84,7 +86,8 @@ class Rounding:
             levels = (weight / steps).round_()
             matrices.append((levels.to(torch.int8).T.contiguous().numpy(), steps[:, 0].numpy()))
             weight = torch.addcmul(weight, levels, steps, value=-1, out=levels)
-        return multiply_rows(states, *matrices, twice=self.twice) + bias.numpy()
+        product = multiply_rows(states, *matrices, twice=self.twice)
+        return product if bias is None else product + bias.numpy()
 
 
 def weight_steps(weight: Tensor, top_level: int) -> Tensor:

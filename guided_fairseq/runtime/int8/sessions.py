@@ -42,6 +42,7 @@ class Session:
                 [WEIGHTS_FILE], [weights], [len(weights)]
             )
         self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        self.inputs = {each.name for each in self._session.get_inputs()}
         self._outputs = [output.name for output in self._session.get_outputs()]
         self._weights = weights  # which the session reads for as long as it lives
 

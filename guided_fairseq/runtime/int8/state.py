@@ -1,13 +1,13 @@
 """The hypotheses of a search on the int8 engine, and the passes that score them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from guided_fairseq.runtime.int8.lookahead import Lookahead
-from guided_fairseq.runtime.int8.memories import Memories, Past, Text
-from guided_fairseq.runtime.int8.sessions import Arrays
+from guided_fairseq.runtime.int8.memories import OFFSETS, Memories, Past, Text
+from guided_fairseq.runtime.int8.sessions import Session
 
 _STEPS_AHEAD = 12
 
@@ -42,17 +42,17 @@ class _Request:
 class State:
     def __init__(
         self,
-        run: Callable[[Arrays], Arrays],
+        decoder: Session,
         memories: tuple[Memories, Memories],
         requests: list[tuple[float, Text, Text]],
         beams: int,
         steps: int,
         rows_ahead: int,
     ) -> None:
-        """Each request is its strength, guidance and source. `run` is one pass of the decoder."""
-        self._run, self._memories = run, memories
+        """Each request is its strength, guidance and source."""
+        self._run, self._memories = decoder.run, memories
         self._steps, self._rows_ahead = steps, rows_ahead
-        self._past = Past(len(requests), *memories[0].sizes)
+        self._past = Past(len(requests), *memories[0].sizes, OFFSETS in decoder.inputs)
         self._requests = [
             _Request([_Hypothesis((), np.zeros(0, int))] * beams, strength, (guidance, source))
             for strength, guidance, source in requests
@@ -97,7 +97,7 @@ class State:
         lineages = {each: [row] for row, each in enumerate(rows)}
         for each in rows:
             for longer in each.longer.values():
-                lineages[longer] += lineages[each]
+                lineages[longer][:0] = lineages[each]
         source, guidance = self._memories
         found = self._run(
             {

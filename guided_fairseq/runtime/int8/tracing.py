@@ -14,7 +14,7 @@ import torch
 from torch import nn
 
 from guided_fairseq.nn.attention import Attention
-from guided_fairseq.nn.bert_abs import Sinusoids
+from guided_fairseq.nn.positions import PositionBias, Sinusoids
 from guided_fairseq.nn.transformer import TiedProjection
 from guided_fairseq.runtime.int8.attention import Int8Attention
 from guided_fairseq.runtime.int8.graph import Value
@@ -45,6 +45,11 @@ def _stand_in(name: str, module: Any, rounding: Rounding, positions: int) -> Cal
         case nn.LayerNorm():
             gain, shift = module.weight.numpy(), module.bias.numpy()
             return lambda states: states.op("LayerNormalization", gain, shift, epsilon=module.eps)
+        case nn.RMSNorm():
+            gain = module.weight.numpy()
+            return lambda states: states.op("RMSNormalization", gain, epsilon=module.eps)
+        case PositionBias():
+            return lambda offsets: _position_bias(module, offsets)
         case nn.Embedding():
             return lambda ids: _look_up(module.weight, ids)
         case Sinusoids():
@@ -56,6 +61,13 @@ def _stand_in(name: str, module: Any, rounding: Rounding, positions: int) -> Cal
         case nn.Dropout():
             return lambda states: states
     return None
+
+
+def _position_bias(module: PositionBias, offsets: Value) -> Value:
+    """`[rows, queries, keys]` to `[rows, heads, queries, keys]`."""
+    table = module.at(torch.arange(-module.reach, module.reach + 1)).contiguous().numpy()
+    places = offsets.op("Clip", -module.reach, module.reach) + module.reach
+    return offsets.graph.constant(table).op("Gather", places, axis=1).permute(1, 0, 2, 3)
 
 
 def _look_up(table: torch.Tensor, ids: Value) -> Value:
