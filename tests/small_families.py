@@ -53,7 +53,9 @@ def save_pieces(kind, folder):
         sentence_iterator=iter([*TEXT.split(". "), *WORDS, "summarize: z"]),
         model_writer=pieces,
         **ids | {"vocab_size": 300, "hard_vocab_limit": False, "character_coverage": 1.0},
-        minloglevel=2, num_threads=1, normalization_rule_name="nmt_nfkc",
+        minloglevel=2,
+        num_threads=1,
+        normalization_rule_name="nmt_nfkc",
     )
     name = "sentencepiece.bpe.model" if model_type == "mbart" else "spiece.model"
     (folder / name).write_bytes(pieces.getvalue())
