@@ -1,6 +1,9 @@
 """The tables of docs/gains.md: candidates, keywords, avoided topics and long documents.
 
 GSUM_DATA=... python benchmarks/gains.py WORK
+
+`tune` chooses the baseline's lengths on validation articles. A strength for each layer and a bias
+on source attention did no better there than one strength, so neither is offered.
 """
 
 import argparse

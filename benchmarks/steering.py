@@ -14,6 +14,7 @@ from guided_fairseq.checkpoints.starts import STEERING_STRENGTH
 from guided_fairseq.guidance.guide import KINDS
 from guided_fairseq.runtime.formats import PRECISIONS
 from guided_fairseq.summarizing.steering import AUTOMATIC_SHARE
+from guided_fairseq.text.sentences import split_sentences
 
 MODES = ("automatic", "oracle")
 
@@ -39,7 +40,10 @@ def main() -> None:
             strength = STEERING_STRENGTH * (AUTOMATIC_SHARE if mode == "automatic" else 1)
             systems[f"{mode} {kind}"] = summarizing(guide, strength=strength, **options)
     rows = corpus_rows("cnn/test", args.rows)
-    print_table(decode(systems, rows, args.work / args.precision), rows, "Guidance")
+    outputs = decode(systems, rows, args.work / args.precision)
+    outputs["the opening"] = ["\n".join(split_sentences(row.source)[:3]) for row in rows]
+    outputs["oracle sentences, quoted"] = list(map(str, guidances(rows, "sentences")))
+    print_table(outputs, rows, "Guidance")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The manual's `sh` blocks run. A `bash` block installs, or needs a corpus, a server or a GPU."""
 
+import ast
 import csv
 import re
 import shlex
@@ -37,6 +38,18 @@ def test_every_help_has_an_example_and_every_flag_a_place_in_the_manual(gsum, na
     build_parser(name).parse_args(shlex.split(example.strip().splitlines()[0])[1:])
     known = re.findall(r"--[a-z-]+", " ".join(TEXTS.values()))
     assert set(re.findall(r"(?m)^  (--[a-z-]+)", usage)) <= set(known)
+
+
+def test_the_manual_stays_short():
+    assert sum(len(text.split()) for text in TEXTS.values()) <= 12_000
+
+
+def test_every_message_in_the_troubleshooting_table_is_a_real_one():
+    trees = (ast.parse(file.read_bytes()) for file in ROOT.glob("guided_fairseq/**/*.py"))
+    constants = (node for tree in trees for node in ast.walk(tree) if type(node) is ast.Constant)
+    said = "\n".join(str(node.value) for node in constants).replace("not {} text", "not UTF-8 text")
+    quoted = re.findall(r'(?m)^\| "(.*?)"', TEXTS["troubleshooting.md"])
+    assert quoted and not [message for message in quoted if message not in said]
 
 
 def test_help_starts_without_torch(command):

@@ -17,7 +17,7 @@ from guided_fairseq.text.reported_speech import reported, short_name
 from guided_fairseq.text.transcripts import statements
 from guided_fairseq.text.words import words
 
-# Chosen on the first half of QMSum's meetings; see docs/focus.md.
+# Chosen on the first half of QMSum's meetings; see docs/gains.md.
 _WEIGHTS = {
     "dense": 1.0,  # in content words
     "long": 0.1,

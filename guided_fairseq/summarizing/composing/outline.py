@@ -30,7 +30,7 @@ class _Weights(NamedTuple):
     least_worth: float = 0.0
 
 
-# Chosen on the first half of each benchmark; see docs/focus.md.
+# Chosen on the first half of each benchmark; see docs/gains.md.
 _TOPIC = _Weights(meaning=0.25, position=0.4, centrality=0.1)
 # An answer seldom has the words of its question, and is no likelier to stand early.
 _QUESTION = _Weights(meaning=1.5, position=0.05, centrality=0.05, least_worth=0.35)

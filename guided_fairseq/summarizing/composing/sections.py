@@ -11,7 +11,7 @@ from guided_fairseq.text.document import Document, files_of
 LONG_DOCUMENT = 1600  # words
 _WORDS_A_SECTION = 65  # of the summary
 _SURROUNDINGS = 350  # words
-# Chosen on the first half of the PubMed sample; see docs/focus.md.
+# Chosen on the first half of the PubMed sample; see docs/gains.md.
 _WEIGHTS = {"central": 1.0, "early": 0.5, "late": 0.5, "sums up": 0.3, "points away": -0.4}
 _SUMS_UP = regex.compile(
     r"(?i)\b(?:in (?:conclusion|summary|short)|to sum up|overall"
