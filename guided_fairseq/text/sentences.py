@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import regex
 
+from guided_fairseq.text.typography import RAISED
 from guided_fairseq.text.words import normalize
 from guided_fairseq.text.wrapping import unwrap
 
@@ -29,6 +30,7 @@ _BEFORE_NUMBERS = _listed("""
     abs art ca ch eq fig figs no nos nr pp ref sec tk rs vol
     jan feb mar apr jun jul aug sep sept oct nov dec
 """)
+_LABELS = _listed("Eqn Figure Sect Tab Table")  # only with a capital
 _OPENERS = _listed("""
     A After Also Although An And As At But For He Her His How However I If In It Its Meanwhile My
     Now On Our She So Some That The Their Then There These They This Those We What When While Why
@@ -44,7 +46,8 @@ _CAPITAL = regex.compile(r"\p{Lu}")
 # The third is a currency sign that looks like a danda, and is often typed for one.
 _DANDA = regex.compile("[।॥৷]")
 _END = regex.compile(
-    r"""(?P<stop>[\p{Sentence_Terminal}…৷]++)(?P<closers>["'”’»)\]」』）]*+)(?:\[\d{1,3}\])*+"""
+    r"""(?P<stop>[\p{Sentence_Terminal}…৷]++)(?P<closers>["'”’»)\]」』）]*+)"""
+    rf"(?:\[\d{{1,3}}\]|[,–-]?[{RAISED}])*+"  # the marks of footnotes
 )
 # Those of Chinese, Arabic, Amharic and so on, which have no second use.
 _OTHER_STOP = regex.compile(r"[^.?!…．]")
@@ -134,7 +137,7 @@ def _is_full_stop(word: str, following: str) -> bool:
     # "MS." and "REP." are acronyms, not titles.
     if not _PREFIXES.isdisjoint((folded, folded.rpartition(".")[2])) and not word.isupper():
         return False
-    if folded in _BEFORE_NUMBERS and following[:1].isdigit():
+    if (folded in _BEFORE_NUMBERS or word in _LABELS) and following[:1].isdigit():
         return False
     if folded in ("etc", "usw"):
         return following[:1].isupper()

@@ -51,6 +51,18 @@ def test_headings_items_and_turns_stay_apart(text):
     assert split_sentences(text) == text.split("\n")
 
 
+@pytest.mark.parametrize(
+    "expected",
+    [
+        ["Results are in Table. 1.", "It is clear."],
+        ["We sat at the table.", "12 people came."],
+        ["The cells grew.¹²", "Some died.³,⁴", "None was 10⁶ long."],
+    ],
+)
+def test_labels_and_the_marks_of_footnotes(expected):
+    assert split_sentences(" ".join(expected)) == expected
+
+
 @pytest.mark.parametrize("width", range(40, 101, 6))
 @pytest.mark.parametrize("between", ["\n\n", "\n"])
 def test_wrapped_equals_unwrapped(width, between):

@@ -4,9 +4,11 @@ from collections.abc import Iterable, Iterator
 
 import lxml.etree
 import lxml.html
+import regex
 
 from guided_fairseq.errors import InputError
 from guided_fairseq.files.input_file import InputFile
+from guided_fairseq.text.typography import CELL, raised
 from guided_fairseq.text.words import one_line
 
 MAX_DEPTH = 1000
@@ -15,6 +17,8 @@ _BLOCKS = frozenset(
     h3 h4 h5 h6 header hr li main ol p pre section summary table tr ul""".split()  # noqa: SIM905
 )
 _UNSEEN = ("head", "script", "style", "template", "svg", "iframe", "object")
+_NOT_SAID = ("del", "s", "strike", "rt", "rp")  # what is struck out, and how to pronounce a word
+_END_OF_PAGE = regex.compile(r"(?i)</(?:body|html)\s*>")  # a browser shows what follows it too
 _SHORT_CELL = 80  # characters; a row of longer ones is a page's layout, and not one record
 _BREAK, _LINE, _CELL = "\0\1\2"
 
@@ -24,14 +28,21 @@ def parse(html: str, file: InputFile) -> lxml.etree._Element | None:
     parser = lxml.html.HTMLParser(
         encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True
     )
-    root = lxml.etree.fromstring(html.encode(), parser)
+    root = lxml.etree.fromstring(_END_OF_PAGE.sub("", html).encode(), parser)
+    if root is None:
+        return None
     depth = 0
-    for event, _ in lxml.etree.iterwalk(root, ("start", "end")) if root is not None else ():
+    for event, _ in lxml.etree.iterwalk(root, ("start", "end")):
         depth += 1 if event == "start" else -1
         if depth > MAX_DEPTH:
             raise InputError(
                 f"{file}: its parts are nested more than {MAX_DEPTH:,} deep. Save it as text."
             )
+    lxml.etree.strip_elements(root, *_NOT_SAID, with_tail=False)
+    for mark in root.xpath("//sup"):
+        if len(said := mark.text_content()) < 20 and "[" not in said:
+            for part in mark.iter():
+                part.text = part.text and raised(part.text)
     return root
 
 
@@ -49,7 +60,10 @@ def as_paragraphs(blocks: Iterable[str]) -> str:
 
 
 def _row(line: str) -> str:
-    return " | ".join(filter(None, map(one_line, line.replace("\u00ad", "").split(_CELL))))
+    """An empty cell between others is kept, so that each value stays in its column."""
+    cells = line.replace("\u00ad", "").split(_CELL)
+    filled = [at for at, cell in enumerate(cells) if cell.strip()]
+    return one_line(CELL.join(cells[filled[0] : filled[-1] + 1])) if filled else ""
 
 
 def _pieces(root: lxml.etree._Element) -> Iterator[str]:
@@ -57,7 +71,7 @@ def _pieces(root: lxml.etree._Element) -> Iterator[str]:
     for event, element in lxml.etree.iterwalk(root, ("start", "end")):
         tag, is_start = element.tag, event == "start"
         if tag in _BLOCKS or tag in ("td", "th"):
-            yield _BREAK if record is None else _CELL if tag in ("td", "th") else " "
+            yield _BREAK if record is None else _CELL if is_start and tag in ("td", "th") else " "
         elif tag == "br":
             yield _LINE if record is None else " "
         if element is record:

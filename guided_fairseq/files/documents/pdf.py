@@ -1,8 +1,6 @@
 """Takes the lines of text out of a PDF, each with its place on its page."""
 
-import math
 import threading
-from collections.abc import Iterator
 from contextlib import closing
 
 import pypdfium2
@@ -10,7 +8,8 @@ import pypdfium2.raw as pdfium
 import regex
 
 from guided_fairseq.errors import InputError
-from guided_fairseq.files.documents.pdf_layout import Line, Page, paragraphs
+from guided_fairseq.files.documents.pdf_layout import Page, paragraphs
+from guided_fairseq.files.documents.pdf_lines import page_of
 from guided_fairseq.files.documents.pdf_margins import without_margins
 from guided_fairseq.files.input_file import MAX_ROW_BYTES, InputFile
 from guided_fairseq.files.office import whole_bytes
@@ -19,12 +18,6 @@ from guided_fairseq.text.words import one_line
 
 MAX_PAGES = 3000
 _ONE_AT_A_TIME = threading.Lock()  # PDFium is not thread-safe
-# PDFium puts one of these for a hyphen and the line break after it.
-_LINE = regex.compile(r"[^\s\ufffe\x02][^\r\n\ufffe\x02]*+[\ufffe\x02]?")
-_SPELLING = str.maketrans(
-    {"\ufffe": "-", "\x02": "-", "ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"}
-)
-_SYMBOL_BULLET = regex.compile(r"^\p{Co} ")
 _NO_LETTER = regex.compile(r"[\p{Co}\p{Cc}\p{Cn}\ufffd]")
 _MOST_UNREAD = 0.3  # of a page's characters
 _CAPTION = 40  # characters; a picture with no more than this is a scan with a stamp on it
@@ -66,17 +59,16 @@ def _pages(pdf: pypdfium2.PdfDocument, file: InputFile) -> tuple[list[Page], lis
         )
     pages, unread, characters = [], [], 0
     for number in range(1, len(pdf) + 1):
-        with closing(pdf[number - 1]) as page, closing(page.get_textpage()) as letters:
-            characters += letters.count_chars()
+        with closing(pdf[number - 1]) as page:
+            lines, bottom, top = page_of(page)
+            text = "".join(line.text for line in lines)
+            characters += len(text)
             if characters > MAX_ROW_BYTES:
                 raise InputError(f"{file}: its text is over the limit of 16 MiB. Split it.")
-            lines = list(_lines(letters))
-            text = "".join(line.text for line in lines)
             is_garbled = len(_NO_LETTER.findall(text)) > _MOST_UNREAD * len(text)
             if is_garbled or (len(text) < _CAPTION and _has_a_picture(page)):
                 unread.append(number)
             lines = [line._replace(text=one_line(_NO_LETTER.sub("", line.text))) for line in lines]
-            _, bottom, _, top = page.get_bbox()
             pages.append(
                 Page([line for line in lines if line.text and not is_garbled], bottom, top)
             )
@@ -85,26 +77,3 @@ def _pages(pdf: pypdfium2.PdfDocument, file: InputFile) -> tuple[list[Page], lis
 
 def _has_a_picture(page: pypdfium2.PdfPage) -> bool:
     return next(page.get_objects([pdfium.FPDF_PAGEOBJ_IMAGE]), None) is not None
-
-
-def _lines(letters: pypdfium2.PdfTextPage) -> Iterator[Line]:
-    text, matrix = letters.get_text_range(errors="replace"), pdfium.FS_MATRIX()
-    read = units = 0  # PDFium counts in UTF-16
-    for found in _LINE.finditer(text):
-        said = found[0].rstrip()
-        units += _units(text[read : found.start()])
-        read = found.start()
-        first, middle, last = (
-            max(0, pdfium.FPDFText_GetCharIndexFromTextIndex(letters, units + _units(said[:at])))
-            for at in (0, len(said[: len(said) // 2 + 1].rstrip()) - 1, len(said) - 1)
-        )
-        start, end = (letters.get_charbox(index, loose=True) for index in (first, last))
-        pdfium.FPDFText_GetMatrix(letters, middle, matrix)
-        size = pdfium.FPDFText_GetFontSize(letters, middle) * math.hypot(matrix.c, matrix.d)
-        said = one_line(_SYMBOL_BULLET.sub("• ", said.translate(_SPELLING)))
-        left, right = min(start[0], end[0]), max(start[2], end[2])
-        yield Line(said, left, right, letters.get_charbox(middle, loose=True)[1], abs(size) or 1)
-
-
-def _units(text: str) -> int:
-    return len(text.encode("utf-16-le")) // 2

@@ -1,14 +1,16 @@
 """Joins a PDF's lines into paragraphs, by their places and sizes."""
 
 import statistics
-from collections.abc import Sequence
-from itertools import pairwise
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import regex
 
 from guided_fairseq.text.document import Origin
 from guided_fairseq.text.hyphens import Hyphenation, ends_broken
+from guided_fairseq.text.typography import RAISED
 
 _OTHER_SIZE = 0.12
 _WIDER_GAP = 1.25  # times the usual distance between lines
@@ -16,7 +18,7 @@ _NEIGHBOURS = 5  # lines on each side, which show how wide a column is
 _NARROWEST = 12  # sizes of type; narrower text is a table's or a list's
 _BULLET = regex.compile(r"[•◦▪●■○‣·] ?")
 _ITEM = regex.compile(r"[-–*] |\(?(?:\d{1,2}|[a-z])[.)] ")
-_STOPPED = regex.compile(r"""(?r)[\p{Sentence_Terminal}:]["'”’»)\]]*$""")
+_STOPPED = regex.compile(rf"""(?r)[\p{{Sentence_Terminal}}:]["'”’»)\]{RAISED}]*$""")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}。、，]{2}")
 
 
@@ -28,6 +30,7 @@ class Line(NamedTuple):
     right: float
     bottom: float
     size: float
+    has_cells: bool = False
 
 
 class Page(NamedTuple):
@@ -36,11 +39,29 @@ class Page(NamedTuple):
     top: float
 
 
+class _Placed(NamedTuple):
+    line: Line
+    page: int
+    edge: float
+
+
+def body_size(pages: Sequence[Page]) -> int:
+    sizes = Counter[int]()
+    for line in (line for page in pages for line in page.lines):
+        sizes[round(line.size)] += len(line.text)
+    return max(sizes, key=sizes.__getitem__, default=0)
+
+
 def paragraphs(pages: Sequence[Page]) -> tuple[str, list[Origin]]:
     """The text, and where each page starts in it. A paragraph goes on over a page's end."""
-    lines = [line for page in pages for line in page.lines]
-    numbers = [number for number, page in enumerate(pages, 1) for _ in page.lines]
-    edges = [edge for page in pages for edge in _right_edges(page.lines)]
+    placed = [
+        _Placed(line, number, edge)
+        for number, page in enumerate(pages, 1)
+        for line, edge in zip(page.lines, _right_edges(page.lines), strict=True)
+    ]
+    if not placed:
+        return "", []
+    lines, numbers, edges = zip(*_notes_last(placed, body_size(pages)), strict=True)
     hyphenation, leading = Hyphenation(line.text for line in lines), _usual_leading(lines)
     pieces, origins, size = [], list[Origin](), 0
     for at, line in enumerate(lines):
@@ -58,6 +79,30 @@ def paragraphs(pages: Sequence[Page]) -> tuple[str, list[Origin]]:
         pieces.append(text)
         size += len(text)
     return "".join(pieces).rstrip(), origins
+
+
+def _notes_last(placed: list[_Placed], body: int) -> Iterator[_Placed]:
+    """A footnote or a caption in the middle of a sentence waits for a line that ends one."""
+    runs = [list(run) for _, run in groupby(placed, lambda each: each.line.size < 0.92 * body)]
+    waiting: list[_Placed] = []
+    for before, run, after in zip([[], *runs], runs, [*runs[1:], []], strict=False):
+        if before and after and run[0].line.size < 0.92 * body and _goes_on(before[-1], after[0]):
+            waiting += run
+            continue
+        for each in run:
+            yield each
+            if _STOPPED.match(each.line.text):
+                yield from waiting
+                waiting = []
+    yield from waiting
+
+
+def _goes_on(last: _Placed, first: _Placed) -> bool:
+    line, following = last.line, first.line
+    if _STOPPED.match(line.text) or abs(line.size - following.size) > _OTHER_SIZE * line.size:
+        return False
+    is_full = last.edge - line.right < (last.edge - line.left) / 6 > 4 * line.size
+    return is_full and (following.text[0].islower() or first.page == last.page + 1)
 
 
 def _bullet(line: Line) -> int:
@@ -89,19 +134,13 @@ def _is_apart(line: Line, following: Line, edge: float, leading: float, is_turn:
     """`is_turn` says that `following` is on another page."""
     is_stopped = bool(_STOPPED.match(line.text))
     drop = 0 if is_turn else (line.bottom - following.bottom) / line.size
-    if _bullet(following):
+    if _bullet(following) or following.has_cells:
         return True
-    if (
-        abs(drop) < 0.5
-        and not is_turn
-        and 0 < following.left - line.right + line.size < 3 * line.size
-    ):
-        return False  # the same line goes on, after a raised or a lowered mark
     if abs(following.size - line.size) > _OTHER_SIZE * line.size:
         return not (ends_broken(line.text) and following.text[0].islower())
     if following.text[0].islower() and not _ITEM.match(following.text) and not is_stopped:
         return drop > 2 * leading
-    if (is_stopped and is_turn) or (_is_a_row(line) and _is_a_row(following)):
+    if (is_stopped and is_turn) or line.has_cells or (_is_a_row(line) and _is_a_row(following)):
         return True
     if drop > _WIDER_GAP * leading or edge - line.left < _NARROWEST * line.size:
         return True

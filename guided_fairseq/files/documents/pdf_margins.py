@@ -1,11 +1,11 @@
 """Drops a PDF's running headers, footers and page numbers."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import regex
 
-from guided_fairseq.files.documents.pdf_layout import Line, Page
+from guided_fairseq.files.documents.pdf_layout import Line, Page, body_size
 
 _MARGIN = 0.2  # of the page's height
 _MOST_LINES = 3
@@ -21,10 +21,7 @@ _NUMBERED_HEADER = regex.compile(r"\d{1,4} .*[^.]|.*[^.] \d{1,4}")
 
 
 def without_margins(pages: Sequence[Page]) -> list[Page]:
-    sizes = Counter[int]()
-    for line in (line for page in pages for line in page.lines):
-        sizes[round(line.size)] += len(line.text)
-    body = max(sizes, key=sizes.__getitem__, default=0)
+    body = body_size(pages)
     outer = [list(_in_the_margins(page)) for page in pages]
     found_on: dict[tuple[str, bool], list[int]] = defaultdict(list)
     for number, lines in enumerate(outer):
@@ -34,10 +31,15 @@ def without_margins(pages: Sequence[Page]) -> list[Page]:
     seen = {key: set(numbers) for key, numbers in found_on.items()}
 
     def is_running(line: Line, is_top: bool, number: int) -> bool:
-        if _PAGE_NUMBER.fullmatch(line.text):
+        # A year or a total is no page's number, unless those nearby count along with it.
+        is_large = len(pages) > 1 and line.text.isdecimal() and len(line.text) > 2
+        if _PAGE_NUMBER.fullmatch(line.text) and not is_large:
             return True
         near = set(range(number - _NEARBY_PAGES, number + _NEARBY_PAGES + 1)) - {number}
-        if line.size > _LARGER * body:  # a heading, unless it comes again word for word
+        # A heading, or the head of a table, unless it comes again word for word.
+        if line.size > _LARGER * body or (
+            is_top and line.has_cells and not _NUMBER.search(line.text)
+        ):
             return (
                 not near.isdisjoint(seen[line.text, is_top])
                 and min(seen[line.text, is_top]) < number

@@ -1,9 +1,14 @@
 """A saved page's article, without its menus, advertisements and comments."""
 
+import codecs
 import logging
+from contextlib import suppress
 from copy import deepcopy
+from dataclasses import replace
+from itertools import pairwise
 
 import lxml.etree
+import regex
 import trafilatura
 
 from guided_fairseq.errors import InputError
@@ -16,24 +21,60 @@ _AS_HTML = {"head": "h2", "item": "li", "list": "ul", "quote": "blockquote", "lb
 _AS_HTML |= {"row": "tr", "cell": "td"}
 _FURNITURE = (
     "//nav | //footer | //aside | //noscript | //button | //select | //*[@hidden]"
+    " | //*[contains(translate(@style, ' ', ''), 'display:none')]"
     " | //*[@role='navigation' or @role='banner' or @role='contentinfo'] | /html/body/header"
 )
+# A report that was saved as HTML has none of these, and all of it is the article.
+_SIGNS_OF_A_SITE = (
+    "//nav | //aside | //form | //iframe | //button | //script[@src] | //*[@role]"
+    " | //a[@href][not(starts-with(@href, '#') or ancestor::p or ancestor::td)]"
+)
+_ENTRY = "article[not(.//a[@href][not(ancestor::p)])]"  # of a live blog; a teaser has a link
+_CHARSET = regex.compile(rb"(?i)<(?:meta[^<>]*charset|\?xml[^<>]*encoding) ?= ?[\"']?([\w-]+)")
+# Pages name the first, and browsers read the second, which has more letters.
+_WIDER = {"iso8859-1": "cp1252", "ascii": "cp1252", "shift_jis": "cp932", "gb2312": "gb18030"}
 _SHORT_PAGE = 1000  # characters; in less, the extractor cannot tell an article by its size
 
 logging.getLogger("trafilatura").addHandler(logging.NullHandler())
 
 
 def read_web_page(file: InputFile) -> Document:
-    root = parse(file.text(MAX_PAGE_BYTES), file)
+    root = parse(_decoded(file), file)
     text = "" if root is None else _all_but_furniture(deepcopy(root))
-    if len(text) > _SHORT_PAGE or (root is not None and not text):
-        text = _article(root) or text
+    if root is not None and (
+        not text or (len(text) > _SHORT_PAGE and root.xpath(_SIGNS_OF_A_SITE))
+    ):
+        headings = {text_of(deepcopy(each)) for each in root.xpath("//h1 | //h2 | //h3 | //h4")}
+        text = _with_headings(_article(root), text, headings) or text
     if not text:
         raise InputError(
             f"{file} has no text. If scripts fill the page in, save it from a browser as a "
             "complete page or as a PDF."
         )
     return Document(text)
+
+
+def _decoded(file: InputFile) -> str:
+    """By the page's own word, unless it is UTF-8: an editor saves it so, and leaves that word."""
+    if not file.encoding and (named := _CHARSET.search(file.first_bytes(8192))):
+        with suppress(InputError):
+            if "\x1b" not in (text := file.text(MAX_PAGE_BYTES)):  # ISO 2022 passes for UTF-8
+                return text
+        with suppress(LookupError, InputError):
+            name = codecs.lookup(named[1].decode()).name
+            if not name.startswith("utf"):
+                return replace(file, encoding=_WIDER.get(name, name)).text(MAX_PAGE_BYTES)
+    return file.text(MAX_PAGE_BYTES)
+
+
+def _with_headings(article: str, whole: str, headings: set[str]) -> str:
+    """The extractor drops some. One that stood right above a part of the article belongs to it."""
+    blocks = article.split("\n\n")
+    lost = headings - set(blocks)
+    above = {block: head for head, block in pairwise(whole.split("\n\n")) if head in lost}
+    for _ in ("a subheading", "its heading"):
+        blocks = [each for block in blocks for each in (above.pop(block, ""), block) if each]
+    return "\n\n".join(blocks)
 
 
 def _all_but_furniture(root: lxml.etree._Element) -> str:
@@ -45,6 +86,11 @@ def _all_but_furniture(root: lxml.etree._Element) -> str:
 
 
 def _article(root: lxml.etree._Element) -> str:
+    for element in root.xpath("//p//time | //p//label | //li//time | //td//time"):
+        element.tag = "span"  # else it is cut out of its sentence
+    for parent in root.xpath(f"//*[count({_ENTRY}) > 1]"):
+        for entry in parent.xpath(_ENTRY):
+            entry.tag = "div"  # else only the first is read
     found = trafilatura.bare_extraction(root, include_comments=False)
     if found is None or isinstance(found, dict):
         return ""
