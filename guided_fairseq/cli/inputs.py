@@ -51,6 +51,9 @@ def open_inputs(args: argparse.Namespace, guidance: str | None = None) -> Inputs
         inputs = Inputs(rows, [*paths, *filter(None, parallel.values())], is_a_file_a_row=True)
     if not args.together:
         return inputs
+    # A .jsonl may be its own output only where all its rows come back.
+    if (output := vars(args).get("output")) and Path(output).resolve() == Path(given[0]).resolve():
+        raise InputError(f"{output} is an input, and would be lost. Name another output.")
     text = Document.together((row.id or row.place, row.source) for row in inputs.rows)
     fields: dict[str, str] = {"source": text}
     if guidance:

@@ -5,6 +5,8 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import regex
+
 from guided_fairseq.errors import InputError
 from guided_fairseq.files.documents.reading import document_of
 from guided_fairseq.files.formats import BY_SUFFIX, DOCUMENTS, UNREAD_DOCUMENTS
@@ -47,14 +49,15 @@ def document_rows(paths: Sequence[str], encoding: str | None, format: str | None
 
 
 def _in_folder(folder: str, output: str | None) -> list[str]:
-    written = output and Path(output).resolve()
-    files = [path for path in _walk(Path(folder)) if path.resolve() != written]
+    files, written = list(_walk(Path(folder))), output and Path(output).resolve()
     found = [str(path) for path in files if _is_a_document(path)]
     if not found:
         raise InputError(
             f"{folder} holds no document: no .txt, .pdf, .docx, .html, .md, .vtt or .srt file."
         )
-    if others := [str(path) for path in files if not _is_a_document(path)]:
+    if others := [
+        str(path) for path in files if not _is_a_document(path) and path.resolve() != written
+    ]:
         more = f" and {len(others) - _MOST_NAMED} more" * (len(others) > _MOST_NAMED)
         named = ", ".join(others[:_MOST_NAMED])
         logger.warning(Message("Left out what is not a document: {}{}.", named, more))
@@ -65,13 +68,18 @@ def _walk(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
     """But for hidden files, Word's lock files, and what a browser saves beside a page."""
     if (real := folder.resolve()) in above:  # a link back up
         return
-    paths = sorted(folder.iterdir())
+    paths = sorted(folder.iterdir(), key=_as_people_count)
     beside_pages = {
         f"{path.stem}_files" for path in paths if BY_SUFFIX.get(file_format(path)) == "html"
     }
     for path in paths:
         if not (path.name.startswith((".", "~$")) or path.name in beside_pages):
             yield from _walk(path, above | {real}) if path.is_dir() else [path]
+
+
+def _as_people_count(path: Path) -> tuple[str, str]:
+    """Chapter 2 comes before chapter 10."""
+    return regex.sub(r"[0-9]+", lambda number: number[0].zfill(20), path.name.casefold()), path.name
 
 
 def _is_a_document(path: Path) -> bool:

@@ -4,10 +4,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+import regex
+
 from guided_fairseq.errors import InputError
 from guided_fairseq.files.input_file import InputFile
 
 ROWS_ABOVE_HEADER = 20
+_LONGEST_NAME = 80  # characters
+_SENTENCE = regex.compile(r"\w \w{3,}[.!।]\s*$")
 # From a row's cells to how many name known columns, and whether one names the column needed most.
 Recognize = Callable[[Iterable[str]], tuple[int, bool]]
 
@@ -20,6 +24,10 @@ class Header(NamedTuple):
     @property
     def width(self) -> int:
         return sum(bool(cell.strip()) for cell in self.cells)
+
+    @property
+    def has_prose(self) -> bool:
+        return any(len(cell) > _LONGEST_NAME or _SENTENCE.search(cell) for cell in self.cells)
 
 
 def find_header(rows: Iterable[Header], recognize: Recognize, file: InputFile) -> Header:
@@ -36,7 +44,9 @@ def find_header(rows: Iterable[Header], recognize: Recognize, file: InputFile) -
                 or (is_needed and row.width > 1 and (not has_needed or row.width > best.width))
             )
         )
-        if known and (best is None or is_better):
+        # A row of data may say "article" or "summary" too, but it has a document beside that.
+        is_data = best is not None and has_needed and best.width > 1 and row.has_prose
+        if known and (best is None or (is_better and not is_data)):
             best, most, has_needed = row, known, is_needed
         if best and most > 1:
             break

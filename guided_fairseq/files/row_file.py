@@ -1,5 +1,6 @@
 """Rows of source, target and guidance, from any of the supported files."""
 
+import codecs
 import logging
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import islice
@@ -164,6 +165,11 @@ class RowFile:
     @property
     def files(self) -> list[str | Path]:
         return [self.path, *(file.path for file in self._parallel.values())]
+
+    @property
+    def is_from_excel(self) -> bool:
+        has_a_mark = self._file.first_bytes(3) == codecs.BOM_UTF8
+        return self._format == "xlsx" or has_a_mark or bool(self._file.encoding)
 
     def __len__(self) -> int:
         return self._length

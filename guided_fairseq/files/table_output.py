@@ -14,6 +14,7 @@ import regex
 
 from guided_fairseq.errors import InputError
 from guided_fairseq.files.notes_field import NOTES, OTHER_NOTES, SUBJECT
+from guided_fairseq.files.row_file import RowFile
 from guided_fairseq.text.document import Document
 from guided_fairseq.text.rows import Row
 
@@ -54,6 +55,7 @@ class Table:
             if format == ".xlsx" and (number > _MOST_ROWS or len(self._columns) > _MOST_COLUMNS):
                 raise InputError(f"{row.place}: more than a workbook holds. Write a .csv instead.")
         self._notes = OTHER_NOTES if NOTES in has_own_notes else NOTES
+        self._folded = set(map(str.casefold, self._columns))
 
     def write(self, file: IO[bytes], added: Added, field: str, scratch: Path) -> None:
         new = dict.fromkeys([field, *(self._named(name) for fields in added() for name in fields)])
@@ -70,13 +72,20 @@ class Table:
         if self._format == ".xlsx":
             _write_workbook(file, rows(), len(own), scratch)
             return
-        text = io.TextIOWrapper(file, "utf-8", "backslashreplace", "", write_through=True)
+        # Without a BOM, Excel shows every accent wrongly. Other programs may not expect one.
+        is_for_excel = isinstance(self._rows, RowFile) and self._rows.is_from_excel
+        encoding = "utf-8-sig" if is_for_excel else "utf-8"
+        text = io.TextIOWrapper(file, encoding, "backslashreplace", "", write_through=True)
         writer = csv.writer(text, delimiter="\t" if self._format == ".tsv" else ",")
         writer.writerows([as_text_cell(_text(value)) for value in row] for row in rows())
         text.detach()
 
     def _named(self, name: str) -> str:
-        return self._notes if name == NOTES else name
+        """A new column never takes the place of the user's own "notes" or "evidence"."""
+        is_taken = name in self._folded and (
+            "prediction" not in self._folded or f"prediction_{name}" in self._folded
+        )
+        return self._notes if name == NOTES else f"prediction_{name}" if is_taken else name
 
 
 def _own_fields(row: Row) -> dict[str, Any]:

@@ -23,7 +23,8 @@ from guided_fairseq.files.records import Record
 
 MAX_UNPACKED_BYTES = 2**30
 MAX_CELLS = 20_000_000
-_PADDED = regex.compile("00+")
+_PADDED = regex.compile(r"0(?:\\?[- ]?0)+")  # as "00000" or "00000-0000"
+_MERGED = regex.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _ESCAPED = regex.compile("_x(00[01][0-9A-Fa-f])_")  # as Excel stores a control character
 
 Cells = dict[int, Any]  # those that are not empty, by column
@@ -42,13 +43,17 @@ class ShownFloat(float):
 def workbook_records(file: InputFile, sheet: str | None, recognize: Recognize) -> list[Record]:
     """It is read whole, since that takes too long to do more than once."""
     with office_archive(file, "Excel", MAX_UNPACKED_BYTES) as archive:
-        title, rows = _read_sheet(archive, sheet, file)
+        title, rows, merged = _read_sheet(archive, sheet, file)
     above = (
         Header(number, [str(cells.get(at, "")) for at in range(max(cells) + 1)])
         for number, cells in itertools.islice(rows.items(), ROWS_ABOVE_HEADER)
     )
     header = find_header(above, recognize, file)
     body = {number: cells for number, cells in rows.items() if number > header.number}
+    for column, top, _, bottom in merged:  # a cell that is merged downwards is each row's
+        if (value := body.get(top, {}).get(column - 1)) is not None:
+            for number in body.keys() & range(top, bottom + 1):
+                body[number][column - 1] = value
     # A column with no name is kept too, if it holds anything.
     used = sorted({*rows[header.number], *itertools.chain(*body.values())})
     if len(used) * len(body) > MAX_CELLS:
@@ -67,8 +72,9 @@ def workbook_records(file: InputFile, sheet: str | None, recognize: Recognize) -
 
 def _read_sheet(
     archive: io.BytesIO, name: str | None, file: InputFile
-) -> tuple[str, dict[int, Cells]]:
+) -> tuple[str, dict[int, Cells], list[tuple[int, int, int, int]]]:
     from openpyxl import load_workbook
+    from openpyxl.utils import range_boundaries
 
     with closing(load_workbook(archive, read_only=True, data_only=True)) as book:
         sheet = _choose(book.worksheets, name, file)
@@ -78,6 +84,8 @@ def _read_sheet(
                 rows.setdefault(cell.row, {})[cell.column - 1] = value
             elif cell.data_type == "n":
                 blank.add(cell.coordinate)
+        with sheet._get_source() as source:  # a sheet that is read as a stream does not list them
+            merged = [range_boundaries(each.decode()) for each in _MERGED.findall(source.read())]
     if blank:  # a program may write a formula and leave its value to Excel
         with closing(load_workbook(archive, read_only=True)) as book:
             for cell in _cells(book[sheet.title]):
@@ -86,7 +94,7 @@ def _read_sheet(
                         f"{file}, cell {cell.coordinate}: its formula was saved without a value. "
                         "Open the workbook in a spreadsheet program, and save it."
                     )
-    return sheet.title, rows
+    return sheet.title, rows, merged
 
 
 def _choose(sheets: list[Any], name: str | None, file: InputFile) -> Any:
@@ -132,7 +140,14 @@ def _value(cell: Any) -> Any:
     if type(value) not in (int, float) or cell.number_format == "General":
         return "" if value is None else value
     if isinstance(value, int) and _PADDED.fullmatch(cell.number_format):
-        return f"{value:0{len(cell.number_format)}d}"  # an id or a postcode
+        return _padded(value, cell.number_format.replace("\\", ""))
     shown = ShownInt(value) if isinstance(value, int) else ShownFloat(value)
     shown.number_format = cell.number_format
     return shown
+
+
+def _padded(number: int, pattern: str) -> str:
+    """An id or a postcode."""
+    digits = list(f"{number:0{pattern.count('0')}d}")
+    last = [digits.pop() if mark == "0" else mark for mark in reversed(pattern)]
+    return "".join(digits + last[::-1])

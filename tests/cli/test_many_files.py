@@ -60,3 +60,19 @@ def test_a_long_report_is_summarized_from_all_parts_in_order_and_without_repeats
     places = [report.index(each) for each in split_sentences(summary)]
     assert places == sorted(set(places))
     assert {place // 150 for place in places} == {0, 1, 2, 3}
+
+
+def test_a_folders_files_come_in_the_order_that_people_count(tmp_path, gsum):
+    names = ["a", "B", "part 2", "part 10"]
+    for name in names:
+        (tmp_path / f"{name}.txt").write_text(name)
+    assert gsum("read", tmp_path).out.strip().split("\n\n") == names
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [["papers", "--output", "papers/a.txt"], ["a.jsonl", "--together", "--output", "a.jsonl"]],
+)
+def test_an_output_never_replaces_what_was_read(folder, gsum, flags):
+    (folder.parent / "a.jsonl").write_text('{"text": "Rain."}\n{"text": "Sun."}\n')
+    assert "would be lost" in gsum("summarize", *flags, "--model", "none", status=2).err

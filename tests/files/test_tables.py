@@ -168,3 +168,33 @@ def test_a_full_disk_names_the_file(tmp_path, gsum):
     file = write_rows(tmp_path / "a.jsonl", OBJECTS)
     said = gsum("guide", "sentences", file, "--output", "/dev/full", status=2).err
     assert "Cannot write /dev/full: No space left" in said
+
+
+def test_a_row_that_says_article_is_no_header(tmp_path, gsum):
+    (file := tmp_path / "a.csv").write_text(
+        f',text,kind\n0,{TEXTS[0]},article\n1,"{TEXTS[1]}",post'
+    )
+    assert gsum("read", file).out == READ
+
+
+def test_merged_cells_postcodes_and_accents_come_back(tmp_path, gsum):
+    rows = [["Region", "Zip", "text"], ["North", 12345678, TEXTS[0]], [None, None, TEXTS[1]]]
+    book = openpyxl.load_workbook(file := workbook(tmp_path / "a.xlsx", News=rows))
+    book.active.merge_cells("A2:A3")
+    book.active["B2"].number_format = r"00000\-0000"
+    book.save(file)
+    gsum("summarize", file, *MODEL, "--output", output := tmp_path / "out.csv", "--keep-fields")
+    assert [row[:3] for row in csv.reader(output.read_text("utf-8").splitlines())] == [
+        ["\ufeffRegion", "Zip", "text"],
+        ["North", "01234-5678", TEXTS[0]],
+        ["North", "", TEXTS[1]],
+    ]
+
+
+def test_the_users_own_evidence_column_is_kept(tmp_path, gsum):
+    file = workbook(tmp_path / "a.xlsx", News=[["text", "Evidence"], [TEXTS[0], "Exhibit A"]])
+    for output in (tmp_path / "once.xlsx", tmp_path / "twice.xlsx"):
+        gsum("summarize", file, *MODEL, "--evidence", "--output", output)
+        header, body = cells(file := output)
+        assert header[1:4] == ["Evidence", "prediction", "prediction_evidence"]
+        assert body[1] == "Exhibit A"
