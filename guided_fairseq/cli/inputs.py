@@ -27,6 +27,7 @@ def add_input_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "input",
         nargs="*",
+        default=STANDARD_INPUT,
         metavar="INPUT",
         help="documents, folders of them, or one table (default: standard input)",
     )
@@ -35,7 +36,7 @@ def add_input_argument(parser: argparse.ArgumentParser) -> None:
 
 def open_inputs(args: argparse.Namespace, guidance: str | None = None) -> Inputs:
     """`guidance` is a file with a line for each row, or any text for one."""
-    given = args.input or [STANDARD_INPUT]
+    given = [args.input] if isinstance(args.input, str) else args.input
     if STANDARD_INPUT in given and sys.stdin.isatty():
         raise InputError("Name a file, or pipe a document in. See --help.")
     parallel: Mapping[str, str | None] = {} if args.together else {"guidance": guidance}
