@@ -15,7 +15,8 @@ STORED = ROOT / "tests/stored/v1"
 def broken(released, now, path=()):
     """What a caller could rely on, and no longer can."""
     if not isinstance(released, dict):
-        return [] if released == now else [path]
+        takes_more = path[-1] == "values" and (released, now) == ("?", "*")
+        return [] if released == now or takes_more else [path]
     faults = [(*path, name) for name in released.keys() - now.keys()]
     added = {name: now[name] for name in now.keys() - released.keys()}
     faults += [
