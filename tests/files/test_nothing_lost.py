@@ -185,20 +185,6 @@ def test_a_page_reads_as_it_is_shown(read):
 
 
 @pytest.mark.parametrize(
-    ("text", "declared", "saved"),
-    [
-        ("Café “au” lait.", "ISO-8859-1", "cp1252"),
-        ("Café “au” lait.", "ISO-8859-1", "utf-8"),
-        ("Дождь.", "windows-1251", "cp1251"),
-        ("今日は雨です。", "Shift_JIS", "cp932"),
-        ("今日は雨です。", "iso-2022-jp", "iso-2022-jp"),
-    ],
-)
-def test_a_page_is_read_in_the_charset_that_it_declares(read, text, declared, saved):
-    assert read("a.html", f'<meta charset="{declared}"><p>{text}'.encode(saved)) == text
-
-
-@pytest.mark.parametrize(
     ("text", "expected"),
     [
         ("Give a <title> or <s> tag.\n\nUse List<String>.", None),

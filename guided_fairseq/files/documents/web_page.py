@@ -1,14 +1,10 @@
 """A saved page's article, without its menus, advertisements and comments."""
 
-import codecs
 import logging
-from contextlib import suppress
 from copy import deepcopy
-from dataclasses import replace
 from itertools import pairwise
 
 import lxml.etree
-import regex
 import trafilatura
 
 from guided_fairseq.errors import InputError
@@ -30,16 +26,13 @@ _SIGNS_OF_A_SITE = (
     " | //a[@href][not(starts-with(@href, '#') or ancestor::p or ancestor::td)]"
 )
 _ENTRY = "article[not(.//a[@href][not(ancestor::p)])]"  # of a live blog; a teaser has a link
-_CHARSET = regex.compile(rb"(?i)<(?:meta[^<>]*charset|\?xml[^<>]*encoding) ?= ?[\"']?([\w-]+)")
-# Pages name the first, and browsers read the second, which has more letters.
-_WIDER = {"iso8859-1": "cp1252", "ascii": "cp1252", "shift_jis": "cp932", "gb2312": "gb18030"}
 _SHORT_PAGE = 1000  # characters; in less, the extractor cannot tell an article by its size
 
 logging.getLogger("trafilatura").addHandler(logging.NullHandler())
 
 
 def read_web_page(file: InputFile) -> Document:
-    root = parse(_decoded(file), file)
+    root = parse(file.text(MAX_PAGE_BYTES), file)
     text = "" if root is None else _all_but_furniture(deepcopy(root))
     if root is not None and (
         not text or (len(text) > _SHORT_PAGE and root.xpath(_SIGNS_OF_A_SITE))
@@ -52,19 +45,6 @@ def read_web_page(file: InputFile) -> Document:
             "complete page or as a PDF."
         )
     return Document(text)
-
-
-def _decoded(file: InputFile) -> str:
-    """By the page's own word, unless it is UTF-8: an editor saves it so, and leaves that word."""
-    if not file.encoding and (named := _CHARSET.search(file.first_bytes(8192))):
-        with suppress(InputError):
-            if "\x1b" not in (text := file.text(MAX_PAGE_BYTES)):  # ISO 2022 passes for UTF-8
-                return text
-        with suppress(LookupError, InputError):
-            name = codecs.lookup(named[1].decode()).name
-            if not name.startswith("utf"):
-                return replace(file, encoding=_WIDER.get(name, name)).text(MAX_PAGE_BYTES)
-    return file.text(MAX_PAGE_BYTES)
 
 
 def _with_headings(article: str, whole: str, headings: set[str]) -> str:
