@@ -13,7 +13,8 @@ from guided_fairseq.checkpoints.card import Card
 from guided_fairseq.checkpoints.checkpoint import Checkpoint, new_network
 from guided_fairseq.errors import InputError
 from guided_fairseq.nn.batches import row_strengths
-from guided_fairseq.nn.network import Network
+from guided_fairseq.nn.fused_loss import projected_loss, smoothed_loss
+from guided_fairseq.nn.network import PAD, Network
 from guided_fairseq.tasks.origin import DataVocabulary, starting_checkpoint
 
 
@@ -73,16 +74,29 @@ class GuidedModel(BaseFairseqModel):
             parameter.requires_grad_(self.card.takes_guidance)
 
     def forward(
-        self, src_tokens: Tensor, z_tokens: Tensor | None, prev_output_tokens: Tensor, **_: Any
-    ) -> tuple[Tensor, None]:
-        strength = row_strengths(src_tokens, z_tokens, self.card.config.strength)
-        return self.network(src_tokens, z_tokens, strength, prev_output_tokens), None
+        self,
+        src_tokens: Tensor,
+        z_tokens: Tensor | None,
+        prev_output_tokens: Tensor,
+        target: Tensor | None = None,
+        smoothing: float = 0.0,
+        **_unused: Any,
+    ) -> tuple[Tensor, Tensor | None]:
+        """The logits and None. With `target`, the smoothed loss and the plain one, both summed.
 
-    def features(
-        self, src_tokens: Tensor, z_tokens: Tensor | None, prev_output_tokens: Tensor, **_: Any
-    ) -> tuple[Tensor, Tensor] | None:
+        The fused loss is computed here and not by another method, because
+        DistributedDataParallel averages the gradients only of what passes through `forward`.
+        """
         strength = row_strengths(src_tokens, z_tokens, self.card.config.strength)
-        return self.network.features(src_tokens, z_tokens, strength, prev_output_tokens)
+        inputs = src_tokens, z_tokens, strength, prev_output_tokens
+        if target is None:
+            return self.network(*inputs), None
+        is_token = target != PAD
+        if features := self.network.features(*inputs):
+            states, weight = features
+            return projected_loss(states[is_token], weight, target[is_token], smoothing)
+        loss, plain, _ = smoothed_loss(self.network(*inputs)[is_token], target[is_token], smoothing)
+        return loss, plain
 
     def get_normalized_probs(
         self, net_output: tuple, log_probs: bool, sample: Any = None

@@ -50,7 +50,8 @@ class _ProjectedLoss(torch.autograd.Function):
             if not learn:
                 continue
             to_logits = log_probs.exp_().sub_(each)
-            to_logits[torch.arange(len(wanted)), wanted] -= 1 - smoothing - each
+            rows = torch.arange(len(wanted), device=wanted.device)
+            to_logits[rows, wanted] -= 1 - smoothing - each
             to_logits = to_logits.to(states.dtype)
             to_states[start : start + size] = to_logits @ projection
             if to_weight is not None and states.dtype == to_weight.dtype:

@@ -14,9 +14,6 @@ from fairseq.optim.adam import FairseqAdamConfig
 from omegaconf import II
 from torch import Tensor, nn
 
-from guided_fairseq.nn.fused_loss import projected_loss, smoothed_loss
-from guided_fairseq.nn.network import PAD
-
 
 @dataclass
 class FusedCrossEntropyConfig(FairseqDataclass):
@@ -29,15 +26,8 @@ class FusedCrossEntropy(LabelSmoothedCrossEntropyCriterion):
     """The values of label_smoothed_cross_entropy, from the real tokens, a few at a time."""
 
     def forward(self, model: Any, sample: dict[str, Any], reduce: bool = True) -> tuple:
-        is_token = sample["target"] != PAD
-        targets = sample["target"][is_token]
-        if features := model.features(**sample["net_input"]):
-            states, weight = features
-            loss, plain = projected_loss(states[is_token], weight, targets, self.eps)
-        else:
-            logits, _ = model(**sample["net_input"])
-            loss, plain, _ = smoothed_loss(logits[is_token], targets, self.eps)
-        counts = {"ntokens": sample["ntokens"], "nsentences": len(is_token)}
+        loss, plain = model(**sample["net_input"], target=sample["target"], smoothing=self.eps)
+        counts = {"ntokens": sample["ntokens"], "nsentences": len(sample["target"])}
         size = counts["nsentences" if self.sentence_avg else "ntokens"]
         logged = {"loss": loss.detach(), "nll_loss": plain.detach(), "sample_size": size}
         return loss, size, logged | counts

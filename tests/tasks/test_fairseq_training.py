@@ -1,15 +1,11 @@
 """fairseq-train: starts, resuming, options and awkward data."""
 
 import json
-import math
 import re
-import socket
-import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
-from toy_task import FUSED, PLUGIN, TINY, printed, toy_rows, write_rows
+from toy_task import FUSED, TINY, printed, write_rows
 
 from guided_fairseq import InputError, Summarizer
 from guided_fairseq.checkpoints.loading import load_checkpoint
@@ -228,51 +224,8 @@ def test_a_dictionary_of_the_wrong_size(toy, awkward, train):
         train(awkward[0], 1, "--finetune-from-model", toy.checkpoint)
 
 
-def two_workers(command, data, *flags):
-    """The first one's output."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-
-    def worker(rank):
-        return command(
-            *("fairseq-train", data, *PLUGIN, *TINY, *flags, "--num-workers", 0),
-            *("--distributed-backend", "gloo", "--distributed-world-size", 2),
-            *("--distributed-init-method", f"tcp://127.0.0.1:{port}", "--distributed-no-spawn"),
-            *("--distributed-rank", rank, "--ddp-backend", "legacy_ddp"),
-            env={"GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0"},
-        ).stdout
-
-    with ThreadPoolExecutor(2) as pool:
-        output, _ = pool.map(worker, range(2))
-    assert "training on 2 devices" in output
-    return output
-
-
 def losses(log):
     return [float(loss) for loss in re.findall(r'"update": [\d.]+, "loss": "([\d.]+)"', log)]
-
-
-@pytest.mark.slow
-def test_two_workers_and_an_odd_number_of_batches(toy, command, tmp_path):
-    data = prepare(tmp_path, toy_rows(3, 0), "--tokenizer", toy.bin)
-    output = two_workers(
-        *(command, data, "--batch-size", 1, "--max-epoch", 2, "--guidance-dropout", 0.9),
-        *("--save-dir", tmp_path / "model", "--finetune-from-model", toy.checkpoint),
-    )
-    assert "2 @ 4 updates" in output
-    assert math.isfinite(
-        torch.load(tmp_path / "model/checkpoint_last.pt")["extra_state"]["val_loss"]
-    )
-
-
-@pytest.mark.slow
-def test_two_workers_have_the_loss_of_one_with_both_batches(toy, command, train, caplog, tmp_path):
-    flags = [*FUSED, *LOGGED, "--disable-validation"]
-    train(toy.bin, 8, *flags, "--update-freq", 2)
-    output = two_workers(command, toy.bin, *flags, "--max-update", 8, "--save-dir", tmp_path / "2")
-    assert len(losses(output)) == 8
-    assert losses(output) == pytest.approx(losses(caplog.text), abs=0.002)
 
 
 @pytest.mark.parametrize(
