@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from guided_fairseq.errors import InputError
-from guided_fairseq.runtime.devices import choose_device, has_fast_bf16
+from guided_fairseq.runtime.devices import choose_device, has_fast_bf16, loading_onto
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ def _load(loader: Any, name: str, **options: Any) -> Any:
 class Entailment:
     """Any sequence classifier with a label named "entailment", from the hub or a folder."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, device: str | None = None) -> None:
         try:
             import transformers
         except ImportError:
@@ -38,11 +38,12 @@ class Entailment:
         if "entailment" not in labels:
             raise InputError(f"{name} has no label named entailment. Choose an NLI model.")
         self._label = labels["entailment"]
-        self._device = choose_device(None)
+        self._device = choose_device(device)
         classifier = transformers.AutoModelForSequenceClassification
         dtype = torch.bfloat16 if has_fast_bf16(self._device) else torch.float32
         self._model = _load(classifier, name, dtype=dtype)
-        self._model.to(self._device)
+        with loading_onto(self._device):
+            self._model.to(self._device)
         # A document's own "</s>" is text.
         self._tokenizer = _load(transformers.AutoTokenizer, name, split_special_tokens=True)
 

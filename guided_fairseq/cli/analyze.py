@@ -92,6 +92,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME|PATH",
         help=f"default: {ENTAILMENT_MODEL}",
     )
+    group.add_argument("--device", help="for it, such as cpu (default: a GPU if there is one)")
 
 
 def _by_name(arguments: list[str]) -> dict[str, str]:
@@ -144,14 +145,14 @@ def _check_report_flags(args: argparse.Namespace) -> None:
         raise InputError("The report needs matplotlib: pip install matplotlib")
 
 
-def _load_judge(study: Study, model: str) -> Judge:
+def _load_judge(study: Study, model: str, device: str | None) -> Judge:
     if study.sources is None:
         raise InputError("--faithfulness needs the documents: a source field, or --sources.")
     if study.lang != "en" and model == ENTAILMENT_MODEL:
         raise InputError(f"{model} reads only English. Name another with --entailment-model.")
     from guided_fairseq.analysis.entailment import Entailment
 
-    entailment = Entailment(model)
+    entailment = Entailment(model, device)
     return lambda pairs: entailment.probabilities(
         pairs, lambda order: tqdm(order, "entailment", unit="sentence", mininterval=1)
     )
@@ -199,7 +200,9 @@ def run(args: argparse.Namespace) -> None:
             preset=args.preset,
         )
         lang = study.lang
-        judge = _load_judge(study, args.entailment_model) if args.faithfulness else None
+        judge = (
+            _load_judge(study, args.entailment_model, args.device) if args.faithfulness else None
+        )
         analyses = overview, novelty, complementarity, guidance_quality, guidance_following
         sections = [analysis(study) for analysis in analyses]
         sections.append(probes.split_reference(halves, lang, args.preset))

@@ -34,7 +34,9 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--precision", choices=PRECISIONS, default="auto")
     group.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
-    group.add_argument("--compile", action="store_true", help="torch.compile the decoder's layers")
+    group.add_argument(
+        "--compile", action="store_true", help="torch.compile the feed-forward blocks"
+    )
 
 
 def open_model(args: argparse.Namespace) -> "Model":

@@ -1,14 +1,15 @@
 """Trades between time and memory, which change no result and no parameter's name."""
 
+from collections.abc import Callable
 from functools import partial
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
 from guided_fairseq.errors import InputError
 from guided_fairseq.messages import Message
-from guided_fairseq.nn.transformer import DecoderLayer, Layer
+from guided_fairseq.nn.transformer import Layer
 
 
 def _layers(network: nn.Module, option: Message) -> list[Layer]:
@@ -23,14 +24,24 @@ def recompute_activations(network: nn.Module) -> None:
         vars(layer)["forward"] = partial(checkpoint, layer.forward, use_reentrant=False)
 
 
-def compile_feed_forward(network: nn.Module) -> None:
-    """For training. Attention is left out, since it would compile anew for each batch's lengths."""
+def compile_feed_forward(network: nn.Module, training: bool) -> None:
+    """For training or for decoding. A stack's layers share their graphs, whatever the batch.
+
+    torch stops compiling a function at its eighth graph. So attention is left out, which would take
+    one for each layer's cache and for each mix of padding and guidance. So is validation.
+    """
     for layer in _layers(network, Message("{compile}")):
-        vars(layer)["feed_forward"] = torch.compile(layer.feed_forward, dynamic=True)
+        vars(layer)["feed_forward"] = _compiled(layer, training)
 
 
-def compile_steps(network: nn.Module) -> None:
-    """For decoding. The layers share one compiled graph."""
-    for layer in _layers(network, Message("{compile}")):
-        if isinstance(layer, DecoderLayer):
-            layer.compile(dynamic=True)
+def _compiled(layer: Layer, training: bool) -> Callable[[Tensor], Tensor]:
+    plain = layer.feed_forward
+    compiled = torch.compile(plain, dynamic=True)
+
+    def feed_forward(states: Tensor) -> Tensor:
+        if layer.training != training:
+            return plain(states)
+        # A copy, since torch would also compile anew for the shape of the tensor behind a view.
+        return compiled(states.flatten(0, -2).clone()).view_as(states)
+
+    return feed_forward

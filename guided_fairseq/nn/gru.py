@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from guided_fairseq.nn.batches import distinct_rows
 from guided_fairseq.nn.configs import GRUConfig
 from guided_fairseq.nn.gru_layers import (
     NEVER,
@@ -141,7 +142,7 @@ class GRUAttention(Network):
         # Guidance and its strength mark the source, so only rows equal in all three are shared.
         levels = strength.unique(return_inverse=True)[1][:, None]
         rows = torch.cat([source, levels, *([] if guidance is None else [guidance])], 1)
-        distinct, documents = rows.unique(dim=0, return_inverse=True)
+        distinct, documents = distinct_rows(rows)
         first = (
             (documents == torch.arange(len(distinct), device=rows.device)[:, None]).byte().argmax(1)
         )

@@ -42,6 +42,14 @@ class DropoutGRU(nn.Module):
 
     def forward(self, inputs: Tensor, hidden: Tensor | None = None) -> Tensor:
         """The states `[rows, length, units]` that follow `hidden` `[rows, units]`."""
+        # Under any autocast, cuDNN's GRU runs in fp16. Training in bf16 does not scale the loss,
+        # so its small gradients would be lost.
+        if inputs.is_cuda and torch.get_autocast_dtype("cuda") == torch.bfloat16:
+            with torch.autocast("cuda", enabled=False):
+                return self._states(inputs, hidden)
+        return self._states(inputs, hidden)
+
+    def _states(self, inputs: Tensor, hidden: Tensor | None) -> Tensor:
         weight = self.gru.get_parameter("weight_hh_l0")
         inputs = drop_per_sequence(inputs, self.dropout, self.training).to(weight.dtype)
         if hidden is None:

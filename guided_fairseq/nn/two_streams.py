@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from guided_fairseq.nn.attention import Memory, Packing, SharedRows
+from guided_fairseq.nn.batches import distinct_rows
 from guided_fairseq.nn.cache import DecoderCache
 from guided_fairseq.nn.network import PAD, Network
 
@@ -98,7 +99,7 @@ class TwoStreamNetwork(Network):
     def _shared(self, attention: str, encode: Encode, *streams: Tensor) -> list[Memory]:
         """The last stream's memories, made and kept once for rows that agree in all the streams."""
         tokens = streams[-1]
-        distinct, documents = torch.cat(streams, 1).unique(dim=0, return_inverse=True)
+        distinct, documents = distinct_rows(torch.cat(streams, 1))
         if len(distinct) == len(tokens):
             return self._memories(attention, tokens, encode(tokens))
         tokens, shared = distinct[:, -tokens.size(1) :], SharedRows(documents)

@@ -7,7 +7,7 @@ from guided_fairseq.checkpoints.extractor_file import checkpoint_file, read_extr
 from guided_fairseq.errors import InputError
 from guided_fairseq.guidance.options import Predictor
 from guided_fairseq.predictors.selection import Extractor, Matcher
-from guided_fairseq.runtime.devices import choose_device
+from guided_fairseq.runtime.devices import choose_device, loading_onto
 from guided_fairseq.summarizer import Summarizer
 from guided_fairseq.summarizing.model import Model
 from guided_fairseq.text.sentences import split_sentences
@@ -63,7 +63,8 @@ def load_extractor(path: str | Path, device: str | None = None) -> Extractor | M
     if not (found := read_extractor(checkpoint_file(path))):
         return None
     card, networks = found
-    networks.to(choose_device(device))
+    with loading_onto(chosen := choose_device(device)):
+        networks.to(chosen)
     if card.pruner:
         return Matcher(card, networks["network"], networks["pruner"])
     return Extractor(card, networks["network"])

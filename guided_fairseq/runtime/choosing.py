@@ -8,6 +8,7 @@ import torch
 import xxhash
 
 from guided_fairseq.nn.network import Network
+from guided_fairseq.runtime.devices import loading_onto
 from guided_fairseq.runtime.engine import Engine
 from guided_fairseq.runtime.int8 import cache
 from guided_fairseq.runtime.int8.engine import Int8Engine
@@ -29,7 +30,8 @@ def make_engine(
     """
     precision = choose_precision(network, precision, device)
     if precision != "int8":
-        return TorchEngine.optimized(network, precision, device, compile)
+        with loading_onto(device):
+            return TorchEngine.optimized(network, precision, device, compile)
     plain = copy_to(network, device, torch.float)
 
     def convert(folder: Path) -> cache.About:

@@ -1,6 +1,8 @@
 """Which device to run on, and what it does fast."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 import torch
@@ -19,6 +21,38 @@ def choose_device(name: str | None) -> torch.device:
         raise InputError.naming(
             "torch cannot use the device {!r} here. Try {device:cpu}.", name
         ) from None
+
+
+@contextmanager
+def loading_onto(device: torch.device) -> Iterator[None]:
+    """Turns a full GPU into a message."""
+    try:
+        yield
+    except RuntimeError as error:
+        # torch has a class for this on CUDA's allocator alone, and not for its driver or for MPS.
+        if "out of memory" not in str(error):
+            raise
+        raise InputError.naming(
+            "The model does not fit in the free memory of the device {}. "
+            "Stop other programs that use it, or try {device:cpu}.",
+            device,
+        ) from None
+
+
+@contextmanager
+def without_cudnn_attention(device: torch.device) -> Iterator[None]:
+    """On recent GPUs torch prefers cuDNN's attention, which makes a new plan for each new shape.
+
+    Our shapes change with every batch, and with every step of a search.
+    """
+    if device.type != "cuda" or not torch.backends.cuda.cudnn_sdp_enabled():
+        yield
+        return
+    torch.backends.cuda.enable_cudnn_sdp(False)
+    try:
+        yield
+    finally:
+        torch.backends.cuda.enable_cudnn_sdp(True)
 
 
 def has_fast_bf16(device: torch.device) -> bool:

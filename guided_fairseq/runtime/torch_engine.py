@@ -9,10 +9,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from guided_fairseq.nn.acceleration import compile_steps
+from guided_fairseq.nn.acceleration import compile_feed_forward
 from guided_fairseq.nn.network import DecodingState, Network
 from guided_fairseq.nn.transformer import GuidedTransformer, Layer
 from guided_fairseq.nn.two_streams import TwoStreamNetwork
+from guided_fairseq.runtime.devices import without_cudnn_attention
 from guided_fairseq.runtime.precision import copy_for_inference, is_large
 from guided_fairseq.runtime.recent import RecentSources
 
@@ -40,7 +41,7 @@ class TorchEngine:
         copy = copy_for_inference(network, precision, device)
         engine = cls(copy)
         if compile:
-            compile_steps(copy)
+            compile_feed_forward(copy, training=False)
         # Threads cannot share a compiled graph, and with a small network they only queue.
         elif device.type == "cpu" and isinstance(copy, GuidedTransformer) and is_large(network):
             engine.workers = min(2, torch.get_num_threads())
@@ -55,10 +56,11 @@ class TorchEngine:
     def encode(
         self, source: Tensor, guidance: Tensor | None, strength: Tensor, beams: int, steps: int
     ) -> DecodingState:
-        return self._start(source, guidance, strength, beams, steps)
+        with without_cudnn_attention(self.device):
+            return self._start(source, guidance, strength, beams, steps)
 
     def step(self, tokens: Tensor, state: Any) -> Tensor:
-        with torch.inference_mode():
+        with torch.inference_mode(), without_cudnn_attention(self.device):
             logits = self._network.step(tokens, state)
         # Outside that mode, or the search could not change them.
         return logits.log_softmax(-1, dtype=torch.float32)

@@ -23,7 +23,7 @@ class GuidedSummarizationConfig(FairseqDataclass):
         "auto",
         "auto, fp32, bf16, fp16 or int8; auto trains in fp32, and decodes in the fastest one",
     )
-    compile: bool = _flag(False, "fuse the layers' small operations with torch.compile")
+    compile: bool = _flag(False, "torch.compile the feed-forward blocks")
     checkpoint_activations: bool = _flag(False, "compute each layer twice, to save memory")
     max_source_positions: Optional[int] = _flag(None, "truncate sources to this many tokens")
     max_guidance_positions: Optional[int] = _flag(None, "truncate guidance to this many tokens")

@@ -22,7 +22,7 @@ from guided_fairseq.files.input_file import file_format
 from guided_fairseq.files.row_file import RowFile, files_beside, has_fields
 from guided_fairseq.metrics import LANGUAGES
 from guided_fairseq.runtime.allocator import keep_freed_memory
-from guided_fairseq.runtime.devices import warn_once_of_slow_bf16
+from guided_fairseq.runtime.devices import warn_once_of_slow_bf16, without_cudnn_attention
 from guided_fairseq.tasks.datasets import WholeDataset
 from guided_fairseq.text.rows import Row
 
@@ -144,7 +144,8 @@ class ExtractionCriterion(FairseqCriterion):
         device = next(model.parameters()).device
         if is_bf16 := self.task.cfg.precision == "bf16":
             warn_once_of_slow_bf16(device)
-        with torch.autocast(device.type, torch.bfloat16) if is_bf16 else nullcontext():
+        precision = torch.autocast(device.type, torch.bfloat16) if is_bf16 else nullcontext()
+        with precision, without_cudnn_attention(device):
             loss, rouge = model(rows)
         report = {"loss": loss.detach(), "rouge": rouge, "nsentences": len(rows)}
         return loss, len(rows), report | {"ntokens": len(rows) * self.task.card.limit}

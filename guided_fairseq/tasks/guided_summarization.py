@@ -19,13 +19,10 @@ from guided_fairseq.checkpoints.card import CARD_KEY, Card
 from guided_fairseq.checkpoints.loading import bart_tokenizer
 from guided_fairseq.decoding.settings import SearchSettings
 from guided_fairseq.errors import InputError
-from guided_fairseq.nn.acceleration import (
-    compile_feed_forward,
-    recompute_activations,
-)
+from guided_fairseq.nn.acceleration import compile_feed_forward, recompute_activations
 from guided_fairseq.runtime.allocator import keep_freed_memory
 from guided_fairseq.runtime.choosing import make_engine
-from guided_fairseq.runtime.devices import warn_once_of_slow_bf16
+from guided_fairseq.runtime.devices import warn_once_of_slow_bf16, without_cudnn_attention
 from guided_fairseq.runtime.engine import Engine
 from guided_fairseq.runtime.formats import check_precision
 from guided_fairseq.runtime.torch_engine import TorchEngine
@@ -100,7 +97,7 @@ class GuidedSummarizationTask(FairseqTask):
             model.choose_trained_parameters(self.cfg.train_guidance_only)
             with naming_flags():
                 if self.cfg.compile:
-                    compile_feed_forward(model)
+                    compile_feed_forward(model, training=True)
                 if self.cfg.checkpoint_activations:
                     recompute_activations(model)
         return model
@@ -173,15 +170,17 @@ class GuidedSummarizationTask(FairseqTask):
         model.set_num_updates(update_num)
         shares = self.cfg.source_dropout, self.cfg.guidance_dropout
         sample = sample | {"net_input": drop_inputs(sample["net_input"], *shares)}
-        with self._autocast(sample, amp=isinstance(optimizer, AMPOptimizer)):
-            loss, sample_size, logging_output = criterion(model, sample)
-        optimizer.backward(loss * 0 if ignore_grad else loss)
+        # Around the backward pass too, where a recomputed layer must get the same kernel.
+        with without_cudnn_attention(sample["target"].device):
+            with self._autocast(sample, amp=isinstance(optimizer, AMPOptimizer)):
+                loss, sample_size, logging_output = criterion(model, sample)
+            optimizer.backward(loss * 0 if ignore_grad else loss)
         return loss, sample_size, logging_output
 
     def valid_step(
         self, sample: dict[str, Any], model: Any, criterion: Any
     ) -> tuple[Tensor, int, dict[str, Any]]:
-        with self._autocast(sample):
+        with self._autocast(sample), without_cudnn_attention(sample["target"].device):
             loss, sample_size, logging_output = super().valid_step(sample, model, criterion)
             if self.cfg.eval_rouge:
                 generator = generators.BeamGenerator(

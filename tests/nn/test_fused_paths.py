@@ -1,19 +1,22 @@
 """Each fast path of training against the plain one, in values and gradients."""
 
+from functools import partial
+
 import pytest
 import torch
 from fairseq.criterions.label_smoothed_cross_entropy import label_smoothed_nll_loss
 from random_network import best, gradients, inputs, random_network, rows, search
 from torch.nn.functional import scaled_dot_product_attention
 
+from guided_fairseq.decoding.settings import SearchSettings
 from guided_fairseq.nn import attention, kernels
-from guided_fairseq.nn.acceleration import (
-    compile_feed_forward,
-    compile_steps,
-    recompute_activations,
-)
+from guided_fairseq.nn.acceleration import compile_feed_forward, recompute_activations
+from guided_fairseq.nn.batches import pad_rows
+from guided_fairseq.nn.configs import TransformerConfig
 from guided_fairseq.nn.dropout import dropout
 from guided_fairseq.nn.fused_loss import projected_loss
+from guided_fairseq.nn.transformer import GuidedTransformer
+from guided_fairseq.runtime.torch_engine import TorchEngine
 
 
 def outcome(network):
@@ -39,7 +42,7 @@ def test_the_chunked_loss_is_fairseqs(smoothing, bf16, tolerance):
 
 def test_both_streams_together_equal_each_alone():
     together, apart = random_network(), random_network()
-    apart.encoder.both = lambda source, guidance: (
+    apart.encode_both = lambda source, guidance: (
         apart.encode_source(source),
         apart.encode_guidance(guidance),
     )
@@ -65,11 +68,38 @@ def test_recomputing_activations_draws_the_same_dropout():
 @pytest.mark.xdist_group("compiler")  # which is slow to start in each worker
 def test_compiled_layers_equal_plain_ones():
     plain, compiled = random_network(), random_network()
-    compile_feed_forward(compiled)
+    compile_feed_forward(compiled, training=False)
     torch.testing.assert_close(outcome(compiled), outcome(plain))
-    compile_steps(compiled := random_network())
     streams = rows(3, 9, 20, 1), rows(2, 0, 5, 8)
     assert best(search(compiled, *streams)) == best(search(plain, *streams))
+
+
+@pytest.mark.slow
+@pytest.mark.xdist_group("compiler")
+@pytest.mark.parametrize("use", ["decoding", "training"])
+def test_compiling_stays_well_below_torchs_limit_of_eight_graphs(monkeypatch, use):
+    graphs = []
+
+    def count(graph, _):
+        graphs.append(graph)
+        return graph.forward
+
+    torch.compiler.reset()
+    monkeypatch.setattr(torch, "compile", partial(torch.compile, backend=count))
+    network = GuidedTransformer(TransformerConfig(12, 16, 9, 9, 2, 2, 24, 24))
+    engine = TorchEngine.optimized(network, "fp32", torch.device("cpu"), use == "decoding")
+    if use == "training":
+        compile_feed_forward(network, training=True)
+    for lengths in ([3, 9, 20], [7], [5, 5], [1, 30, 2, 8]):
+        for beam in (1, 3):
+            if use == "decoding":
+                search(engine, rows(*lengths), rows(*lengths), SearchSettings(beam=beam, max_len=4))
+                continue
+            tokens = pad_rows(rows(*lengths))
+            with torch.set_grad_enabled(beam == 1):  # validation has neither gradients nor dropout
+                network.train(beam == 1)(tokens, tokens, torch.ones(len(tokens)), tokens)
+    # One for each stack, and one more for a step of a single token.
+    assert 0 < len(graphs) <= (3 if use == "decoding" else 2)
 
 
 @pytest.mark.parametrize(

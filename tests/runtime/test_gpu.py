@@ -1,54 +1,191 @@
-"""The CUDA paths against the CPU's. Nothing here downloads."""
+"""The CUDA paths against the CPU's: on a GPU if there is one, and else on a stand-in for it.
+
+Nothing here downloads.
+"""
+
+import json
 
 import pytest
 import torch
+from pretend_gpu import pretend_gpu
 from random_network import best, gradients, inputs, random_network, rows, search
-from toy_task import FUSED, PLUGIN, TINY, read_rows
+from toy_task import FUSED, ROOT, TINY, read_rows
 
 from guided_fairseq import Summarizer
+from guided_fairseq.checkpoints.loading import load_checkpoint
+from guided_fairseq.nn.acceleration import recompute_activations
 from guided_fairseq.nn.configs import TransformerConfig
 from guided_fairseq.nn.fused_loss import projected_loss
 from guided_fairseq.nn.transformer import GuidedTransformer
+from guided_fairseq.predictors.loading import load_extractor
 
-pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+STORED = ROOT / "tests/stored/v1"
+ROWS = read_rows(STORED / "guided.jsonl")[:3]
+IS_REAL = torch.cuda.is_available()
+on_a_real_gpu = pytest.mark.skipif(not IS_REAL, reason="needs a GPU")
 
 
-def test_the_search_equals_the_cpus():
-    streams = rows(*range(16)), rows(*[3] * 16)
+@pytest.fixture
+def stand_in():
+    """For the tests that look at the calls which it records."""
+    if IS_REAL:
+        pytest.skip("the stand-in is for machines without a GPU")
+    with pretend_gpu() as gpu:
+        yield gpu
+
+
+@pytest.fixture
+def gpu(request):
+    if not IS_REAL:
+        request.getfixturevalue("stand_in")
+
+
+@pytest.fixture
+def train(fairseq, toy, tmp_path, caplog):
+    """Runs fairseq-train, and returns each update's loss."""
+
+    def run(*flags, updates=3):
+        caplog.clear()
+        with caplog.at_level("INFO"):
+            fairseq(
+                *("train", toy.bin, *(flag for flag in TINY if flag != "--cpu"), "--no-save"),
+                *("--save-dir", tmp_path, "--max-update", updates, "--distributed-world-size", 1),
+                *("--log-format", "json", "--log-interval", 1, "--batch-size", 8, *flags),
+            )
+        logs = [each.message for each in caplog.records if each.name == "train_inner"]
+        return [float(json.loads(log)["loss"]) for log in logs]
+
+    return run
+
+
+def test_a_tensor_left_on_the_cpu_is_refused(gpu):
+    with pytest.raises(RuntimeError, match="two devices"):
+        torch.ones(2, device="cuda")[:2].exp() + torch.ones(2)
+    with pytest.raises(TypeError, match="to numpy"):
+        torch.ones(2).cuda().numpy()
+
+
+def test_the_search_equals_the_cpus(gpu):
+    sources = rows(*range(8))
+    streams = sources + sources[:3], rows(*[3] * 11)
     on_gpu = search(random_network().cuda(), *streams)
     assert best(on_gpu) == best(search(random_network(), *streams))
 
 
-def test_flash_attention_and_the_fused_loss_have_the_cpus_gradients():
+@pytest.mark.parametrize("recomputed", [False, True])
+def test_flash_attention_and_the_fused_loss_have_the_cpus_gradients(gpu, recomputed):
     def gradient(device):
         torch.manual_seed(0)
         config = TransformerConfig(12, 128, 2, 2, 2, 2, 64, 64)
         network, batch = GuidedTransformer(config).eval().to(device), inputs(device)
+        if recomputed:
+            recompute_activations(network)
         with torch.autocast(device, torch.bfloat16, device == "cuda"):
             states, weight = network.features(*batch)
-            projected_loss(states.flatten(0, 1), weight, batch[-1].flatten(), 0.1)[0].backward()
+            loss, _ = projected_loss(states.flatten(0, 1), weight, batch[-1].flatten(), 0.1)
+        loss.backward()
         return torch.cat([each.flatten().cpu() for each in gradients(network).values()])
 
     exact = gradient("cpu")
-    assert (gradient("cuda") - exact).norm() < 0.05 * exact.norm()
+    assert 0 < (gradient("cuda") - exact).norm() < 0.05 * exact.norm()
 
 
-@pytest.mark.parametrize("options", [{"precision": "fp16"}, {"precision": "bf16", "compile": True}])
-def test_decoding(toy, options):
-    rows = read_rows(toy.test)
-    model = Summarizer.from_pretrained(toy.checkpoint, device="cuda", **options)
-    found = model.stream((row["source"], row["guidance"]) for row in rows)
-    assert sum(summary == row["target"] for summary, row in zip(found, rows, strict=True)) >= 190
+@pytest.mark.parametrize("model", ["guided_bart", "guided_bert_abs", "gru_copy"])
+def test_each_network_writes_what_it_does_on_a_cpu(gpu, model):
+    def summaries(device, precision):
+        loaded = Summarizer.from_pretrained(
+            STORED / f"{model}.pt", device=device, precision=precision
+        )
+        texts, guidances = ([row[role] for row in ROWS] for role in ("source", "guidance"))
+        return loaded.summarize(texts, guidance=guidances, beam=2, min_len=2, max_len=5)
+
+    assert summaries("cuda", "fp32") == summaries("cpu", "fp32")
+    assert all(summaries("cuda", "bf16"))
+
+
+@pytest.mark.parametrize("model", ["bert_ext", "match_sum"])
+def test_each_extractor_selects_what_it_does_on_a_cpu(gpu, model):
+    texts = [row["source"] for row in ROWS]
+    on_gpu, on_cpu = (load_extractor(STORED / f"{model}.pt", device) for device in ("cuda", "cpu"))
+    assert on_gpu.select(texts) == on_cpu.select(texts)
 
 
 @pytest.mark.parametrize(
-    "flags", [["--precision", "bf16", "--compile", *FUSED], ["--fp16", *FUSED], ["--amp"]]
+    "options",
+    [
+        {"precision": "fp16"},
+        {"precision": "bf16"},
+        pytest.param({"precision": "bf16", "compile": True}, marks=on_a_real_gpu),
+    ],
 )
-def test_training(toy, command, tmp_path, flags):
-    on_gpu = [flag for flag in TINY if flag != "--cpu"]
-    command(
-        *("fairseq-train", toy.bin, *PLUGIN, *on_gpu, *flags, "--save-dir", tmp_path),
-        *("--finetune-from-model", toy.checkpoint, "--lr", 1e-5, "--max-update", 20),
-    )
-    model = Summarizer.from_pretrained(tmp_path, precision="bf16", device="cuda")
-    assert model.summarize("cat dog owl pig ram rat", guidance="owl ram") == "cat owl ram"
+def test_decoding_in_16_bits_solves_the_toy_task(toy, gpu, options):
+    rows = read_rows(toy.test)[:40]
+    model = Summarizer.from_pretrained(toy.checkpoint, device="cuda", **options)
+    found = model.stream((row["source"], row["guidance"]) for row in rows)
+    assert sum(summary == row["target"] for summary, row in zip(found, rows, strict=True)) >= 38
+
+
+BERT_ABS = "--arch guided_bert_abs --encoder-layers 1 --decoder-layers 1 --encoder-embed-dim 48"
+BERT_ABS += " --encoder-ffn-embed-dim 16 --decoder-ffn-embed-dim 16 --bert-dropout 0"
+
+
+@pytest.mark.slow
+@pytest.mark.xdist_group("toy")
+@pytest.mark.parametrize(
+    ("network", "fast"),
+    [
+        ("--eval-rouge", "--precision bf16 --checkpoint-activations"),
+        ("", "--fp16 --fp16-init-scale 4"),
+        (BERT_ABS, "--precision bf16"),
+        ("--arch gru_copy", "--precision bf16"),
+        pytest.param("", "--amp --amp-init-scale 4", marks=on_a_real_gpu),
+        pytest.param("", "--precision bf16 --compile", marks=on_a_real_gpu),
+    ],
+)
+def test_training_has_the_losses_of_fp32_on_a_cpu(train, gpu, network, fast):
+    flags = [*FUSED, *network.split(), "--dropout", 0, "--summary-settings", '{"max_len": 4}']
+    expected = train(*flags, "--cpu", "--disable-validation")
+    assert len(expected) == 3
+    assert train(*flags, *fast.split()) == pytest.approx(expected, rel=0.02)
+
+
+@pytest.mark.slow
+@pytest.mark.xdist_group("toy")
+def test_training_takes_flash_attention_and_never_cudnns(train, stand_in):
+    train("--precision", "bf16", "--checkpoint-activations", updates=1)
+    assert set(stand_in.attention_calls) == {(True, False), (False, False)}
+    assert torch.backends.cuda.cudnn_sdp_enabled()
+
+
+def test_decoding_takes_flash_attention_and_never_cudnns(stand_in):
+    model = Summarizer.from_pretrained(STORED / "guided_bart.pt", device="cuda", precision="bf16")
+    model.summarize(ROWS[0]["source"], max_len=3)
+    assert set(stand_in.attention_calls) == {(True, False), (False, False)}
+    assert torch.backends.cuda.cudnn_sdp_enabled()
+
+
+@pytest.mark.parametrize(
+    ("autocast", "expected"), [(torch.bfloat16, torch.float), (torch.half, torch.half)]
+)
+def test_the_gru_runs_in_fp16_only_where_the_loss_is_scaled(gpu, autocast, expected):
+    network, found = load_checkpoint(STORED / "gru_copy.pt").network().cuda().train(), set()
+    for layer in network.modules():
+        if isinstance(layer, torch.nn.GRU):
+            layer.register_forward_hook(lambda _, __, output: found.add(output[0].dtype))
+    with torch.autocast("cuda", autocast):
+        network(*inputs("cuda"))
+    assert found == {expected}
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["summarize", "--model", STORED / "guided_bart.pt"],
+        ["guide", "sentences", "--model", STORED / "bert_ext.pt"],
+    ],
+)
+def test_a_full_gpu_is_one_message(stand_in, gsum, arguments):
+    stand_in.is_full = True
+    error = gsum(*arguments, STORED / "guided.jsonl", "--device", "cuda", status=2).err
+    assert "does not fit in the free memory of the device cuda:0" in error
+    assert "--device cpu" in error
