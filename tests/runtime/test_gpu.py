@@ -72,30 +72,59 @@ def test_the_search_equals_the_cpus(gpu):
     assert best(on_gpu) == best(search(random_network(), *streams))
 
 
+def loss_gradient(network, device):
+    """In bf16 on a GPU, and in fp32 on a CPU."""
+    batch = inputs(device)
+    with torch.autocast(device, torch.bfloat16, device == "cuda"):
+        states, weight = network.features(*batch)
+        loss, _ = projected_loss(states.flatten(0, 1), weight, batch[-1].flatten(), 0.1)
+    loss.backward()
+    return torch.cat([each.flatten().cpu() for each in gradients(network).values()])
+
+
 @pytest.mark.parametrize("recomputed", [False, True])
 def test_flash_attention_and_the_fused_loss_have_the_cpus_gradients(gpu, recomputed):
     def gradient(device):
         torch.manual_seed(0)
         config = TransformerConfig(12, 128, 2, 2, 2, 2, 64, 64)
-        network, batch = GuidedTransformer(config).eval().to(device), inputs(device)
+        network = GuidedTransformer(config).eval().to(device)
         if recomputed:
             recompute_activations(network)
-        with torch.autocast(device, torch.bfloat16, device == "cuda"):
-            states, weight = network.features(*batch)
-            loss, _ = projected_loss(states.flatten(0, 1), weight, batch[-1].flatten(), 0.1)
-        loss.backward()
-        return torch.cat([each.flatten().cpu() for each in gradients(network).values()])
+        return loss_gradient(network, device)
 
     exact = gradient("cpu")
     assert 0 < (gradient("cuda") - exact).norm() < 0.05 * exact.norm()
 
 
-@pytest.mark.parametrize("model", ["guided_bart", "guided_bert_abs", "gru_copy"])
-def test_each_network_writes_what_it_does_on_a_cpu(gpu, model):
+@pytest.fixture
+def model(request, tmp_path):
+    """A stored checkpoint, or a small random model of that family."""
+    from small_families import KINDS, save_family
+
+    name = request.param
+    return save_family(name, tmp_path) if name in KINDS else STORED / f"{name}.pt"
+
+
+FAMILIES = [pytest.param(name, marks=pytest.mark.slow) for name in ("flan", "mbart", "pegasus")]
+
+
+@pytest.mark.parametrize("model", FAMILIES, indirect=True)
+def test_each_family_has_the_cpus_gradients(model, gpu):
+    def gradient(device):
+        network = load_checkpoint(model).network().eval().to(device)
+        recompute_activations(network)
+        return loss_gradient(network, device)
+
+    exact = gradient("cpu")
+    assert 0 < (gradient("cuda") - exact).norm() < 0.2 * exact.norm()
+
+
+@pytest.mark.parametrize(
+    "model", ["guided_bart", "guided_bert_abs", "gru_copy", *FAMILIES], indirect=True
+)
+def test_each_network_writes_what_it_does_on_a_cpu(model, gpu):
     def summaries(device, precision):
-        loaded = Summarizer.from_pretrained(
-            STORED / f"{model}.pt", device=device, precision=precision
-        )
+        loaded = Summarizer.from_pretrained(model, device=device, precision=precision)
         texts, guidances = ([row[role] for row in ROWS] for role in ("source", "guidance"))
         return loaded.summarize(texts, guidance=guidances, beam=2, min_len=2, max_len=5)
 
@@ -103,10 +132,10 @@ def test_each_network_writes_what_it_does_on_a_cpu(gpu, model):
     assert all(summaries("cuda", "bf16"))
 
 
-@pytest.mark.parametrize("model", ["bert_ext", "match_sum"])
-def test_each_extractor_selects_what_it_does_on_a_cpu(gpu, model):
+@pytest.mark.parametrize("model", ["bert_ext", "match_sum"], indirect=True)
+def test_each_extractor_selects_what_it_does_on_a_cpu(model, gpu):
     texts = [row["source"] for row in ROWS]
-    on_gpu, on_cpu = (load_extractor(STORED / f"{model}.pt", device) for device in ("cuda", "cpu"))
+    on_gpu, on_cpu = (load_extractor(model, device) for device in ("cuda", "cpu"))
     assert on_gpu.select(texts) == on_cpu.select(texts)
 
 

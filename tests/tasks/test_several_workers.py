@@ -26,6 +26,8 @@ SIZES += " --encoder-ffn-embed-dim 16 --decoder-ffn-embed-dim 16"
 BART = f"{WORDS} --arch guided_bart_tiny {SIZES}"
 STEERED = "subwords --arch guided_bart_tiny --finetune-from-model start/model.pt"
 STEERED += " --attention-dropout 0"
+T5 = "pieces --task guided_summarization --arch guided_transformer"
+T5 += " --finetune-from-model t5/model.pt --attention-dropout 0 --activation-dropout 0"
 BERT_ABS = f"{WORDS} --arch guided_bert_abs {SIZES} --bert-dropout 0"
 BERT_ABS += " --encoder-attention-heads 2 --decoder-attention-heads 2"
 GRU = "--embedding-size 8 --encoder-units 8 --encoder-layers 1 --recurrent-dropout 0"
@@ -45,6 +47,8 @@ CASES = {
         " --ddp-backend c10d --find-unused-parameters",
         1,
     ),
+    "t5": (f"{T5} {FAST}", 1),
+    "t5_unguided": (f"{T5} {FAST} --no-guidance", 1),
     "bert_abs": (f"{BERT_ABS} {FAST} --optimizer two_adams", 1),
     "gru_attention": (f"{WORDS} --arch gru_attention {GRU} --criterion cross_entropy", 1),
     "gru_copy": (f"{WORDS} --arch gru_copy {GRU} {FAST}", 1),
@@ -71,6 +75,7 @@ def flags(case, workers):
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory, small_bart, bert_tokenizer):
     import transformers
+    from small_families import save_family
 
     folder = tmp_path_factory.mktemp("workers")
     rows = toy_rows(200, 0)
@@ -81,14 +86,17 @@ def folder(tmp_path_factory, small_bart, bert_tokenizer):
         )
     many = write_rows(folder / "train.jsonl", rows)
     three = write_rows(folder / "three.jsonl", rows[:3])
+    flan = save_family("flan", tmp_path_factory.mktemp("flan"))
     for name, file, tokenizer in (
+        ("pieces", many, flan),
         ("words", many, "words"),
         ("subwords", many, small_bart),
         ("three", three, "words"),
     ):
         arguments = ["--train", file, "--valid", file, "--tokenizer", tokenizer]
         assert main(["prepare", *map(str, arguments), "--output", str(folder / name)]) == 0
-    assert main(["convert", str(small_bart), "--output", str(folder / "start")]) == 0
+    for name, model in (("start", small_bart), ("t5", flan)):
+        assert main(["convert", str(model), "--output", str(folder / name)]) == 0
     pieces = transformers.AutoTokenizer.from_pretrained(bert_tokenizer)
     sizes = {"hidden_size": 16, "num_attention_heads": 2, "intermediate_size": 16}
     config = transformers.BertConfig(vocab_size=len(pieces), num_hidden_layers=1, **sizes)
