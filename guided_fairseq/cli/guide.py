@@ -27,7 +27,9 @@ def _shard(text: str) -> tuple[int, int]:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "kind", metavar="KIND", help=f"{', '.join(KINDS)}, or several joined with commas"
+        "kind",
+        metavar="KIND",
+        help=f"{', '.join(KINDS)}, your own as FILE.py:CLASS, or several joined with commas",
     )
     parser.add_argument("input", metavar="INPUT", help="the rows, or - for standard input")
     parser.add_argument(

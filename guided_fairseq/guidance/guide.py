@@ -17,9 +17,10 @@ from typing import Any
 from guided_fairseq.errors import InputError
 from guided_fairseq.files.job_keys import job_key
 from guided_fairseq.guidance.options import TAGGERS, GuideOptions
+from guided_fairseq.guidance.plugins import Plugged, installed_signals, load_signal
 from guided_fairseq.guidance.predicted import Predicted, models_by_kind
 from guided_fairseq.guidance.signals import Signal
-from guided_fairseq.guidance.value import KEYWORDS, RELATIONS, RETRIEVED, SENTENCES
+from guided_fairseq.guidance.value import CUSTOM, KEYWORDS, RELATIONS, RETRIEVED, SENTENCES
 from guided_fairseq.text.rows import Row
 
 logger = logging.getLogger(__name__)
@@ -38,22 +39,30 @@ class Guide:
 
     Args:
         kinds: one of `KINDS`, or several joined with commas. Their guidance comes in that order.
+            A user's own is `FILE.py:CLASS`, `MODULE:CLASS` or the name of an entry point.
         oracle: choose guidance with each row's reference, as for training.
     """
 
     def __init__(
         self, kinds: str, *, oracle: bool = False, options: GuideOptions = _DEFAULTS
     ) -> None:
-        self.kinds = list(dict.fromkeys(kind.strip().lower() for kind in kinds.split(",")))
+        addresses = _addresses(kinds)
+        self.kinds = list(addresses)
         self.oracle = oracle
         self.options = options
-        classes = {kind: _signal_class(kind) for kind in self.kinds}
+        classes = {
+            kind: load_signal(address) if address else _signal_class(kind)
+            for kind, address in addresses.items()
+        }
         self._models = models = models_by_kind(options.model, self.kinds)
-        _check(options, [name for each in classes.values() for name in each.backends])
-        self._signals = [
-            Predicted(kind, models[kind], options) if kind in models else classes[kind](options)
-            for kind in self.kinds
-        ]
+        _check(options, self.kinds, [name for each in classes.values() for name in each.backends])
+
+        def make(kind: str) -> Signal:
+            if kind in models:
+                return Predicted(kind, models[kind], options)
+            return Plugged(addresses[kind], options) if addresses[kind] else classes[kind](options)
+
+        self._signals = list(map(make, self.kinds))
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -136,19 +145,35 @@ class Guide:
         return sources, [row.target or "" for row in batch]
 
 
+def _addresses(kinds: str) -> dict[str, str]:
+    """Each kind as files record it, with its `MODULE:CLASS` if it is a user's, or else ""."""
+    found: dict[str, str] = {}
+    for given in map(str.strip, kinds.split(",")):
+        name = given.rpartition(":")[2].lower()
+        if given.lower() in KINDS:
+            found[name] = ""
+            continue
+        address = given if ":" in given else installed_signals().get(name)
+        if not address:
+            raise InputError(
+                f"Unknown kind of guidance {name!r}. Use "
+                f"{', '.join([*KINDS, *installed_signals()])}, your own as FILE.py:CLASS, "
+                "or several joined with commas."
+            )
+        if found.setdefault(CUSTOM + name, address) != address:
+            raise InputError(f"Two kinds of guidance have the name {name!r}. Rename one.")
+    return found
+
+
 def _signal_class(kind: str) -> type[Signal]:
-    if kind not in KINDS:
-        raise InputError(
-            f"Unknown kind of guidance {kind!r}. "
-            f"Use {', '.join(KINDS)}, or several joined with commas."
-        )
     return getattr(importlib.import_module(f"{__package__}.{kind}"), kind.capitalize())
 
 
-def _check(options: GuideOptions, backends: list[str]) -> None:
+def _check(options: GuideOptions, kinds: list[str], backends: list[str]) -> None:
+    names = list(dict.fromkeys([*KINDS, *(kind.removeprefix(CUSTOM) for kind in kinds)]))
     counts = options.top if isinstance(options.top, Mapping) else {KINDS[0]: options.top}
-    if unknown := [kind for kind in counts if kind not in KINDS]:
-        raise InputError.naming("{top} names {!r}. The kinds are {}.", unknown[0], ", ".join(KINDS))
+    if unknown := [kind for kind in counts if kind not in names]:
+        raise InputError.naming("{top} names {!r}. The kinds are {}.", unknown[0], ", ".join(names))
     if any(count is not None and count < 1 for count in (*counts.values(), options.workers)):
         raise InputError.naming("{top} and {workers} must be 1 or more.")
     if options.tagger not in TAGGERS:

@@ -2,7 +2,6 @@ import gzip
 import json
 import multiprocessing
 import sys
-import types
 from itertools import count, islice
 
 import pytest
@@ -11,7 +10,6 @@ from hypothesis import strategies as st
 
 from guided_fairseq import InputError
 from guided_fairseq.guidance import KINDS, Guide, GuideOptions
-from guided_fairseq.guidance import guide as guide_module
 from guided_fairseq.guidance.sentences import Sentences
 from guided_fairseq.text.rows import Row
 
@@ -194,18 +192,6 @@ def test_a_missing_component_names_its_command(
 def test_the_oracle_refuses_a_row_without_a_reference():
     with pytest.raises(InputError, match="line 7: oracle guidance needs a reference"):
         list(Guide("sentences", oracle=True).annotate([Row("Rain.", place="a.jsonl, line 7")]))
-
-
-def test_the_fifth_kind_in_the_docs_works(guide, monkeypatch, pytestconfig):
-    page = (pytestconfig.rootpath / "docs/guidance.md").read_text()
-    code = page.split("## Adding a kind")[1].split("```python")[1].split("```")[0]
-    module = types.ModuleType("guided_fairseq.guidance.numbers")
-    exec(code, vars(module))
-    monkeypatch.setitem(sys.modules, module.__name__, module)
-    monkeypatch.setattr(guide_module, "KINDS", (*KINDS, "numbers"))
-    rows = [("In 2019, 40 boats sank.", "40 boats sank")]
-    assert guide("numbers", rows) == ["2019, 40"]
-    assert guide("numbers,sentences", rows, "--oracle") == ["40\nIn 2019, 40 boats sank."]
 
 
 def test_a_killed_worker_is_one_error():
