@@ -11,6 +11,8 @@ from guided_fairseq.errors import InputError
 from guided_fairseq.guidance.options import GuideOptions
 from guided_fairseq.messages import Message
 
+_PORTS = {"http": 80, "https": 443}
+
 
 class Signal(ABC):
     """One kind of guidance. Its methods take a batch of documents, none of them empty.
@@ -56,15 +58,17 @@ def require(module: str, purpose: str | Message, command: str) -> None:
 
 
 def server_url(url: str, option: Message, example: str) -> str:
-    """A server's address, checked, without a final slash."""
+    """A server's address, checked, with its port and without a final slash."""
     if "@" in url:  # not repeated in the message, since it may hold a password
         raise InputError.naming(
             "{} must not hold credentials. See docs/guidance.md for their place.", option
         )
     try:
         parts = urlsplit(url)
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-            return url.rstrip("/")
+        if parts.scheme in _PORTS and parts.hostname and parts.port != 0:
+            if parts.port is None:  # each client would make its own guess, or refuse
+                parts = parts._replace(netloc=f"{parts.netloc.rstrip(':')}:{_PORTS[parts.scheme]}")
+            return parts.geturl().rstrip("/")
     except ValueError:
         pass
     raise InputError.naming("{} {!r} is not a server's address, such as {}.", option, url, example)

@@ -15,6 +15,7 @@ class Proxy(ThreadingHTTPServer):
         self.refusals = []  # (end of a path, status): answered in turn, and not passed on
         self.edits = []  # (end of a path, function): applied in turn to a real reply
         self.seen = []  # (path, user agent)
+        self.bodies = []  # (path, the JSON of each line)
 
 
 def take(queue, path):
@@ -26,6 +27,7 @@ class Handler(BaseHTTPRequestHandler):
         proxy, path = self.server, self.path.partition("?")[0]
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         proxy.seen.append((path, self.headers["User-Agent"]))
+        proxy.bodies.append((path, list(map(json.loads, body.splitlines()))))
         if self.headers["Authorization"] != proxy.authorization:
             return self.reply(401, {"error": "unauthorized"})
         if status := take(proxy.refusals, path):
@@ -45,7 +47,9 @@ class Handler(BaseHTTPRequestHandler):
     def reply(self, status, content):
         body = json.dumps(content).encode()
         self.send_response(status)
-        self.send_header("Content-Type", "application/json")
+        # Elasticsearch answers in the versioned media type that its client asks for.
+        asked = self.headers.get("Accept", "")
+        self.send_header("Content-Type", asked if "elasticsearch" in asked else "application/json")
         self.send_header("Content-Length", str(len(body)))
         if self.server.version:
             self.send_header("X-Elastic-Product", "Elasticsearch")

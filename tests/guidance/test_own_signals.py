@@ -40,6 +40,7 @@ def test_from_a_module_or_a_packages_entry_point(guide, gsum, tmp_path, monkeypa
     assert "retrieved, numbers" in gsum("guide", "number", "-", status=2).err
 
 
+@pytest.mark.slow
 def test_workers_find_the_file_again(guide, file):
     rows = [{"source": f"Room {number}."} for number in range(300)]
     assert guide(f"{file}:Numbers", rows, "--workers", 2) == list(map(str, range(300)))

@@ -1,6 +1,7 @@
 """The same tests run on BM25, on OpenSearch, and on Elasticsearch's client before OpenSearch."""
 
 import gzip
+import inspect
 import json
 import os
 import secrets
@@ -10,7 +11,7 @@ from itertools import islice
 import pytest
 
 from guided_fairseq.guidance.retrieval import bm25, search_server
-from guided_fairseq.guidance.signals import is_installed
+from guided_fairseq.guidance.signals import is_installed, server_url
 
 FLOOD = ("The river flooded the town and the harbour.", "Town under water")
 CORPUS = [
@@ -247,3 +248,68 @@ def test_a_server_of_the_wrong_kind_or_age(attempt, request):
     assert "is not Elasticsearch or OpenSearch" in attempt(*proxy.flags, status=2)
     proxy.version = "7.17.0"
     assert "version 8 or later" in attempt(*proxy.flags, status=2)
+
+
+@pytest.mark.parametrize(
+    ("url", "host", "port"),
+    [
+        ("http://search.invalid", "search.invalid", 80),
+        ("HTTPS://search.invalid:/prefix/", "search.invalid", 443),
+        ("http://search.invalid:9201/", "search.invalid", 9201),
+    ],
+)
+def test_the_probe_and_both_clients_take_the_schemes_port(monkeypatch, url, host, port):
+    """Nothing connects: the probe is replaced, and the clients are only built."""
+    from urllib3.util import parse_url
+
+    def server(**version):
+        monkeypatch.setattr(search_server.SearchServer, "_version", lambda *_: version)
+        return search_server.SearchServer(server_url(url, "url", "an example"))
+
+    opensearch = server(number="3.5.0", distribution="opensearch")
+    [place] = opensearch.client.transport.hosts
+    [node] = server(number="99.0.0").client.transport.node_pool.all()
+    probed = parse_url(opensearch.url)
+    found = (place["host"], place["port"]), (node.host, node.port), (probed.host, probed.port)
+    assert set(found) == {(host, port)}
+
+
+def test_requests_hold_only_what_elasticsearchs_specification_has(attempt, request):
+    """Its client's methods and classes are generated from that specification."""
+    from elasticsearch import Elasticsearch, dsl
+    from elasticsearch.client import IndicesClient
+    from elasticsearch.dsl.types import FieldCollapse, TermQuery
+
+    def check(function, given):
+        names = {name.strip("_") for name in inspect.signature(function).parameters}
+        assert {name.strip("_") for name in given} <= names - {"kwargs"}
+
+    def check_query(query):
+        [(kind, settings)] = query.items()
+        if kind == "term":
+            [value] = settings.values()
+            check(TermQuery, value if isinstance(value, dict) else {"value": value})
+        elif kind == "terms":
+            assert [type(values) for values in settings.values()] == [list]
+        else:
+            check(dsl.query.Query.get_dsl_class(kind).__init__, settings)
+            for clause in (*settings["should"], settings["must_not"]):
+                check_query(clause)
+
+    proxy = start_proxy(request, "elasticsearch")
+    attempt(*proxy.flags)
+    sent = {}
+    for path, lines in proxy.bodies:
+        sent.setdefault(path.rpartition("/")[2] if "/_" in path else "index", []).extend(lines)
+    [index] = sent["index"]
+    check(IndicesClient.create, index)
+    for mapping in (index["mappings"], *sent["_mapping"]):
+        check(IndicesClient.put_mapping, mapping)
+    for field in index["mappings"]["properties"].values():
+        check(dsl.Field.get_dsl_class(field.pop("type")).__init__, field)
+    assert sent["_bulk"][::2] == [{"create": {"_id": str(number)}} for number in range(5)]
+    assert sent["_msearch"][::2] == [{}, {}]
+    for search in sent["_msearch"][1::2]:
+        check(Elasticsearch.search, search)
+        check(FieldCollapse, search.get("collapse", {}))
+        check_query(search["query"])
