@@ -1,8 +1,8 @@
 """Several systems' summaries of the same documents, read and checked before any analysis."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from guided_fairseq.errors import InputError
@@ -18,6 +18,7 @@ from guided_fairseq.metrics.tokens import scoring_language
 from guided_fairseq.text.rows import Row
 
 ROUGE = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L"}
+Read = Callable[[str | Path, Sequence[str]], list[Row]]
 
 
 @dataclass(frozen=True)
@@ -40,12 +41,12 @@ class Study:
 
 
 def _shared_texts(
-    role: str, path: str | Path | None, systems: Mapping[str, list[Row]], names: Names
+    role: str, path: str | Path | None, systems: Mapping[str, list[Row]], read: Read
 ) -> list[str] | None:
     """The sources or references: from their own file, or else as the systems' rows agree."""
     holders = [rows for rows in systems.values() if any(getattr(row, role) for row in rows)]
     if path is not None:
-        holders = [read_rows(path, [role], names)]
+        holders = [read(path, [role])]
         for file, rows in systems.items():
             check_aligned(file, rows, path, holders[0])
     if not holders:
@@ -66,21 +67,23 @@ def read_study(
     names: Names | None = None,
     lang: str = "en",
     preset: str = "pyrouge",
+    encoding: str | None = None,
 ) -> Study:
     """`systems` and `guidance` map a system's name to a file; `names` maps a role to its field."""
     names, guidance = names or {}, guidance or {}
+    read = partial(read_rows, names=names, encoding=encoding)
     if unknown := set(guidance) - set(systems):
         raise InputError(
             f"--guidance names {min(unknown)!r}. The systems are {', '.join(systems)}."
         )
     elsewhere = {"source": sources, "target": references}
     named = [role for role, path in elsewhere.items() if names.get(role) and path is None]
-    files = {path: read_rows(path, ["prediction", *named], names) for path in systems.values()}
+    files = {path: read(path, ["prediction", *named]) for path in systems.values()}
     # Ids may be absent from the first file, so each is checked against all that precede it.
     for position, (path, rows) in enumerate(files.items()):
         for earlier in list(files)[:position]:
             check_aligned(earlier, files[earlier], path, rows)
-    targets = _shared_texts("target", references, files, names)
+    targets = _shared_texts("target", references, files, read)
     if targets is None:
         raise InputError("No file has a target field. Give the references with --references.")
 
@@ -89,7 +92,7 @@ def read_study(
         rows = files[path]
         warn_of_empty([replace(row, target=t) for row, t in zip(rows, targets, strict=True)])
         if name in guidance:
-            rows = read_rows(guidance[name], ["guidance"], names)
+            rows = read(guidance[name], ["guidance"])
             check_aligned(path, files[path], guidance[name], rows)
         if any(row.guidance for row in rows):
             # The GSum authors' files put this between keywords.
@@ -98,7 +101,7 @@ def read_study(
         targets,
         {name: [row.prediction or "" for row in files[path]] for name, path in systems.items()},
         guided,
-        _shared_texts("source", sources, files, names),
+        _shared_texts("source", sources, files, read),
         scoring_language(lang, targets),
         preset,
     )

@@ -17,7 +17,7 @@ from guided_fairseq.analysis.novelty import novelty
 from guided_fairseq.analysis.overview import overview
 from guided_fairseq.analysis.section import RESERVED_NAMES, Section, cell_text
 from guided_fairseq.analysis.study import Study, read_study
-from guided_fairseq.cli.arguments import positive_int
+from guided_fairseq.cli.arguments import add_encoding_argument, positive_int
 from guided_fairseq.cli.score import add_scoring_arguments
 from guided_fairseq.errors import InputError
 from guided_fairseq.files.input_file import file_format
@@ -51,6 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--output", metavar="FILE", help="write the HTML report here")
     add_scoring_arguments(parser)
+    add_encoding_argument(parser)
 
     group = parser.add_argument_group("what the systems' files lack")
     group.add_argument("--sources", metavar="FILE", help="the documents, in lines or rows")
@@ -117,11 +118,11 @@ def _make_rows(args: argparse.Namespace, names: Names) -> None:
     if Path(path).resolve() == Path(args.output).resolve():
         raise InputError(f"--make would replace the rows of {path}. Give --output another name.")
     if args.references:
-        rows = read_pairs(path, args.references, names, role="source")
+        rows = read_pairs(path, args.references, names, role="source", encoding=args.encoding)
     elif args.make == "halves" or names["target"]:
-        rows = read_pairs(path, None, names, role="source")
+        rows = read_pairs(path, None, names, role="source", encoding=args.encoding)
     else:
-        rows = read_rows(path, ["source"], names)
+        rows = read_rows(path, ["source"], names, args.encoding)
     if args.make == "halves":
         field, made = "target", probes.with_half_references(rows)
     else:
@@ -184,7 +185,8 @@ def run(args: argparse.Namespace) -> None:
         return _make_rows(args, names)
     _check_report_flags(args)
     halves = {
-        name: read_pairs(path, None, {}) for name, path in _by_name(args.split_reference).items()
+        name: read_pairs(path, None, {}, encoding=args.encoding)
+        for name, path in _by_name(args.split_reference).items()
     }
     for rows in halves.values():
         probes.check_halves(rows)
@@ -198,6 +200,7 @@ def run(args: argparse.Namespace) -> None:
             names=names,
             lang=args.lang,
             preset=args.preset,
+            encoding=args.encoding,
         )
         lang = study.lang
         judge = (

@@ -87,7 +87,7 @@ def add_guidance_arguments(parser: argparse.ArgumentParser, *model_flags: str) -
 
 
 def guidance_options(args: argparse.Namespace) -> GuideOptions:
-    """Options from the flags. --source-field and --target-field hold for the corpus too."""
+    """Options from the flags. --encoding and the fields' names hold for the corpus too."""
     flags = dict(vars(args))
     flags["model"] = None  # the --model of `summarize` is another
     if args.guidance_model is not None:

@@ -66,9 +66,10 @@ def run(args: argparse.Namespace) -> None:
     rows = open_rows(args.input, args, need, {"target": args.references})
     number, count = args.shard
     first, last = len(rows) * (number - 1) // count, len(rows) * number // count
-    settings = guide.settings | {"shard": args.shard, "lines": args.lines, "release": release_key()}
+    flags = ("shard", "lines", "encoding", "sheet", "input_format")
+    settings = guide.settings | {flag: vars(args)[flag] for flag in flags}
     inputs = [*rows.files, args.corpus]
-    key = job_key(settings, rows.files)
+    key = job_key(settings | {"release": release_key()}, rows.files)
     with RowWriter(args.output, "guidance", inputs=inputs, key=key, resume=args.resume) as writer:
         guided = guide.annotate(islice(rows, first + writer.done, last))
         with closing(guided), logging_redirect_tqdm([logging.getLogger("guided_fairseq")]):

@@ -94,7 +94,8 @@ def _guides(files: dict[str, RowFile], args: argparse.Namespace) -> dict[str, Gu
                 )
         return {}
     options = guidance_options(args)
-    options = replace(options, corpus=options.corpus or args.train)
+    if not options.corpus:
+        options = replace(options, corpus=args.train, corpus_sheet=args.sheet)
     kinds = args.guidance or "sentences"
     if options.model and all(_is_oracle(split, args) for split in files):
         logger.warning("--guidance-model is not used: every split has oracle guidance.")

@@ -35,6 +35,8 @@ class GuideOptions:
     corenlp_url: str | None = None
     workers: int = 1
     model: Predictor | Mapping[str, Predictor] | None = None  # one, or one by kind
+    encoding: str | None = None  # of the corpus
+    corpus_sheet: str | None = None  # no flag: `prepare` sets it where it retrieves from --train
 
     @property
     def backends(self) -> list[str]:

@@ -194,6 +194,17 @@ def test_line_files_give_the_same_tables(tables):
     assert tables("ours=t.hypo", *flags.split()) == tables("ours.jsonl")
 
 
+def test_every_file_is_read_in_the_given_encoding(gsum, tables):
+    for name in ("ours", "source", "target", "z"):
+        Path(name).write_bytes("Café shut. It rained.\n".encode("cp1252"))
+    files = ["ours", "--sources", "source", "--references", "target", "--guidance", "ours=z"]
+    assert "--encoding cp1252" in gsum("analyze", *files, status=2).err
+    assert tables(*files, "--encoding", "cp1252")["scores"][0][1] == 100
+    made = ["--make", "halves", "--output", "halves.jsonl", "--encoding", "cp1252"]
+    gsum("analyze", "source", "--references", "target", *made)
+    assert next(iter(RowFile("halves.jsonl"))).target == "Café shut."
+
+
 def test_bangla_is_analyzed_without_being_asked(gsum):
     write_system("bn.jsonl", ["তদন্ত দাবি"], None, ["বাপা তদন্ত চায়।"], ["তদন্ত দাবি"])
     result = json.loads(gsum("analyze", "bn.jsonl", "--json").out)

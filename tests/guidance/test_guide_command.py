@@ -102,7 +102,9 @@ def test_shards_joined_are_the_whole(guide, jsonl, shards):
     assert [text for part in parts for text in part] == guide("sentences", rows)
 
 
-@pytest.mark.parametrize("change", ["nothing", "top", "corpus"])
+@pytest.mark.parametrize(
+    "change", ["nothing", "corpus", "--top=1", "--encoding=cp1252", "--input-format=jsonl"]
+)
 def test_only_the_same_interrupted_run_resumes(gsum, guide, jsonl, tmp_path, monkeypatch, change):
     rows, output = jsonl(NUMBERED), tmp_path / "guided.jsonl"
     kinds = "sentences,retrieved"
@@ -119,8 +121,8 @@ def test_only_the_same_interrupted_run_resumes(gsum, guide, jsonl, tmp_path, mon
     monkeypatch.setattr(Sentences, "automatic", interrupted_once)
     gsum("guide", kinds, rows, *flags, "--workers", 1, "--output", output, status=130)
     assert output.read_bytes() == earlier
-    if change == "top":
-        flags += ["--top", 1]
+    if change.startswith("--"):
+        flags += [change]
     if change == "corpus":
         jsonl([("storm", "New")], "train.jsonl")
     resumed = guide(kinds, rows, *flags, "--resume")

@@ -313,3 +313,24 @@ def test_requests_hold_only_what_elasticsearchs_specification_has(attempt, reque
         check(Elasticsearch.search, search)
         check(FieldCollapse, search.get("collapse", {}))
         check_query(search["query"])
+
+
+def test_the_encoding_holds_for_the_corpus_and_its_index(guide, jsonl, tmp_path):
+    corpus = tmp_path / "train.csv"
+    corpus.write_bytes("source,target\nA cup.,Café won\n".encode("cp1252"))
+    for encoding, found in (("cp1252", "Café won."), ("cp1251", "Cafй won.")):
+        flags = "--corpus", corpus, "--encoding", encoding
+        assert guide("retrieved", [{"source": "cup"}], *flags) == [found]
+
+
+def test_prepare_retrieves_from_the_sheet_that_it_trains_on(gsum, tmp_path):
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    for sheet in (book.active, book.create_sheet("Mine")):
+        for row in (("source", "target"), *CORPUS[:2]):
+            sheet.append(row)
+    book.save(file := tmp_path / "rows.xlsx")
+    flags = ["--sheet", "Mine", "--guidance", "retrieved", "--tokenizer", "words"]
+    said = gsum("prepare", "--train", file, "--valid", file, *flags, "--output", tmp_path / "bin")
+    assert "2 train" in said.err and "empty guidance" not in said.err

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from guided_fairseq.errors import InputError
 from guided_fairseq.files.job_keys import job_key
@@ -52,6 +52,9 @@ class Corpus:
             )
         self.path = Path(options.corpus)
         self.names = {"source": options.source_field, "target": options.target_field}
+        reading = {"encoding": options.encoding, "sheet": options.corpus_sheet}
+        # Only what is given goes into the key, so the indexes of earlier releases still serve.
+        self._reading: dict[str, Any] = {name: value for name, value in reading.items() if value}
         self.files = [self.path]
         if not has_fields(self.path):
             if not (summaries := files_beside(self.path).get("target")):
@@ -67,14 +70,17 @@ class Corpus:
 
     def key(self, side: str) -> str:
         """Changes with the corpus's contents. `side` is the searched one: source or target."""
-        return job_key({"format": INDEX_FORMAT, "side": side, "names": self.names}, self.files)
+        settings = {"format": INDEX_FORMAT, "side": side, "names": self.names}
+        return job_key(settings | self._reading, self.files)
 
     def entries(self, side: str) -> Iterator[Entry]:
         """The rows that have a summary. The file is checked before this returns."""
         if has_fields(self.path):
-            rows = RowFile(self.path, need=("source", "target"), names=self.names)
+            rows = RowFile(self.path, need=("source", "target"), names=self.names, **self._reading)
         else:
-            rows = RowFile(self.path, lines=True, parallel={"target": self.files[1]})
+            rows = RowFile(
+                self.path, lines=True, parallel={"target": self.files[1]}, **self._reading
+            )
         if not any(row.target and content_words(getattr(row, side)) for row in rows):
             raise InputError(f"{self.path}: no row has both a summary and words to search.")
         return (
