@@ -6,6 +6,7 @@ from importlib.resources import files
 from string import Template
 
 from guided_fairseq.analysis import plots
+from guided_fairseq.analysis.examples import Example, Examples
 from guided_fairseq.analysis.section import Section, Table, cell_text
 
 
@@ -33,7 +34,30 @@ def _section(number: int, section: Section, colours: dict[str, str]) -> str:
     )
 
 
-def html_report(sections: list[Section], signature: str) -> str:
+def _example(example: Example) -> str:
+    def entry(label: str, text: str, style: str = "") -> str:
+        pair = f'<dt>{escape(label)}</dt><dd dir="auto">{escape(text)}</dd>'
+        return f'<div class="{style}">{pair}</div>\n'
+
+    entries = entry("Reference", example.reference)
+    for each in example.outputs:
+        entries += entry(f"{each.system}, ROUGE-1 {each.rouge1:.1f}", each.summary)
+        entries += entry("Its guidance", each.guidance, "guidance") if each.guidance else ""
+    if source := escape(example.source or ""):
+        source = f'<details><summary>The document</summary><p dir="auto">{source}</p></details>'
+    return f"<article><h3>Row {example.row}</h3><dl>{entries}</dl>{source}</article>\n"
+
+
+def _examples(examples: Examples) -> str:
+    groups = "".join(
+        f"<details{' open' * (number == 0)}><summary>{escape(title)}</summary>\n"
+        f"{''.join(map(_example, own))}</details>\n"
+        for number, (title, own) in enumerate(examples.items())
+    )
+    return groups and f'<section id="examples"><h2>Best and worst rows</h2>\n{groups}</section>\n'
+
+
+def html_report(sections: list[Section], examples: Examples, signature: str) -> str:
     done = list(enumerate((section for section in sections if section.tables), 1))
     colours = plots.colours([plot for section in sections for plot in section.plots])
     skipped = "".join(
@@ -45,7 +69,9 @@ def html_report(sections: list[Section], signature: str) -> str:
     return page.substitute(
         contents="".join(
             f'<a href="#part-{n}">{escape(section.title)}</a>\n' for n, section in done
-        ),
+        )
+        + '<a href="#examples">Best and worst rows</a>' * bool(examples),
+        examples=_examples(examples),
         sections="".join(_section(number, section, colours) for number, section in done),
         skipped=skipped and f"<section><h2>Not run</h2><ul>{skipped}</ul></section>",
         signature=escape(signature),

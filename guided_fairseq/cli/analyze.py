@@ -3,6 +3,7 @@
 import argparse
 import json
 import logging
+from dataclasses import astuple
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -12,10 +13,11 @@ from tqdm import tqdm
 from guided_fairseq.analysis import probes
 from guided_fairseq.analysis.complementarity import complementarity
 from guided_fairseq.analysis.control import guidance_following, guidance_quality
+from guided_fairseq.analysis.examples import Examples, best_and_worst
 from guided_fairseq.analysis.faithfulness import Judge, faithfulness
 from guided_fairseq.analysis.novelty import novelty
 from guided_fairseq.analysis.overview import overview
-from guided_fairseq.analysis.section import RESERVED_NAMES, Section, cell_text
+from guided_fairseq.analysis.section import RESERVED_NAMES, Cell, Section, cell_text
 from guided_fairseq.analysis.study import Study, read_study
 from guided_fairseq.cli.arguments import add_encoding_argument, positive_int
 from guided_fairseq.cli.score import add_scoring_arguments
@@ -26,6 +28,7 @@ from guided_fairseq.files.staging import staged
 from guided_fairseq.metrics.pairs import Names, read_pairs, read_rows
 from guided_fairseq.metrics.scores import signature
 from guided_fairseq.metrics.tokens import scoring_language
+from guided_fairseq.text.words import one_line
 
 logger = logging.getLogger(__name__)
 
@@ -38,6 +41,7 @@ the split-reference test:
   gsum analyze --split-reference sentences.jsonl --output report.html"""
 
 ENTAILMENT_MODEL = "facebook/bart-large-mnli"
+_EXAMPLES = 3
 _ROLES = ("prediction", "source", "target")
 
 
@@ -52,6 +56,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output", metavar="FILE", help="write the HTML report here")
     add_scoring_arguments(parser)
     add_encoding_argument(parser)
+    parser.add_argument(
+        "--examples",
+        type=int,
+        metavar="N",
+        help="how many of each system's best and worst rows to show; 0 for none "
+        f"(default: {_EXAMPLES} in the report or the JSON, and else 1)",
+    )
 
     group = parser.add_argument_group("what the systems' files lack")
     group.add_argument("--sources", metavar="FILE", help="the documents, in lines or rows")
@@ -136,6 +147,8 @@ def _make_rows(args: argparse.Namespace, names: Names) -> None:
 def _check_report_flags(args: argparse.Namespace) -> None:
     if not args.systems and (args.faithfulness or not args.split_reference):
         raise InputError("Give at least one file of summaries.")
+    if (args.examples or 0) < 0:
+        raise InputError("--examples must be 0 or more.")
     if args.output is None:
         return
     if Path(args.output).suffix.lower() not in (".html", ".htm") or Path(args.output).is_dir():
@@ -170,12 +183,35 @@ def _as_text(sections: list[Section]) -> str:
     return "\n\n".join(blocks)
 
 
-def _as_json(sections: list[Section], signature: str) -> str:
+def _examples_as_text(examples: Examples) -> str:
+    lines = []
+    for title, own in examples.items():
+        for example in own:
+            lines += [f"{title}, row {example.row}", f"  reference: {one_line(example.reference)}"]
+            for each in example.outputs:
+                summary = one_line(each.summary)
+                lines.append(f"  {each.system} (ROUGE-1 {each.rouge1:.1f}): {summary}")
+                if each.guidance:
+                    lines.append(f"    its guidance: {one_line(each.guidance)}")
+            lines.append("")
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _as_json(sections: list[Section], examples: Examples, signature: str) -> str:
     tables = {
         table.key: {"caption": table.caption, "columns": table.columns, "rows": table.rows}
         for section in sections
         for table in section.tables
     }
+    if examples:
+        columns = ["Group", "Row", "Reference", "System", "ROUGE-1", "Guidance", "Summary"]
+        rows: list[list[Cell]] = [
+            [title, example.row, example.reference, *astuple(output)]
+            for title, own in examples.items()
+            for example in own
+            for output in example.outputs
+        ]
+        tables["examples"] = {"caption": "Best and worst rows", "columns": columns, "rows": rows}
     return json.dumps(tables | {"signature": signature}, ensure_ascii=False, allow_nan=False)
 
 
@@ -210,14 +246,22 @@ def run(args: argparse.Namespace) -> None:
         sections = [analysis(study) for analysis in analyses]
         sections.append(probes.split_reference(halves, lang, args.preset))
         sections.append(faithfulness(study, judge, args.entailment_model, args.faithfulness_rows))
+        usual = _EXAMPLES if args.output or args.json else 1
+        examples = best_and_worst(study, usual if args.examples is None else args.examples)
     else:
+        examples = {}
         lang = scoring_language(
             args.lang, [row.target or "" for own in halves.values() for row in own]
         )
         sections = [probes.split_reference(halves, lang, args.preset)]
 
     settings = signature(lang, args.preset)
-    print(_as_json(sections, settings) if args.json else f"{_as_text(sections)}\n\n{settings}")
+    if args.json:
+        print(_as_json(sections, examples, settings))
+    else:
+        # The texts come first, so that the figures stay on the screen.
+        texts = "" if args.output else _examples_as_text(examples)
+        print(f"{texts}{_as_text(sections)}\n\n{settings}")
     for section in sections:
         if not section.tables:
             logger.info("Not run: %s. %s", section.title, section.text)
@@ -225,5 +269,5 @@ def run(args: argparse.Namespace) -> None:
         from guided_fairseq.analysis.report import html_report
 
         with staged(args.output) as draft:
-            draft.write_text(html_report(sections, settings), encoding="utf-8")
+            draft.write_text(html_report(sections, examples, settings), encoding="utf-8")
         logger.info("Wrote %s.", args.output)

@@ -205,6 +205,33 @@ def test_every_file_is_read_in_the_given_encoding(gsum, tables):
     assert next(iter(RowFile("halves.jsonl"))).target == "Café shut."
 
 
+def test_the_best_and_worst_rows_come_with_their_texts(gsum, tables):
+    write_system("guided.jsonl", SYSTEMS["second"], ["ran far", "<b>Ed</b>\nhid"])
+    files = "first.jsonl", "guided.jsonl"
+    found = tables(*files)["examples"]
+    assert {title: row for title, row, *_ in found} == {
+        "first: best": 1,
+        "first: worst": 2,
+        "guided: best": 2,
+        "guided: worst": 1,
+        "guided: gains most on first": 2,
+        "guided: loses most to first": 1,
+    }
+    assert found[:2] == [
+        ["first: best", 1, TARGETS[0], "first", 75, None, "Ann ate hot jam"],
+        ["first: best", 1, TARGETS[0], "guided", 25, "ran far", "Ann ran far off"],
+    ]
+    assert (
+        "guided: best, row 2\n  reference: Di saw Ed go\n  first (ROUGE-1 0.0): \n"
+        "  guided (ROUGE-1 100.0): Di saw Ed go\n    its guidance: <b>Ed</b> hid\n"
+    ) in gsum("analyze", *files).out
+    assert "Di saw" not in gsum("analyze", *files, "--examples", 0).out
+    gsum("analyze", *files, "--output", "report.html")
+    [best] = lxml.html.parse("report.html").xpath("//details[summary='guided: best']/article")
+    shown = [TARGETS[1], "Di saw Ed go", "<b>Ed</b>\nhid", SOURCES[1]]
+    assert best.xpath(".//dd/text() | .//p/text()") == shown
+
+
 def test_bangla_is_analyzed_without_being_asked(gsum):
     write_system("bn.jsonl", ["তদন্ত দাবি"], None, ["বাপা তদন্ত চায়।"], ["তদন্ত দাবি"])
     result = json.loads(gsum("analyze", "bn.jsonl", "--json").out)
@@ -220,7 +247,7 @@ def test_the_report_is_self_contained_and_keeps_names_as_text(gsum, tables):
     page = lxml.html.parse("report.html")
     assert not page.xpath("//script | //link")
     assert all(link.startswith(("#", "data:")) for link in page.xpath("//@src | //@href"))
-    assert set(page.xpath("//table/@id")) == set(tables(*arguments))
+    assert set(page.xpath("//table/@id")) == set(tables(*arguments, "--examples", 0))
     assert page.xpath("//table[@id='scores']//tr[2]/td/text()")[:2] == [name, "62.50"]
     assert all(section.xpath(".//img") for section in page.xpath("//section[.//table]"))
     plot = lxml.etree.fromstring(b64decode(page.xpath("//img/@src")[0].split(",")[1]))
