@@ -36,6 +36,7 @@ train() {
     fairseq-train "$ROWS" --user-dir "$REPO/guided_fairseq" --task extraction --criterion extraction \
         --arch "$1" --save-dir "$WORK/$1" --no-epoch-checkpoints --pretrained-encoder "$ENCODER" \
         --best-checkpoint-metric rouge --maximize-best-checkpoint-metric --keep-interval-updates 1 \
+        --tensorboard-logdir "$WORK/tensorboard/$1" \
         --optimizer adam --adam-betas '(0.9, 0.999)' --clip-norm 1 "${BOTH[@]}" "${@:2}"
 }
 

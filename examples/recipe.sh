@@ -18,6 +18,13 @@ fail() {
 
 [[ $GPUS =~ ^[1-9][0-9]*$ ]] || fail "GPUS must be a whole number of 1 or more, not $GPUS."
 
+command -v fairseq-train >/dev/null ||
+    fail "training needs fairseq. With a C++ compiler, run: pip install $REPO"
+
+# Every training logs to TensorBoard. That changes no result, so it is not among a stage's options.
+LOGGING=(--tensorboard-logdir "$WORK/tensorboard")
+fairseq-train() { command fairseq-train "$1" "${LOGGING[@]}" "${@:2}"; }
+
 # depends_on WORDS...: what the next stages depend on, beyond the words of their commands.
 depends_on() {
     local word
@@ -82,6 +89,7 @@ on_every_gpu() {
     elif [ "$GPUS" -gt 1 ]; then
         launcher=(torchrun --standalone --local-addr 127.0.0.1 --nproc-per-node "$GPUS" --no-python)
     fi
+    [ "$1" != train ] || set -- train "$2" "${LOGGING[@]}" "${@:3}"
     "${launcher[@]}" "$REPO/examples/worker.sh" "$GPUS" "$@"
 }
 

@@ -5,6 +5,7 @@ import logging
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import asdict, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,7 @@ from guided_fairseq.runtime.torch_engine import TorchEngine
 from guided_fairseq.tasks import generators, interactive, validation_rouge
 from guided_fairseq.tasks.config import GuidedSummarizationConfig, check_config
 from guided_fairseq.tasks.origin import DataVocabulary
+from guided_fairseq.tasks.sample_summaries import SampleSummaries
 from guided_fairseq.tasks.spelling import naming_flags
 from guided_fairseq.tasks.triplets import TripletDataset, drop_inputs, has_stream
 from guided_fairseq.text.tokenizer import Frames, Tokenizer
@@ -54,6 +56,7 @@ class GuidedSummarizationTask(FairseqTask):
         self.folder = Path(cfg.data or ".")
         self.vocabulary = DataVocabulary(self.folder)
         self._stored_card: Card | None = None
+        self._training_flags = Namespace()
 
     @property
     def source_dictionary(self) -> Dictionary:
@@ -94,6 +97,7 @@ class GuidedSummarizationTask(FairseqTask):
         self.card = self._with_flags(card)
         model = model_class(self.card, args)
         if not from_checkpoint:
+            self._training_flags = args
             model.choose_trained_parameters(self.cfg.train_guidance_only)
             with naming_flags():
                 if self.cfg.compile:
@@ -193,6 +197,17 @@ class GuidedSummarizationTask(FairseqTask):
                     self.cfg.eval_rouge_lang,
                 )
         return loss, sample_size, logging_output
+
+    @cached_property
+    def _samples(self) -> SampleSummaries | None:
+        is_first = not torch.distributed.is_initialized() or torch.distributed.get_rank() == 0
+        folder = getattr(self._training_flags, "tensorboard_logdir", None)
+        return SampleSummaries.if_wanted(folder if is_first else None)
+
+    def post_validate(self, model: Any, stats: dict[str, Any], _: Any) -> None:
+        if self._samples:
+            rows = self.dataset(self._training_flags.valid_subset.split(",")[0])
+            self._samples.write(model, rows, self.tokenizer, stats["num_updates"])
 
     def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: Any) -> None:
         super().reduce_metrics(logging_outputs, criterion)

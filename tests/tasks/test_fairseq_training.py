@@ -224,6 +224,26 @@ def test_a_dictionary_of_the_wrong_size(toy, awkward, train):
         train(awkward[0], 1, "--finetune-from-model", toy.checkpoint)
 
 
+def test_tensorboard_gets_sample_summaries_as_plain_text(toy, train, tmp_path):
+    import lxml.html
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+    from tensorboard.plugin_util import markdown_to_safe_html
+
+    marked = "*cat* <b>dog</b> [owl](pig) _ram_"
+    rows = [{"source": f"ant {marked}", "guidance": "ant", "target": marked}] * 6
+    data = prepare(tmp_path, rows, "--tokenizer", "words")
+    flags = ["--batch-size", 6, "--summary-settings", '{"max_len": 5}']
+    train(data, 2, *flags, "--tensorboard-logdir", tmp_path / "log")
+    events = EventAccumulator(str(tmp_path / "log/samples")).Reload()
+    tags = events.Tags()["tensors"]
+    assert len(tags) == 4
+    assert [event.step for event in events.Tensors(tags[0])] == [1, 2]
+    page = markdown_to_safe_html(events.Tensors(tags[0])[-1].tensor_proto.string_val[0])
+    summary, *given = (line.text_content() for line in lxml.html.fromstring(page))
+    assert given == [f"Reference: {marked}", "Guidance: ant", f"Source: ant {marked}"]
+    assert summary.split()[1] in ["ant", *marked.split()]
+
+
 def losses(log):
     return [float(loss) for loss in re.findall(r'"update": [\d.]+, "loss": "([\d.]+)"', log)]
 

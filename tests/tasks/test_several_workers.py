@@ -59,6 +59,7 @@ CASES = {
 UNEVEN = f"three --task guided_summarization --arch guided_bart_tiny {FAST} --eval-rouge"
 UNEVEN += f" --user-dir {ROOT / 'guided_fairseq'} --cpu --num-workers 0 --batch-size 1 --lr 0.003"
 UNEVEN += ' --save-dir uneven --max-epoch 2 --guidance-dropout 0.9 --summary-settings {"max_len":4}'
+UNEVEN += " --tensorboard-logdir log"
 
 
 def updates(case):
@@ -146,3 +147,4 @@ def test_a_worker_with_no_batch_keeps_in_step(folder, workers):
     torch.testing.assert_close(first["weights"], second["weights"], atol=0, rtol=0)
     saved = torch.load(folder / "uneven/checkpoint_last.pt", weights_only=False)
     assert math.isfinite(saved["extra_state"]["val_loss"])
+    assert len(list(folder.glob("log/samples/events*"))) == 1  # from the first worker alone
