@@ -1,5 +1,6 @@
 """The recipes, their stages and shards, and the installed package."""
 
+import csv
 import os
 import socket
 import sys
@@ -8,7 +9,7 @@ from pathlib import Path
 import pytest
 import torch
 from corpus_layouts import write_corpus
-from toy_task import ROOT, printed, read_rows
+from toy_task import ROOT, printed, read_rows, toy_rows
 
 from guided_fairseq.checkpoints.loading import load_checkpoint
 from guided_fairseq.text.words import words
@@ -178,6 +179,7 @@ def test_wikihow_on_bert_abs(recipe, tmp_path):
 
 def assert_two_workers(work, result):
     assert "training on 2 devices" in result.stdout
+    assert {"valid", "samples"} <= {run.name for run in (work / "tensorboard").iterdir()}
     assert (
         torch.load(work / "model/checkpoint_last.pt")["optimizer_history"][-1]["num_updates"] == 3
     )
@@ -221,3 +223,18 @@ def test_the_demo_gives_four_steered_summaries(command):
     assert "Conservation" in against and "afford" in against
     assert "otters" in otters and "otters" not in plain + tax
     assert "tax" in tax and "tax" not in plain
+
+
+@pytest.mark.slow
+def test_the_tiny_model_goes_from_a_csv_to_scores_with_no_download(command, tmp_path):
+    rows = [(f"{row['source']}.\nThe end.", row["target"]) for row in toy_rows(60, 0)]
+    with (tmp_path / "my rows.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("Article", "Summary"), *rows])
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "no-cache")}
+    script = ROOT / "examples/tiny_model.sh"
+    result = command(script, "my rows.csv", "work", "--max-update", 3, cwd=tmp_path, env=offline)
+    assert "Difference from one sentence, quoted" in result.stdout
+    held_out = read_rows(tmp_path / "work/unguided.jsonl")
+    assert [row["Summary"] for row in held_out] == [target for _, target in rows[19::20]]
+    assert len(read_rows(tmp_path / "work/train.jsonl")) == 57
+    assert list(tmp_path.glob("work/tensorboard/samples/events*"))
