@@ -20,6 +20,7 @@ from guided_fairseq.files.data_folder import (
 from guided_fairseq.files.row_file import RowFile, files_beside
 from guided_fairseq.files.staging import check_replaceable, staged
 from guided_fairseq.guidance import Guide, version_1
+from guided_fairseq.guidance.signals import require
 from guided_fairseq.guidance.value import GIVEN, Guidance
 from guided_fairseq.text.rows import Row
 from guided_fairseq.text.tokenizer import Tokenizer
@@ -28,6 +29,7 @@ from guided_fairseq.text.vocabularies import SentencePieces, Words
 logger = logging.getLogger(__name__)
 
 EXAMPLE = "gsum prepare --train train.csv --valid valid.csv --guidance keywords --output data-bin"
+_INSTALL_FAIRSEQ = "pip install fairseq-fixed==0.12.3.1 (which needs a C++ compiler)"
 _MODES = ("oracle", "auto")
 _ROWS_TO_TELL_A_KIND = 1_000
 _LEARNED: dict[str, type[SentencePieces | Words]] = {
@@ -128,6 +130,7 @@ def _tokenizer(train: RowFile, args: argparse.Namespace) -> Tokenizer:
 
 
 def run(args: argparse.Namespace) -> None:
+    require("fairseq", "Preparing data for training", _INSTALL_FAIRSEQ)
     check_replaceable(args.output, MANIFEST, FILE_PATTERNS)
     paths = {"train": args.train, "valid": args.valid, "test": args.test}
     files = {split: _open_split(split, path, args) for split, path in paths.items() if path}

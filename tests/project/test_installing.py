@@ -15,7 +15,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("toy")]
 
 @pytest.fixture(scope="module")
 def python(command, tmp_path_factory):
-    """Of an environment that starts empty. The second test reuses what the first installs."""
+    """Of an environment that starts empty. Each test reuses what the last one installed."""
     folder = tmp_path_factory.mktemp("environment")
     command("python", "-m", "venv", folder)
     yield folder / "bin/python"
@@ -34,10 +34,34 @@ def from_git(command, source):
     return f"git+{source.as_uri()}"
 
 
+def copy_of_the_project(folder):
+    clean = shutil.ignore_patterns(".*", "build", "runs", "*.egg-info", "__pycache__")
+    return shutil.copytree(ROOT, folder / "source", ignore=clean)
+
+
+def test_the_documented_install_summarizes_with_no_compiler(python, command, tmp_path):
+    source, gsum = copy_of_the_project(tmp_path), python.with_name("gsum")
+    page = (ROOT / "docs/install.md").read_text(encoding="utf-8")
+    target = re.search(r"(?m)^pip install (\S+summarize-only)", page)[1]
+    bare = {"PATH": str(python.parent), "CC": "/no/compiler", "CXX": "/no/compiler"}
+    command(python, "-m", "pip", "install", "--no-compile", target, cwd=source, env=bare)
+    package = source / "guided_fairseq"
+    files = {file.relative_to(package) for file in package.rglob("*") if file.is_file()}
+    [installed] = python.parent.parent.glob("lib/*/site-packages/guided_fairseq")
+    assert not [file for file in files if not (installed / file).is_file()]
+    shutil.rmtree(source)
+
+    steered = [ROOT / "examples/article.txt", "--keywords", "otters, lawsuit", "--min-len", 20]
+    assert "otters" in command(gsum, "summarize", *steered, cwd=tmp_path, env=bare).stdout
+    splits = ["--train", "a.csv", "--valid", "a.csv", "--output", "bin"]
+    error = command(gsum, "prepare", *splits, cwd=tmp_path, env=bare, status=2).stderr
+    pin = re.search(r"pip install (fairseq\S+)", error)[1]
+    assert f'"{pin}"' in (ROOT / "pyproject.toml").read_text()
+
+
 @pytest.mark.parametrize("package", [from_a_wheel, from_git])
 def test_the_commands_work_in_a_new_environment(toy, python, command, tmp_path, package):
-    clean = shutil.ignore_patterns(".*", "build", "runs", "*.egg-info", "__pycache__")
-    source = shutil.copytree(ROOT, tmp_path / "source", ignore=clean)
+    source = copy_of_the_project(tmp_path)
     command(python, "-m", "pip", "uninstall", "--yes", "guided-fairseq", cwd=tmp_path)
     # `make install` left fairseq's wheel there, which saves compiling the same version again.
     quickly = ["--no-compile", "--find-links", Path(sys.prefix, "wheels")]
