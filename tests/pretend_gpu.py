@@ -170,7 +170,7 @@ def pretend_gpu():
     answers |= {"current_device": 0, "get_device_properties": card, "get_device_capability": (9, 0)}
     answers |= {"max_memory_allocated": 0, "reset_peak_memory_stats": None, "empty_cache": None}
     answers |= {"manual_seed": None, "manual_seed_all": None, "_lazy_init": None}
-    answers |= {"get_rng_state": None, "set_rng_state": None}
+    answers |= {"get_rng_state": None, "set_rng_state": None, "set_device": None}
     with pytest.MonkeyPatch.context() as patch, PretendGpu() as gpu:
         for name, answer in answers.items():
             patch.setattr(torch.cuda, name, lambda *_, answer=answer, **__: answer)

@@ -164,10 +164,12 @@ class Attention(nn.Module):
     def within_rows(self, states: Tensor, packing: Packing) -> Tensor:
         """Self-attention of `states` `[tokens, width]`, each token reading its own row."""
         parts = self._project(states, "qkv")
+        # Flash attention takes neither a mask nor a bias, and only heads in multiples of 8.
+        suits_flash = not self.position_bias and self.head_size % 8 == 0
         if packing.prefers_single_rows:
             attend = self._row_by_row
-        elif states.is_cuda and parts[0].dtype != torch.float32 and not self.position_bias:
-            attend = self._jagged  # flash attention, which takes no mask
+        elif states.is_cuda and parts[0].dtype != torch.float32 and suits_flash:
+            attend = self._jagged
         else:
             attend = self._padded
         return self.out_proj(attend(parts, packing).flatten(1))

@@ -46,7 +46,9 @@ def train(fairseq, toy, tmp_path, caplog):
 
     def run(*flags, updates=3):
         caplog.clear()
-        with caplog.at_level("INFO"):
+        with caplog.at_level("INFO"), pytest.MonkeyPatch.context() as patch:
+            if "--cpu" in flags:  # fairseq would still clip the gradients on a GPU that it sees
+                patch.setattr(torch.cuda, "is_available", lambda: False)
             fairseq(
                 *("train", toy.bin, *(flag for flag in TINY if flag != "--cpu"), "--no-save"),
                 *("--save-dir", tmp_path, "--max-update", updates, "--distributed-world-size", 1),
@@ -154,7 +156,8 @@ def test_decoding_in_16_bits_solves_the_toy_task(toy, gpu, options):
     assert sum(summary == row["target"] for summary, row in zip(found, rows, strict=True)) >= 38
 
 
-BERT_ABS = "--arch guided_bert_abs --encoder-layers 1 --decoder-layers 1 --encoder-embed-dim 48"
+# BERT's 12 heads suit flash attention at this width, and the 8 of the layers above it do not.
+BERT_ABS = "--arch guided_bert_abs --encoder-layers 1 --decoder-layers 1 --encoder-embed-dim 96"
 BERT_ABS += " --encoder-ffn-embed-dim 16 --decoder-ffn-embed-dim 16 --bert-dropout 0"
 
 
