@@ -3,7 +3,8 @@
 example:
   python preprocess/cnn_dm.py cnn_dm --output rows
 
-The folder holds the `.story` files and the official URL lists.
+The folder holds the `.story` files and the official URL lists. With no training list, every
+unlisted story is for training.
 """
 
 import hashlib

@@ -4,7 +4,7 @@ example:
   python preprocess/pubmed.py pubmed-dataset --output rows
 
 The folder holds train.txt, val.txt and test.txt, which have one paper a line, as JSON. The source
-is a paper's introduction.
+is a paper's introduction. GSum gives no rule, but its documents average only 444 tokens.
 """
 
 import re

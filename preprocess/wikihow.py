@@ -4,7 +4,8 @@ example:
   python preprocess/wikihow.py wikihow --output rows
 
 The folder holds wikihowAll.csv, and the authors' lists of titles: all_train.txt, all_val.txt and
-all_test.txt.
+all_test.txt. As they did, it keeps the articles whose summary has under three quarters of their
+characters.
 """
 
 import csv

@@ -4,7 +4,7 @@ example:
   python preprocess/xsum.py xsum --output rows
 
 The folder holds XSum-TRAINING-DEV-TEST-SPLIT-90-5-5.json, and either the authors' `.summary`
-files or the `.data` files that their download script makes.
+files or the `.data` files that their download script makes. The BBC's share menu is removed.
 """
 
 import re
