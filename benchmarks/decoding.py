@@ -1,7 +1,7 @@
 """Guided decoding against unguided transformers, each in a process of its own.
 
 GSUM_DATA=... python benchmarks/decoding.py WORK
-python benchmarks/decoding.py WORK --random     # random weights and text, with no download
+python benchmarks/decoding.py WORK --random t5  # random weights and text, with no download
 """
 
 import argparse
@@ -17,10 +17,11 @@ from pathlib import Path
 import torch
 from measuring import (
     DEVICE,
+    FAMILIES,
     FASTEST_FLOAT,
     corpus_rows,
     hardware,
-    random_bart,
+    random_model,
     random_rows,
     run_alone,
     seconds,
@@ -51,17 +52,18 @@ def ours(job: dict, precision: str, guided: bool = True, compile: bool = False) 
 
 
 def transformers(job: dict, precision: str) -> Summarize:
-    from transformers import AutoTokenizer, BartForConditionalGeneration
+    from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
     tokenizer = AutoTokenizer.from_pretrained(job["model"])
     dtype = torch.float if precision == "fp32" else torch.bfloat16
-    model = BartForConditionalGeneration.from_pretrained(job["model"], dtype=dtype).to(DEVICE)
+    model = AutoModelForSeq2SeqLM.from_pretrained(job["model"], dtype=dtype).to(DEVICE)
 
     def summarize(rows: Rows) -> list[str]:
         texts = [row["source"] for row in rows]
         inputs = tokenizer(
             texts, truncation=True, max_length=1024, padding=True, return_tensors="pt"
         )
+        inputs.pop("token_type_ids", None)
         return tokenizer.batch_decode(model.generate(**inputs.to(DEVICE)), skip_special_tokens=True)
 
     return summarize
@@ -99,8 +101,9 @@ def measure(name: str, job: dict) -> dict:
 def prepare(args: argparse.Namespace) -> dict:
     job = {"model": DEFAULT_MODEL, "few": args.few}
     if args.random:
-        job |= {"model": str(args.work / "random")}
-        job["rows"] = random_rows(args.rows, random_bart(args.work / "random"))
+        folder = args.work / f"random-{args.random}"
+        words = random_model(folder, family=args.random)
+        job |= {"model": str(folder), "rows": random_rows(args.rows, words)}
     else:
         rows = Guide("sentences").annotate(corpus_rows("cnn/test", args.rows))
         job["rows"] = [{"source": row.source, "guidance": row.guidance} for row in rows]
@@ -131,7 +134,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=32)
     parser.add_argument("--few", type=int, default=4, help="how many are also decoded alone")
     parser.add_argument("--rounds", type=int, default=1, help="more, where the machine is shared")
-    parser.add_argument("--random", action="store_true")
+    parser.add_argument("--random", nargs="?", const="bart", choices=FAMILIES)
     parser.add_argument("--peers", default="", help="a pattern for the peers' names")
     parser.add_argument("--engine", help=argparse.SUPPRESS)
     parser.add_argument("--load", help=argparse.SUPPRESS)

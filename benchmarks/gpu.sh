@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The CUDA tests and the speed benchmarks, on random weights of real size. It downloads nothing.
-# It needs fairseq, pytest, hypothesis and transformers.
+# It needs fairseq, pytest, pytest-xdist, hypothesis and transformers.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 [ ! -d .venv/bin ] || [ -n "${VIRTUAL_ENV:-}" ] || PATH="$PWD/.venv/bin:$PATH"
@@ -9,6 +9,12 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 export HF_HUB_OFFLINE=1
 
-python -m pytest tests/runtime/test_gpu.py
-python benchmarks/decoding.py "$work" --random
+python -m pytest tests/runtime/test_gpu.py -m "slow or not slow"
+echo "The aim in decoding is twice the speed of transformers."
+for family in bart mbart pegasus t5; do
+    echo "== $family"
+    python benchmarks/decoding.py "$work/$family" --random "$family"
+    rm -r "${work:?}/$family"
+done
+echo "The aim in training is 1.5 times the speed of stock fairseq's --fp16."
 python benchmarks/training.py "$work"

@@ -21,6 +21,9 @@ from guided_fairseq.runtime.machine import usable_cores
 from guided_fairseq.text.rows import Row
 
 BEAM = 4
+# t5-base's sizes, with the window of the others. Their defaults are bart-large's.
+_T5 = {"d_model": 768, "d_ff": 3072, "num_layers": 12, "num_heads": 12, "n_positions": 1024}
+FAMILIES = {"bart": {}, "mbart": {}, "pegasus": {}, "t5": _T5}
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 FASTEST_FLOAT = "bf16" if has_fast_bf16(torch.device(DEVICE)) else "fp32"
 
@@ -48,17 +51,22 @@ def random_rows(count: int, words: list[str]) -> list[dict[str, str]]:
     ]
 
 
-def random_bart(folder: Path, vocabulary: int = 50260, **sizes: int) -> list[str]:
-    """Saves a BART, by default of bart-large's size, and returns its made-up words."""
+def random_model(
+    folder: Path, vocabulary: int = 50260, family: str = "bart", **sizes: int
+) -> list[str]:
+    """Saves a model, by default of a real one's size, and returns its made-up words."""
     import tokenizers
-    from transformers import BartConfig, BartForConditionalGeneration, PreTrainedTokenizerFast
+    from transformers import AutoConfig, AutoModelForSeq2SeqLM, PreTrainedTokenizerFast
 
     words = [f"w{number}" for number in range(vocabulary)]
     ids = {word: id for id, word in enumerate(["<s>", "<pad>", "</s>", "<unk>", *words])}
     tokenizer = tokenizers.Tokenizer(tokenizers.models.WordLevel(ids, "<unk>"))
     tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
     PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="<pad>").save_pretrained(folder)
-    model = BartForConditionalGeneration(BartConfig(vocab_size=len(ids), **sizes))
+    special = {"pad_token_id": 1, "eos_token_id": 2}
+    special |= {"decoder_start_token_id": 2, "vocab_size": len(ids)}
+    config = AutoConfig.for_model(family, **FAMILIES[family] | sizes | special)
+    model = AutoModelForSeq2SeqLM.from_config(config)
     model.generation_config.update(
         num_beams=BEAM, min_length=56, max_length=72, no_repeat_ngram_size=3, early_stopping=True
     )

@@ -9,7 +9,7 @@ import sys
 import time
 from pathlib import Path
 
-from measuring import hardware, random_bart, random_rows, run_alone
+from measuring import hardware, random_model, random_rows, run_alone
 from tabulate import tabulate
 
 SMALL = {"d_model": 64, "encoder_layers": 2, "decoder_layers": 2}
@@ -23,7 +23,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=256)
     args = parser.parse_args()
     model, file = args.work / "small", args.work / "rows.jsonl"
-    words = random_bart(model, 2000, **SMALL)
+    words = random_model(model, 2000, **SMALL)
     table = []
     # One document gives the time of starting.
     for count in (1, args.rows, 10 * args.rows):
