@@ -6,6 +6,7 @@ from pathlib import Path
 import huggingface_hub
 from huggingface_hub import constants, errors
 
+from guided_fairseq.checkpoints.download_progress import progress_arguments
 from guided_fairseq.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -41,7 +42,7 @@ def is_unknown_offline(model: str, file: str) -> bool:
 
 def _download(model: str, file: str) -> Path | None:
     try:
-        return Path(huggingface_hub.hf_hub_download(model, file))
+        return Path(huggingface_hub.hf_hub_download(model, file, **progress_arguments(model)))
     except errors.LocalEntryNotFoundError as error:
         # A mirror's 404 does not say whether it lacks the file or the whole model.
         if _status(error.__cause__) != 404:

@@ -10,6 +10,9 @@ import pytest
 from huggingface_hub import constants
 from toy_task import ROOT
 
+from guided_fairseq.checkpoints.download_progress import watching_downloads
+from guided_fairseq.checkpoints.downloads import find_file
+
 MODEL = "test/small-bart"
 SUMMARIZE = ["summarize", ROOT / "examples/article.txt", "--model"]
 
@@ -128,3 +131,11 @@ def test_offline(hub, gsum, tmp_path, monkeypatch):
     assert "HF_HUB_OFFLINE is set" in gsum(*SUMMARIZE, "test/other", status=2).err
     next(tmp_path.glob("cache/*/snapshots/*/generation_config.json")).unlink()
     assert "generation_config.json is not in the cache" in gsum(*SUMMARIZE, MODEL).err
+
+
+def test_a_watcher_follows_a_download_to_its_end(hub):
+    seen, size = [], (hub.folder / "model.safetensors").stat().st_size
+    with watching_downloads(seen.append):
+        find_file(MODEL, "model.safetensors")
+    find_file(MODEL, "config.json")
+    assert (seen[0], seen[-1]) == ((MODEL, 0, size), (MODEL, size, size))
