@@ -9,7 +9,9 @@ from guided_fairseq.guidance.terms import without_credits
 from guided_fairseq.summarizing.evidence import Evidence, find_evidence
 from guided_fairseq.summarizing.meaning import Meaning
 from guided_fairseq.summarizing.references import anchor, leans_back
-from guided_fairseq.text.sentences import split_sentences
+from guided_fairseq.text.reported_speech import short_name
+from guided_fairseq.text.sentences import sentence_starts, split_sentences
+from guided_fairseq.text.transcripts import is_transcript, labelled
 from guided_fairseq.text.words import one_line, words
 
 _LIKELY = 0.5
@@ -21,7 +23,8 @@ _ADDRESS = regex.compile(
 def checked_evidence(document: str, summary: str, meaning: Meaning) -> list[Evidence]:
     """As `find_evidence`, with `follows`. A sentence that does not follow is `unsupported`."""
     sentences, found = split_sentences(document), find_evidence(document, summary)
-    premises = [_premise(each, sentences) for each in found]
+    told = _with_speakers(document) if is_transcript(document) else sentences
+    premises = [_premise(each, sentences, told) for each in found]
     verdicts = [_plain_verdict(each, sentences, document) for each in found]
     if asked := [place for place, verdict in enumerate(verdicts) if verdict is None]:
         chances = meaning.entailment([(premises[at], found[at].sentence) for at in asked])
@@ -48,9 +51,21 @@ def _plain_verdict(evidence: Evidence, sentences: Sequence[str], document: str) 
     return None
 
 
-def _premise(evidence: Evidence, sentences: Sequence[str]) -> str:
+def _with_speakers(transcript: str) -> list[str]:
+    """Its sentences. "Ann said that…" follows only from one that says who spoke."""
+    sentences, told, speaker = split_sentences(transcript), [], ""
+    for sentence, at in zip(sentences, sentence_starts(transcript, sentences), strict=True):
+        if not transcript[max(0, at - 80) : at].rpartition("\n")[2].strip() and (
+            turn := labelled(sentence)
+        ):
+            speaker, sentence = short_name(turn[0]), turn[1]
+        told.append(f"{speaker} said that {sentence}" if speaker else sentence)
+    return told
+
+
+def _premise(evidence: Evidence, sentences: Sequence[str], told: Sequence[str]) -> str:
     places = {number - 1 for number in evidence.sources}
     # The summary may name someone who is only "she" in its source.
     anchors = {anchor(place, sentences) for place in places if leans_back(sentences[place])}
     wanted = sorted(places | {place for place in anchors if place is not None})
-    return one_line(without_credits(" ".join(sentences[place] for place in wanted)))
+    return one_line(without_credits(" ".join(told[place] for place in wanted)))

@@ -183,3 +183,18 @@ def test_a_sentence_that_is_cut_gets_a_note_and_under_words_none_is(bart):
 def test_nothing_is_invented_for_what_cannot_be_read(bart, document, note):
     summary = bart.explain(document)
     assert not summary.text and note in summary.notes[0]
+
+
+@slow
+def test_a_reported_statement_is_checked_with_its_speaker():
+    meeting = """Ann Lee: Thank you all. The roof has leaked since March. We must mend it soon.
+Bob Roy: Yes, I agree. The builders have asked for more money. They can start in May.
+Ann Lee: Okay, we can pay. The car park is full on most days now.
+Bob Roy: I know. The old branch will close in the spring."""
+    summary = (
+        "Ann Lee said that the car park was full on most days now. "
+        "Bob Roy said that the builders had asked for more money. "
+        "Bob Roy said that the roof had never leaked."
+    )
+    evidence = checked_evidence(meeting, summary, Meaning())
+    assert [each.follows for each in evidence] == [True, True, False]
