@@ -3,6 +3,7 @@
 import argparse
 import ipaddress
 import logging
+import signal
 import socket
 
 from guided_fairseq.cli.arguments import add_model_arguments, open_model
@@ -11,7 +12,6 @@ from guided_fairseq.errors import InputError
 logger = logging.getLogger(__name__)
 
 EXAMPLE = "gsum serve --port 8000"
-_MOST_CONNECTIONS = 128
 
 
 def _port(text: str) -> int:
@@ -47,21 +47,21 @@ def _listen(host: str, port: int) -> socket.socket:
 def run(args: argparse.Namespace) -> None:
     # The port is taken first, so that a busy one does not wait for the model.
     with _listen(args.host, args.port) as listener:
-        import uvicorn
-
         from guided_fairseq.summarizer import Summarizer
         from guided_fairseq.web.app import create_app
+        from guided_fairseq.web.served_model import ServedModel
+        from guided_fairseq.web.server import serving
 
         address, port = listener.getsockname()[:2]
         if not ipaddress.ip_address(address).is_loopback:
             logger.warning("There is no password: whoever can reach %s can use the model.", address)
-        logger.info("Loading %s.", args.model)
-        config = uvicorn.Config(
-            create_app(Summarizer(open_model(args)), args.model, args.host),
-            log_level="warning",
-            limit_concurrency=_MOST_CONNECTIONS,
-            ws="none",
-        )
-        host = f"[{args.host}]" if ":" in args.host else args.host
-        print(f"Open http://{host}:{port}/ in a browser. Ctrl-C stops the server.", flush=True)
-        uvicorn.Server(config).run([listener])
+        # A script's `gsum serve &` starts with this signal ignored, and may yet stop it so.
+        if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+        model = ServedModel(args.model)
+        # The page is served while the model loads, and shows how far that has come.
+        with serving(create_app(model, args.host), listener):
+            host = f"[{args.host}]" if ":" in args.host else args.host
+            print(f"Open http://{host}:{port}/ in a browser. Ctrl-C stops the server.", flush=True)
+            logger.info("Loading %s.", args.model)
+            model.run(lambda: Summarizer(open_model(args)))

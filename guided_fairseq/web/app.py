@@ -1,78 +1,85 @@
 """The routes. They are a public contract, written down in docs/serving.md."""
 
-from itertools import accumulate
+import json
+import logging
+from collections.abc import AsyncIterator
 from pathlib import Path
-from typing import Any
 
 from fastapi import FastAPI, Request
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi.responses import FileResponse, JSONResponse, Response, StreamingResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from guided_fairseq.errors import InputError
 from guided_fairseq.messages import as_flag
-from guided_fairseq.summarizer import Summarizer
-from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.web.bodies import MAX_DOCUMENT_CHARACTERS, DocumentBody, SummaryBody, read_body
 from guided_fairseq.web.guard import Guard
-from guided_fairseq.web.worker import Worker
+from guided_fairseq.web.served_model import ServedModel
+from guided_fairseq.web.splitting import split
+from guided_fairseq.web.uploads import MAX_FILE_BYTES, Uploads
+from guided_fairseq.web.worker import Event, Worker
+
+logger = logging.getLogger(__name__)
 
 _STATIC = Path(__file__).with_name("static")
 
 
-def create_app(summarizer: Summarizer, name: str, host: str) -> FastAPI:
+def create_app(model: ServedModel, host: str) -> FastAPI:
     # FastAPI's own pages of documentation would load scripts from another site.
     app = FastAPI(openapi_url=None)
     app.add_middleware(Guard, host=host)
     for kind in (HTTPException, InputError, Exception):
         app.add_exception_handler(kind, _refuse)
     app.mount("/static", StaticFiles(directory=_STATIC))
-    # A summarizer is not thread-safe. Splitting has its own queue, so it never waits for one.
-    decoder, splitter = Worker(), Worker()
+    # Each has its own queue, so that opening a document never waits for a summary.
+    splitter, uploads = Worker.in_background(), Uploads()
 
     @app.get("/")
-    async def page() -> FileResponse:
+    async def page() -> Response:
         return FileResponse(_STATIC / "index.html")
 
+    @app.get("/api/status")
+    async def status() -> Response:
+        limits = {"max_characters": MAX_DOCUMENT_CHARACTERS, "max_file_bytes": MAX_FILE_BYTES}
+        return JSONResponse(model.status() | limits)
+
     @app.get("/api/model")
-    async def model() -> dict[str, Any]:
-        return {
-            "name": name,
-            "takes_guidance": summarizer.takes_guidance,
-            "strength": summarizer.strength,
-            "max_characters": MAX_DOCUMENT_CHARACTERS,
-        }
+    async def description(request: Request) -> Response:
+        return JSONResponse(await model.description(request))
+
+    @app.post("/api/read")
+    async def read(request: Request) -> Response:
+        return JSONResponse(await uploads.read(request))
 
     @app.post("/api/sentences")
-    async def sentences(request: Request) -> dict[str, Any]:
+    async def sentences(request: Request) -> Response:
         body = await read_body(request, DocumentBody)
-        return await splitter.run(request, lambda: _split(body.document))
+        return JSONResponse(await splitter.submit(request, lambda _: split(body.document)).result())
 
     @app.post("/api/summarize")
-    async def summarize(request: Request) -> dict[str, Any]:
+    async def summarize(request: Request) -> Response:
         body = await read_body(request, SummaryBody)
-        if (body.keywords or body.highlight or body.guidance) and not summarizer.takes_guidance:
-            raise InputError(f"{name} takes no guidance. Send the document alone.")
-        return await decoder.run(request, lambda: _summarize(summarizer, body))
+        return JSONResponse(await model.summarize(request, body).result())
+
+    @app.post("/api/stream")
+    async def stream(request: Request) -> Response:
+        events = model.summarize(request, await read_body(request, SummaryBody)).events()
+        # The answer starts with its first line, so that a refusal still has its status.
+        lines = _lines(await anext(events), events)
+        return StreamingResponse(lines, media_type="application/x-ndjson")
 
     return app
 
 
-def _split(document: str) -> dict[str, Any]:
-    def offsets(parts: list[str]) -> list[int]:
-        """Where each part starts, not counting white space, which is all that splitting changes."""
-        return [0, *accumulate(len("".join(part.split())) for part in parts[:-1])]
-
-    sentences = split_sentences(document)
-    lines = set(offsets(document.split("\n")))
-    starts = [number for number, at in enumerate(offsets(sentences), 1) if at in lines]
-    return {"sentences": sentences, "paragraph_starts": starts}
-
-
-def _summarize(summarizer: Summarizer, body: SummaryBody) -> dict[str, Any]:
-    summary = summarizer.explain(body.document, long=True, **body.model_dump(exclude={"document"}))
-    evidence = [item.as_json() for item in summary.evidence]
-    return {"summary": summary.text, "evidence": evidence, "notes": summary.notes}
+async def _lines(first: Event, rest: AsyncIterator[Event]) -> AsyncIterator[str]:
+    yield json.dumps(first) + "\n"
+    try:
+        async for event in rest:
+            yield json.dumps(event) + "\n"
+    except Exception as error:
+        if not isinstance(error, HTTPException | InputError):
+            logger.exception("A summary failed.")
+        yield json.dumps({"error": _refusal(error).detail}) + "\n"
 
 
 def _as_field(option: str, value: str) -> str:
@@ -80,9 +87,14 @@ def _as_field(option: str, value: str) -> str:
     return option if option in SummaryBody.model_fields else as_flag(option, value)
 
 
-async def _refuse(request: Request, error: Exception) -> JSONResponse:
+def _refusal(error: Exception) -> HTTPException:
     if isinstance(error, HTTPException):
-        return JSONResponse({"error": error.detail}, error.status_code, error.headers)
+        return error
     if isinstance(error, InputError):
-        return JSONResponse({"error": error.spelled(_as_field)}, 422)
-    return JSONResponse({"error": "The server failed. Its terminal shows why."}, 500)
+        return HTTPException(422, error.spelled(_as_field))
+    return HTTPException(500, "The server failed. Its terminal shows why.")
+
+
+async def _refuse(request: Request, error: Exception) -> JSONResponse:
+    refusal = _refusal(error)
+    return JSONResponse({"error": refusal.detail}, refusal.status_code, refusal.headers)

@@ -1,18 +1,22 @@
 """What a request may hold, and how it is read."""
 
+import asyncio
 from typing import Annotated, TypeVar
 
 from fastapi import HTTPException, Request
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 from starlette.requests import ClientDisconnect
 
-from guided_fairseq.summarizing.wishes import MAX_FOCUS_CHARACTERS, MAX_WORDS
+from guided_fairseq.summarizing.wishes import MAX_CHARACTERS, MAX_FOCUS_CHARACTERS, MAX_WORDS
 from guided_fairseq.text.lists import split_list
 
-MAX_DOCUMENT_CHARACTERS = 300_000
+MAX_DOCUMENT_CHARACTERS = MAX_CHARACTERS
 # Room for the longest document in Bangla, with every character escaped.
-MAX_BODY_BYTES = 2 * 2**20
+MAX_BODY_BYTES = 16 * 2**20
+SECONDS_TO_SEND = 60.0
 _MOST_TYPED_CHARACTERS = 20_000
+
+Phrase = Annotated[str, Field(max_length=200)]
 
 
 class DocumentBody(BaseModel):
@@ -30,18 +34,19 @@ class DocumentBody(BaseModel):
 
 
 class SummaryBody(DocumentBody):
-    """The fields are arguments of `Summarizer.explain`."""
+    """The fields are arguments of `Summarizer.stream_text`."""
 
     focus: str | None = Field(None, max_length=MAX_FOCUS_CHARACTERS)
     words: int | None = Field(None, ge=1, le=MAX_WORDS)
-    keywords: list[Annotated[str, Field(max_length=200)]] = Field([], max_length=100)
+    keywords: list[Phrase] = Field([], max_length=100)
+    avoid: list[Phrase] = Field([], max_length=100)
     highlight: list[int] = Field([], max_length=1_000)
     guidance: str | None = Field(None, max_length=10_000)
     strength: float | None = Field(None, ge=0, le=1)
     min_len: int | None = Field(None, ge=0)
     max_len: int | None = Field(None, ge=1)
 
-    @field_validator("keywords", mode="before")
+    @field_validator("keywords", "avoid", mode="before")
     @classmethod
     def _as_typed(cls, keywords: object) -> object:
         if not isinstance(keywords, str):
@@ -55,12 +60,9 @@ Body = TypeVar("Body", bound=DocumentBody)
 
 
 async def read_body(request: Request, shape: type[Body]) -> Body:
-    # Another site's page can post a form or plain text here unasked, but not JSON.
-    media_type = request.headers.get("content-type", "").partition(";")[0]
-    if media_type.strip().lower() != "application/json":
-        raise HTTPException(415, "Send JSON, with the header Content-Type: application/json.")
+    content = await read_content(request, "application/json", MAX_BODY_BYTES)
     try:
-        return shape.model_validate_json(await _content(request))
+        return shape.model_validate_json(content.removeprefix(b"\xef\xbb\xbf"))
     except ValidationError as error:
         fault = error.errors()[0]
         field = ".".join(map(str, fault["loc"]))[:80] or "The request"
@@ -71,18 +73,25 @@ async def read_body(request: Request, shape: type[Body]) -> Body:
         raise HTTPException(422, f"{field}: {reason[0].lower()}{reason[1:]}.") from None
 
 
-async def _content(request: Request) -> bytearray:
-    _check_size(int(request.headers.get("content-length", 0)))
+async def read_content(request: Request, media_type: str, limit: int) -> bytearray:
+    # Another site's page can post a form or plain text here unasked, but no other type.
+    if request.headers.get("content-type", "").partition(";")[0].strip().lower() != media_type:
+        raise HTTPException(415, f"Send the header Content-Type: {media_type}.")
+    _check_size(int(request.headers.get("content-length", 0)), limit)
     content = bytearray()
     try:
-        async for chunk in request.stream():
-            content += chunk
-            _check_size(len(content))
+        async with asyncio.timeout(SECONDS_TO_SEND):
+            async for chunk in request.stream():
+                content += chunk
+                _check_size(len(content), limit)
     except ClientDisconnect:
         raise HTTPException(408, "The client left before it had sent its request.") from None
-    return content.removeprefix(b"\xef\xbb\xbf")
+    except TimeoutError:
+        reason = f"A request must arrive within {SECONDS_TO_SEND:g} seconds. Send less."
+        raise HTTPException(408, reason, {"Connection": "close"}) from None
+    return content
 
 
-def _check_size(size: int) -> None:
-    if size > MAX_BODY_BYTES:
-        raise HTTPException(413, f"A request can have {MAX_BODY_BYTES:,} bytes. Send less text.")
+def _check_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise HTTPException(413, f"A request can have {limit:,} bytes. Send less.")

@@ -1,4 +1,4 @@
-"""Keeps other sites away from the server, and the page away from other sites."""
+"""Keeps other sites and crowds away from the server, and the page away from other sites."""
 
 import ipaddress
 from urllib.parse import urlsplit
@@ -7,6 +7,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+MAX_REQUESTS = 64  # at once. An idle connection is none
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; "
@@ -27,6 +28,7 @@ class Guard:
     def __init__(self, app: ASGIApp, host: str) -> None:
         self._app = app
         self._names = {"localhost", host.lower()}
+        self._requests = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -38,7 +40,14 @@ class Guard:
         if scope["type"] == "http" and not self._is_ours(Headers(scope=scope).get("host", "")):
             error = "The Host header names another site. Use localhost, or the server's address."
             app = JSONResponse({"error": error}, 400)
-        await app(scope, receive, send_with_headers)
+        elif self._requests >= MAX_REQUESTS:
+            error = f"{MAX_REQUESTS} requests are already open. Try again in a moment."
+            app = JSONResponse({"error": error}, 503, {"Retry-After": "2"})
+        self._requests += 1
+        try:
+            await app(scope, receive, send_with_headers)
+        finally:
+            self._requests -= 1
 
     def _is_ours(self, header: str) -> bool:
         try:

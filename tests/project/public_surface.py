@@ -70,9 +70,9 @@ def routes():
     return {
         f"{method} {route.path}": {
             name: {"required": field.is_required()}
-            for name, field in (bodies[route.path].model_fields if method == "POST" else {}).items()
+            for name, field in getattr(bodies.get(route.path), "model_fields", {}).items()
         }
-        for route in create_app(None, "model", "localhost").routes
+        for route in create_app(None, "localhost").routes
         for method in getattr(route, "methods", ["GET"])
     }
 

@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import httpx
 import pytest
 import torch
+from staged import Stage
 from toy_task import heed_ctrl_c
 
 from guided_fairseq import Summarizer
@@ -50,7 +51,7 @@ def serving(model, log):
                 yield SimpleNamespace(
                     url=url[0],
                     client=client,
-                    pid=process.pid,
+                    process=process,
                     summarize=lambda text, **more: summarizer.summarize(text, long=True, **more),
                     explain=lambda text, **more: summarizer.explain(text, long=True, **more),
                 )
@@ -65,6 +66,30 @@ def serving(model, log):
 def bart_server(small_bart, tmp_path_factory):
     with serving(small_bart, tmp_path_factory.mktemp("serve") / "log") as server:
         yield server
+
+
+@pytest.fixture
+def own_server(small_bart, tmp_path):
+    with serving(small_bart, tmp_path / "log") as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def greedy_bart(make_bart):
+    """With one beam, and its own summary asked for, each word is settled as it is written."""
+    folder = make_bart(
+        {"num_beams": 1, "early_stopping": False, "min_length": 12, "max_length": 14}
+    )
+    return Summarizer.from_pretrained(folder, precision="fp32")
+
+
+@pytest.fixture
+def stage(greedy_bart):
+    with (
+        Stage(greedy_bart).running() as stage,
+        httpx.Client(base_url=stage.url, timeout=120, trust_env=False) as stage.client,
+    ):
+        yield stage
 
 
 @pytest.fixture(scope="session")

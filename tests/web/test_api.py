@@ -1,22 +1,18 @@
-import asyncio
 import json
 import random
 import re
 import socket
-import threading
+import textwrap
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from types import SimpleNamespace
 
 import httpx
 import pytest
 from toy_task import ROOT
 
-from guided_fairseq import Summary, find_evidence
+from guided_fairseq import find_evidence
 from guided_fairseq.text.sentences import split_sentences
-from guided_fairseq.web.app import create_app
 from guided_fairseq.web.bodies import MAX_BODY_BYTES, MAX_DOCUMENT_CHARACTERS
-from guided_fairseq.web.worker import MAX_WAITING
 
 ARTICLE = (ROOT / "examples/article.txt").read_text(encoding="utf-8")
 BANGLA = (ROOT / "examples/article.bn.txt").read_text(encoding="utf-8")
@@ -35,7 +31,7 @@ def test_the_model_describes_itself(bart_server, small_bart):
         "name": str(small_bart),
         "takes_guidance": True,
         "strength": 0.5,
-        "max_characters": 300_000,
+        "max_characters": 2_000_000,
     }
 
 
@@ -46,6 +42,7 @@ def test_every_field_reaches_the_model(bart_server):
         {"keywords": ["otters", "lawsuit"]},
         {"highlight": [16]},
         {"highlight": [16], "strength": 1},
+        {"avoid": "storm, riverside"},
         {"guidance": "The tax will rise."},
         {"min_len": 20},
         {"max_len": 4},
@@ -66,11 +63,37 @@ def test_sentences_of_a_file_saved_on_windows(bart_server):
     }
 
 
+def test_wrapped_lines_are_one_paragraph_with_the_library_s_sentences(bart_server):
+    lines = [textwrap.fill(line, 60) for line in ARTICLE.splitlines()]
+    document = "\n\n".join(lines).replace("the river off\nfrom", "the riv-\ner off from")
+    got, plain = (
+        bart_server.client.post("/api/sentences", json={"document": each}).json()
+        for each in (document, ARTICLE)
+    )
+    assert got["sentences"] == split_sentences(document)
+    assert got["paragraph_starts"] == plain["paragraph_starts"] == [1, 2, 4, 6, 9, 11, 14, 16]
+
+
+@pytest.mark.parametrize(
+    ("asked", "kinds"),
+    [({"max_len": 30, "min_len": 30}, {"text"}), ({"words": 40}, {"text", "draft"})],
+)
+def test_a_stream_joins_into_the_answer_of_summarize(stage, asked, kinds):
+    stage.loaded.set()
+    got = stage.client.post("/api/stream", **sending(**asked))
+    *early, last = map(json.loads, got.text.splitlines())
+    assert last == stage.client.post("/api/summarize", **sending(**asked)).json()
+    assert "".join(event.get("text", "") for event in early) == last["summary"]
+    assert {kind for event in early for kind in event} == kinds
+    assert len(early) > 3
+    assert stage.client.post("/api/stream", **sending(highlight=[17])).status_code == 422
+
+
 def test_the_longest_document_fits_a_request_even_when_escaped(bangla_server):
-    document = (BANGLA * 2_000)[:MAX_DOCUMENT_CHARACTERS]
+    document = (BANGLA * 200).ljust(MAX_DOCUMENT_CHARACTERS, "\u3000")
     content = json.dumps({"document": document})
     got = bangla_server.client.post("/api/sentences", content=content, headers=JSON)
-    assert got.json()["sentences"] == split_sentences(document)
+    assert got.json()["sentences"] == split_sentences(BANGLA * 200)
 
 
 def test_a_model_without_guidance(bangla_server):
@@ -92,7 +115,7 @@ BAD = {
     "no document": ({"json": {}}, 422, "document: field required"),
     "blank": (sending(document=" \n"), 422, "document: it has no text"),
     "a number": (sending(document=5), 422, "document: input should be a valid string"),
-    "too long": (sending(document="a" * 300_001), 422, "at most 300000 characters"),
+    "too long": (sending(document="a" * 2_000_001), 422, "at most 2000000 characters"),
     "a model": (sending(model="other"), 422, "model: there is no such field"),
     "a path": (sending(path="article.txt"), 422, "path: there is no such field"),
     "strength": (sending(strength=1.5), 422, "strength: input should be less than"),
@@ -108,8 +131,8 @@ BAD = {
     "half a pair": ({"content": r'{"document": "\ud800"}', "headers": JSON}, 422, "invalid JSON"),
     "nested": ({"content": "[" * 100_000, "headers": JSON}, 422, "invalid JSON"),
     "a form": ({"data": {"document": "A"}}, 415, "Content-Type: application/json"),
-    "too large": ({"content": b" " * (MAX_BODY_BYTES + 1), "headers": JSON}, 413, "2,097,152"),
-    "chunks": ({"content": [b" " * 2**20] * 3, "headers": JSON}, 413, "2,097,152"),
+    "too large": ({"content": b" " * (MAX_BODY_BYTES + 1), "headers": JSON}, 413, "16,777,216"),
+    "chunks": ({"content": [b" " * 2**20] * 17, "headers": JSON}, 413, "16,777,216"),
     "another host": (sending() | {"headers": {"Host": "news.example"}}, 400, "Host header"),
 }
 
@@ -177,47 +200,11 @@ def test_8_clients_get_their_own_answers_to_200_mixed_requests_in_flat_memory(ba
         generator.shuffle(cases)
         with ThreadPoolExecutor(8) as pool:
             list(pool.map(client, (cases[first::8] for first in range(8))))
-        return resident_megabytes(bart_server.pid, missing)
+        return resident_megabytes(bart_server.process.pid, missing)
 
     warm = memory_after(range(200, 240))
     assert memory_after(range(200)) < warm + 20
     assert len(summaries) > 45  # so an answer sent to the wrong client would have shown
-
-
-def test_a_full_queue_refuses_at_once_and_the_model_runs_one_request_at_a_time():
-    gate, alone, decoded = threading.Event(), threading.Lock(), []
-
-    def summarize(document, **settings):
-        assert alone.acquire(blocking=False)
-        gate.wait(60)
-        decoded.append(document)
-        alone.release()
-        if document == "Fail.":
-            raise MemoryError
-        return Summary(document, [], [], [])
-
-    app = create_app(SimpleNamespace(explain=summarize), "held", "127.0.0.1")
-    transport = httpx.ASGITransport(app, raise_app_exceptions=False)
-
-    async def crowd():
-        async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as client:
-
-            def post(route, document):
-                return asyncio.create_task(client.post(route, json={"document": document}))
-
-            texts = ["Fail.", *(f"Text {number}." for number in range(MAX_WAITING + 1))]
-            tasks = [post("/api/summarize", text) for text in texts]
-            refused = await tasks[-1]
-            assert (refused.status_code, refused.headers["Retry-After"]) == (503, "2")
-            assert (await post("/api/sentences", "Not held up.")).status_code == 200
-            assert decoded == []
-            gate.set()
-            failed, *served = await asyncio.gather(*tasks[:-1])
-            assert (failed.status_code, list(failed.json())) == (500, ["error"])
-            assert [got.json()["summary"] for got in served] == texts[1:-1] == decoded[1:]
-            assert (await post("/api/summarize", "Later.")).json()["summary"] == "Later."
-
-    asyncio.run(crowd())
 
 
 def test_a_client_that_leaves_mid_request_does_no_harm(bart_server):

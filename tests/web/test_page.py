@@ -1,213 +1,241 @@
-"""The page in headless Chromium, against real servers. The texts are model-written."""
-
-import shutil
-from dataclasses import asdict
+"""The page in Chromium and Firefox, against real servers. The texts are model-written."""
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from browsers import AXE, DESKTOP, PHONE, Page, launch, until
+from reportlab.pdfgen.canvas import Canvas
+from selenium.webdriver import Keys
 from toy_task import ROOT
 
-from guided_fairseq.summarizing.evidence import find_evidence
 from guided_fairseq.text.sentences import split_sentences
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("browser")]
-ARTICLE = (ROOT / "examples/article.txt").read_text(encoding="utf-8")
+ARTICLE = (ROOT / "examples/article.txt").read_text(encoding="utf-8").strip()
 SENTENCES = split_sentences(ARTICLE)
 BANGLA = ROOT / "examples/article.bn.txt"
-QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
+SUMMARY, SENTENCE, CHOSEN = "#answer .prose", "#sentences .sentence", "[aria-checked=true]"
+both_sizes = pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
 
-expect.set_options(timeout=60_000)
 
-
-@pytest.fixture(scope="module")
-def browser(missing):
-    path = shutil.which("chromium") or missing("chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request, tmp_path_factory, missing):
+    if not AXE.exists():
+        missing("axe-core: run .ci/install-browser")
+    downloads = tmp_path_factory.mktemp("downloads")
+    with launch(request.param, downloads, missing) as driver:
+        driver.downloads, driver.faults = downloads, []
+        driver.script.add_javascript_error_handler(driver.faults.append)
+        yield driver
 
 
 @pytest.fixture
 def visit(browser):
-    """Opens a server's page. No script may fail, and no request may go elsewhere."""
-    pages, faults = [], []
+    """Opens a server's page with nothing kept. No script may fail, nor ask another site."""
 
-    def open_page(server, **options):
-        page = browser.new_page(**options)
-        pages.append(page)
-        page.set_default_timeout(60_000)
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda line: "Content Security" in line.text and faults.append(line))
-        page.on("request", lambda sent: sent.url.startswith(server.url) or faults.append(sent))
-        page.goto(server.url)
-        expect(page.get_by_role("button", name="Summarize")).to_be_enabled()
-        return page
+    def open_page(server, size=DESKTOP):
+        browser.get(f"{server.url}/static/example.txt")
+        browser.execute_script("indexedDB.deleteDatabase('gsum'); sessionStorage.clear()")
+        return Page(browser, server.url, size)
 
+    browser.faults.clear()
     yield open_page
-    for page in pages:
-        page.close()
-    assert faults == []
+    script = "return performance.getEntriesByType('resource').map(it => new URL(it.name).hostname)"
+    assert set(browser.execute_script(script)) == {"127.0.0.1"}
+    # Firefox looks for the icon of the text file above.
+    assert [each.text for each in browser.faults if "favicon.ico" not in each.text] == []
 
 
-def paste(page, text):
-    page.get_by_role("textbox", name="Article").fill(text)
-    page.get_by_role("button", name="Summarize").click()
+def expect_summary(page, text):
+    page.expect("#summary:not(.stale) [aria-busy=false] .prose", " ".join(split_sentences(text)))
 
 
-def card(page, name):
-    return page.get_by_role("region", name=name, exact=True).locator(".prose")
+@both_sizes
+def test_asking_checking_saving_and_coming_back(visit, bart_server, size):
+    page = visit(bart_server, size)
+    assert page.violations() == []
+    page.paste(ARTICLE)
+    page.expect(SENTENCE, *SENTENCES)
+    expect_summary(page, plain := bart_server.summarize(ARTICLE))
+
+    page.fill("words", "25")
+    page.fill("keywords", "penguins")
+    page.fill("avoid", "tax")
+    page.fill("strength", "0.9")
+    page.fill("focus", "exhibition at the library")
+    page.keys(Keys.ENTER)
+    page.touch(page.all(SENTENCE)[13])
+    asked = {"words": 25, "keywords": "penguins", "avoid": "tax", "strength": 0.9}
+    asked |= {"focus": "exhibition at the library", "highlight": [14]}
+    wanted = bart_server.explain(ARTICLE, **asked)
+    expect_summary(page, wanted.text)
+    assert page.is_in_sight(page.find("#answer .sentence"))
+    page.expect("#answer .note", *(f"Note: {note}" for note in wanted.notes))
+    page.expect_part("#answer .note", 'Did not find "penguins"')
+
+    page.run("sentences.scrollTop = 0")
+    page.touch(page.all("#answer .source")[-1])
+    page.expect(".lit", SENTENCES[15])
+    until(lambda: page.is_in_sight(page.find(".lit")))
+    page.press("Earlier summaries")
+    page.expect_part("#earlier", f"No guidanceGo back to this{plain}")
+    assert page.violations() == []
+    assert page.run("return document.documentElement.scrollWidth") == size[0]
+
+    page.press("Save")
+    saved = until(lambda: [f for f in page.driver.downloads.glob("*.txt") if f.stat().st_size])[0]
+    text = saved.read_text(encoding="utf-8")
+    saved.unlink()
+    assert f"] Sentence 16: {SENTENCES[15]}" in text and f"Note: {wanted.notes[0]}" in text
+    assert "Asked: exhibition at the library · about 25 words · keywords: penguins" in text
+
+    page.reload()
+    expect_summary(page, wanted.text)
+    page.expect(CHOSEN, SENTENCES[13])
+    for name in asked.keys() - {"highlight"}:
+        assert page.find(f"#{name}").get_property("value") == str(asked[name])
+    page.press("Earlier summaries")
+    page.all("#earlier button")[-1].click()
+    expect_summary(page, plain)
+    page.expect(CHOSEN)
+
+    page.press("Copy")
+    page.expect("#state", "Copied")
+    page.find("#focus").send_keys(Keys.CONTROL, "v")
+    until(lambda: page.find("#focus").get_property("value"), plain)
 
 
-def expect_summary(page, name, summary):
-    expect(card(page, name)).to_have_text(" ".join(split_sentences(summary)))
-    expect(card(page, name)).to_have_attribute("aria-busy", "false")
-
-
-def reply(route, summary):
-    """A random model writes nothing that has evidence, so these tests choose its words."""
-    evidence = find_evidence(route.request.post_data_json["document"], summary)
-    route.fulfill(json={"summary": summary, "evidence": list(map(asdict, evidence))})
-
-
-def test_steering_with_the_mouse_decodes_the_unguided_summary_once(visit, bart_server):
-    page, asked = visit(bart_server), []
-    page.on("request", lambda sent: "summarize" in sent.url and asked.append(sent.post_data_json))
-    paste(page, ARTICLE)
-    expect_summary(page, "Unguided", bart_server.summarize(ARTICLE))
-    expect(page.get_by_role("checkbox")).to_have_text(SENTENCES)
-    expect(page.locator("#sentences p")).to_have_count(8)
-
-    page.get_by_role("checkbox").last.click()
-    expect_summary(page, "Guided", bart_server.summarize(ARTICLE, highlight=[16]))
-    page.get_by_label("Keywords").fill("otters, ,rowing club, 26,000")
-    page.get_by_label("Strength").fill("0.9")
-    steering = {"keywords": ["otters", "rowing club", "26,000"], "strength": 0.9}
-    expect_summary(page, "Guided", bart_server.summarize(ARTICLE, highlight=[16], **steering))
-    page.get_by_role("button", name="Clear highlights").click()
-    expect_summary(page, "Guided", bart_server.summarize(ARTICLE, **steering))
-    typed = {"keywords": "otters, ,rowing club, 26,000"}
-    assert asked[-1] == {"document": ARTICLE, "highlight": []} | steering | typed
-    assert asked.count({"document": ARTICLE}) == 1
-
-
-def test_the_keyboard_alone_and_an_edit_that_keeps_highlights(visit, bart_server):
+def test_the_keyboard_alone_and_edits_that_keep_or_lose_a_highlight(visit, bart_server):
     page = visit(bart_server)
-    expect(page.get_by_role("textbox", name="Article")).to_be_focused()
-    page.keyboard.insert_text(ARTICLE)
-    page.keyboard.press("Control+Enter")
-    expect(page.get_by_role("checkbox").first).to_be_focused()
-    for key in ["ArrowUp", "ArrowDown", "Space", "End", "ArrowLeft", "Enter", "Tab", "t", "a", "x"]:
-        page.keyboard.press(key)
-    page.keyboard.press("Tab")
-    page.keyboard.press("ArrowRight")
-    steering = {"keywords": ["tax"], "strength": 0.55}
-    expect_summary(page, "Guided", bart_server.summarize(ARTICLE, highlight=[2, 15], **steering))
+    assert page.driver.switch_to.active_element == page.find("#text")
+    page.fill("text", ARTICLE)
+    page.keys(Keys.CONTROL, Keys.ENTER)
+    page.find("[role=checkbox]")
+    page.keys(Keys.SHIFT, Keys.TAB)
+    for key in [Keys.UP, Keys.DOWN, Keys.SPACE, Keys.DOWN, Keys.DOWN, " ", Keys.END, Keys.ENTER]:
+        page.keys(key)
+    expect_summary(page, bart_server.summarize(ARTICLE, highlight=[2, 4, 16]))
 
-    page.get_by_role("button", name="Edit").press("Enter")
-    paste(page, edited := f"A new title\n{ARTICLE}")
-    expect(page.get_by_role("checkbox", checked=True)).to_have_text([SENTENCES[1], SENTENCES[14]])
-    expect_summary(page, "Guided", bart_server.summarize(edited, highlight=[3, 16], **steering))
-    expect_summary(page, "Unguided", bart_server.summarize(edited))
-
-
-def test_evidence_lights_up_and_what_is_unsupported_is_marked(visit, bart_server):
-    page = visit(bart_server, viewport={"width": 1100, "height": 500})
-    summary = "An exhibition opens at the library. Mayor Quill said 64 of 640 homes flooded."
-    page.route("**/summarize", lambda route: reply(route, summary))
-    paste(page, ARTICLE)
-    first, lit = card(page, "Unguided").locator(".sentence").first, page.locator("#sentences .lit")
-    expect(page.locator("mark")).to_have_text(["Mayor Quill", "64"])
-    expect(page.get_by_role("checkbox").last).not_to_be_in_viewport()
-    first.hover(position={"x": 9, "y": 9})
-    expect(lit).to_have_text([SENTENCES[15]])
-    expect(lit).to_be_in_viewport()
-    page.mouse.move(0, 0)
-    expect(lit).to_have_count(0)
-    first.focus()
-    expect(first).to_have_accessible_description(SENTENCES[15])
-    page.keyboard.press("Tab")
-    expect(lit).to_have_text([SENTENCES[3]])
+    page.press("Edit")
+    edited = f"A new title\n{ARTICLE}".replace("640 homes", "641 homes").replace(SENTENCES[15], "")
+    page.paste(edited)
+    page.expect(CHOSEN, SENTENCES[1], SENTENCES[3].replace("640", "641"))
+    page.expect(
+        "#notice p", "The highlight on “A public exhibition of the design…” went with your edit."
+    )
+    expect_summary(page, bart_server.summarize(edited, highlight=[3, 5]))
+    page.expect_part("#earlier", "3 highlights · before an edit")
+    page.press("Clear highlights")
+    expect_summary(page, bart_server.summarize(edited))
 
 
-def test_markup_stays_text(visit, bart_server):
+def test_loading_writing_and_a_change_that_cancels_on_the_server(visit, stage):
+    page = visit(stage, PHONE)
+    page.expect("#loading-text", "Downloading test/small-bart, only this once: 100 of 400 MB")
+    assert page.find("progress").get_property("position") == 0.25
+    page.paste(ARTICLE)
+    whole = stage.summarize(ARTICLE, long=True)
+    stage.most_steps = stage.steps * 3 // 2  # half-way through the same search again
+    stage.loaded.set()
+    page.expect("#state", "Writing…")
+    assert whole != (start := page.texts(SUMMARY)[0]) and whole.startswith(start)
+
+    page.fill("words", "30")
+    stage.await_cancelling(stage.streams[0])
+    stage.most_steps += 60
+    page.expect("#state", "Draft, not yet checked…")
+    page.press("Stop")
+    stage.await_cancelling(stage.streams[1])
+    stage.most_steps = None
+    page.press("Ask")
+    expect_summary(page, stage.summarize(ARTICLE, long=True, words=30))
+    assert [stream.summary is None for stream in stage.streams] == [True, True, False]
+
+
+def test_a_failure_is_shown_and_loses_nothing(visit, stage):
+    stage.loaded.set()
+    page = visit(stage)
+    page.paste("Fail.")
+    page.expect("#problem-text", "The server failed. Its terminal shows why.")
+    page.press("Try again")
+    until(lambda: stage.documents, ["Fail."] * 2)
+    page.fill("keywords", "a," * 101)
+    page.expect_part("#problem-text", "keywords: list should have at most 100")
+    page.fill("words", "0.5")
+    page.expect("#state", "The length is a whole number from 1 to 2,000.")
+    page.expect(SENTENCE, "Fail.")
+
+
+def test_files_open_as_text_and_stay_at_hand_until_they_are_cleared(visit, bart_server, tmp_path):
     page = visit(bart_server)
-    text = "<img src=x onerror=alert(1)> met <b>Ann</b> &amp; <script>alert(2)</script> left."
-    page.route("**/summarize", lambda route: reply(route, f"{text} Then <i>Bob</i> came."))
-    paste(page, text)
-    expect(page.get_by_role("checkbox")).to_have_text([text])
-    expect(card(page, "Unguided")).to_have_text(f"{text} Then <i>Bob</i> came.")
-    card(page, "Unguided").locator(".sentence").first.focus()
-    expect(page.locator("#quote")).to_have_text(text)
-    expect(page.locator("body").locator("img, b, i, script")).to_have_count(0)
+    markup = "<img src=x onerror=alert(1)> met <b>Ann</b> &amp; <script>alert(2)</script> left."
+    western = tmp_path / "<i>western.txt"
+    western.write_bytes(f"Café news\r\n{markup}".encode("cp1252"))
+    page.open(western)
+    page.press("Open as Western text")
+    page.expect(SENTENCE, "Café news", markup)
+    page.fill("words", "30")
+    page.expect_part(SUMMARY, markup)
+    assert page.all("body :is(img, b, i, script)") == []
+
+    page.run(
+        """const dataTransfer = new DataTransfer();
+        dataTransfer.items.add(new File([arguments[0]], "page.html"));
+        document.dispatchEvent(Object.assign(new Event("drop"), { dataTransfer }))""",
+        "<html><nav>Home</nav><h1>Floods</h1><p>The river <em>rose</em>.</p></html>",
+    )
+    page.expect(SENTENCE, "Floods", "The river rose.")
+    (old := tmp_path / "old.doc").write_bytes(b"old")
+    page.open(old)
+    page.expect_part("#problem-text", "old.doc is an old Word file")
+    page.expect(SENTENCE, "Floods", "The river rose.")
+
+    page.press("Open another")
+    page.fill("text", "Half a thought")
+    page.reload()
+    assert page.find("#text").get_property("value") == "Half a thought"
+    page.expect("#recent button", "page.html", western.name)
+    page.press(western.name)
+    page.expect(SENTENCE, "Café news", markup)
+    page.press("Clear everything")
+    page.driver.switch_to.alert.accept()
+    page.expect("#document-title", "Document")
+    kept = "return import('./static/store.js').then(it => it.keptWork())"
+    until(lambda: page.run(kept), [])
 
 
-def test_a_late_answer_never_shows_for_newer_guidance(visit, bart_server):
-    page, held = visit(bart_server), []
-    page.get_by_role("button", name="example").click()
-    expect(card(page, "Unguided").locator(".sentence").first).to_be_visible()
-    page.route("**/summarize", lambda route: held.append(route))
-    with page.expect_request("**/summarize"):
-        page.get_by_label("Keywords").fill("airline")
-    for keywords in ("hotel", "reindeer"):
-        page.get_by_label("Keywords").fill(keywords)
-        page.keyboard.press("Enter")
-    with page.expect_request("**/summarize"):
-        reply(held[0], "Too late.")
-    expect(card(page, "Guided")).to_have_text("")
-    assert [route.request.post_data_json["keywords"] for route in held] == ["airline", "reindeer"]
-
-
-def test_a_failure_is_shown_and_can_be_retried(visit, bart_server):
+def test_evidence_is_brought_into_view_on_a_late_page_of_a_long_pdf(visit, bart_server, tmp_path):
+    canvas, far = Canvas(str(path := tmp_path / "long.pdf")), "Nine penguins escaped from the zoo."
+    for number in range(1, 41):
+        text = canvas.beginText(72, 700)
+        text.textLines([f"In week {number * 20 + at}, the dam held once more." for at in range(20)])
+        text.textLines([far, "It held again.", "So it went on.", "All was well."] * (number == 33))
+        canvas.drawText(text)
+        canvas.showPage()
+    canvas.save()
     page = visit(bart_server)
-    page.route("**/summarize", lambda route: route.abort(), times=1)
-    paste(page, ARTICLE)
-    expect(page.get_by_role("alert")).to_contain_text("The server does not answer")
-    page.get_by_role("button", name="Try again").click()
-    expect_summary(page, "Unguided", bart_server.summarize(ARTICLE))
-    expect(page.get_by_role("alert")).to_be_hidden()
-    page.get_by_label("Keywords").fill("a," * 101)
-    expect(page.get_by_role("alert")).to_contain_text("keywords: list should have at most 100")
+    page.fill("focus", "penguins")
+    page.open(path)
+    page.expect_part("#facts", "40 pages")
+    page.expect_part(SUMMARY, far)
+    is_drawn = "return arguments[0].checkVisibility({ contentVisibilityAuto: true })"
+    assert not page.run(is_drawn, page.find(".block:last-child .sentence"))
+    page.run("arguments[0].focus()", page.find('#answer .source[title$="page 33"]'))
+    page.expect(".lit", far)
+    until(lambda: page.is_in_sight(page.find(".lit")))
 
 
-def test_dropped_files_as_people_save_them(visit, bart_server):
-    page = visit(bart_server)
-
-    def drop(content):
-        files = page.evaluate_handle(
-            """bytes => {
-                const files = new DataTransfer();
-                files.items.add(new File([new Uint8Array(bytes)], "a.txt"));
-                return files;
-            }""",
-            list(content),
-        )
-        page.dispatch_event("main", "drop", {"dataTransfer": files})
-
-    for encoding in ("utf-8", "utf-8-sig", "utf-16"):
-        drop(f"Café news\r\nIt is in {encoding}.".encode(encoding))
-        expect(page.get_by_role("checkbox")).to_have_text(["Café news", f"It is in {encoding}."])
-    for content, cause in [
-        ("Café".encode("cp1252"), "a.txt is not plain text in UTF-8"),
-        (b"", "There is no text"),
-        (b"%PDF-1.7", "a.txt is not plain text in UTF-8"),
-    ]:
-        drop(content)
-        expect(page.get_by_role("alert")).to_contain_text(cause)
-    expect(page.get_by_role("checkbox")).to_have_count(2)
-
-
-def test_a_bangla_headline_on_a_phone_from_a_model_without_guidance(visit, bangla_server):
-    page = visit(bangla_server, viewport={"width": 320, "height": 640}, has_touch=True)
-    with page.expect_file_chooser() as chooser:
-        page.get_by_role("button", name="Open a file").tap()
-    chooser.value.set_files(BANGLA)
+@both_sizes
+def test_a_bangla_headline_with_a_number_that_the_article_lacks(visit, bangla_server, size):
+    page = visit(bangla_server, size)
+    page.open(BANGLA)
     text = BANGLA.read_text(encoding="utf-8")
-    expect_summary(page, "Summary", bangla_server.summarize(text))
-    expect(card(page, "Summary")).to_have_attribute("lang", "bn")
-    expect(page.locator("mark")).to_have_text(["৯৯"])
-    expect(page.get_by_text("cannot be steered")).to_be_visible()
-    expect(page.get_by_label("Keywords")).to_be_hidden()
-    expect(page.get_by_role("checkbox")).to_have_count(0)
-    page.locator("mark").tap()
-    expect(page.locator("#quote")).to_have_text(split_sentences(text)[3])
-    expect(page.locator("#quote")).to_be_in_viewport(ratio=1)
-    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    expect_summary(page, bangla_server.summarize(text))
+    assert page.find(SUMMARY).get_attribute("lang") == "bn"
+    page.expect("mark", "৯৯")
+    page.expect("#answer .warning", "Warning: The document does not have “৯৯”.")
+    page.expect("#state", "4 words · 1 warning")
+    page.expect("#highlights", "This model takes no highlights or keywords.")
+    assert page.all("[role=checkbox]") == []
+    page.touch(page.find("mark"))
+    page.expect(".lit", split_sentences(text)[3])
+    until(lambda: page.is_in_sight(page.find(".lit")))
+    assert page.violations() == []

@@ -1,194 +1,267 @@
-// Joins the controls to the API. Text from users and from the model is only ever set as text.
+// Joins the parts of the page around one piece of work: a document, its guidance and its summaries.
 
-import { Article } from "./article.js";
-import { element } from "./element.js";
-import { readTextFile } from "./files.js";
-import { Summary } from "./summary.js";
+import { get, readFile, splitText } from "./api.js";
+import { DocumentView } from "./document.js";
+import { onFileDropped } from "./dropping.js";
+import { carryHighlights, carryPages } from "./edits.js";
+import { $, counted, countWords, element, say } from "./element.js";
+import { showingProgress } from "./loading.js";
+import { clearProblem, showProblem } from "./problems.js";
+import { Results } from "./results.js";
+import { currentWork, forgetAll, isSaving, keep, keptWork, newWork } from "./store.js";
+import { WishesForm } from "./wishes.js";
+import { opening } from "./wording.js";
 
-const PAUSE_MS = 500; // after the last change, before a summary is asked for
+const PAUSE_MS = 600; // after the last change, before a summary is asked for
 
-const $ = (id) => document.getElementById(id);
-const article = new Article($("sentences"), steer);
-const guided = new Summary($("guided"), showEvidence);
-const unguided = new Summary($("unguided"), showEvidence);
-let model;
-let source = null; // the text that `article` shows
-let pause = null;
-let isWriting = false;
+const hasMouse = matchMedia("(hover: hover)");
+let work;
+let limits;
+let model = null; // until it has loaded
+let pause;
+let reading = null; // aborts the opening of a document
 
-async function api(route, body) {
-  const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body };
-  const response = await fetch(`api/${route}`, post).catch(() => {
-    throw new Error("The server does not answer. Is gsum serve still running?");
+const form = new WishesForm();
+const view = new DocumentView($("sentences"), (highlight) => {
+  work.highlight = highlight;
+  steer();
+  revealSummary();
+});
+const results = new Results({
+  onPoint: (numbers) => view.light(numbers),
+  onAdded: remember,
+  onRetry: write,
+  onReuse: ({ request: { highlight = [], ...wishes } }) => {
+    Object.assign(work, { wishes, highlight });
+    showGuidance();
+    steer();
+    revealSummary();
+    $("copy").focus({ preventScroll: true });
+  },
+});
+
+function remember() {
+  keep(work).catch(() => {
+    say($("kept"), "This browser cannot keep your work. Save what you need before you leave.");
+    $("keeping").classList.add("failed");
   });
-  const answer = await response.json().catch(() => ({}));
-  if (!response.ok) throw new Error(answer.error ?? `The server answered ${response.status}.`);
-  return answer;
 }
 
-// Runs `action`, and shows what goes wrong.
-async function attempt(action, { retry } = {}) {
-  $("problem").hidden = true;
-  try {
-    await action();
-  } catch (error) {
-    $("problem-text").textContent = error.message;
-    $("retry").hidden = !retry;
-    $("retry").onclick = retry;
-    $("problem").hidden = false;
-    $("problem").scrollIntoView({ block: "nearest" });
-  }
-}
+// Guidance
 
-// What each card should answer now. The unguided request changes only with the article.
-function requests() {
-  const wanted = new Map();
-  if (source === null) return wanted;
-  const keywords = $("keywords").value.trim(); // the server splits them, as the command does
-  const highlight = article.highlighted;
-  const strength = $("strength").valueAsNumber;
-  if (keywords || highlight.length) {
-    wanted.set(guided, JSON.stringify({ document: source, keywords, highlight, strength }));
-  }
-  return wanted.set(unguided, JSON.stringify({ document: source }));
-}
-
-function staleCards() {
-  return [...requests()].filter(([card, request]) => card.answers !== request);
-}
-
-// One request at a time, always for the latest wishes, so quick changes never queue up.
-async function write() {
+function write() {
   clearTimeout(pause);
-  pause = null;
-  if (isWriting) return;
-  isWriting = true;
-  await attempt(
-    async () => {
-      for (let stale; pause === null && (stale = staleCards()).length; ) {
-        showProgress();
-        const [card, request] = stale[0];
-        const answer = await api("summarize", request);
-        if (requests().get(card) === request) card.show(answer, request);
-      }
-    },
-    { retry: write },
-  );
-  isWriting = false;
-  if (pause !== null) return;
-  for (const [card] of staleCards()) card.showNote("No summary: see the message above.");
+  if (!work.document || !model) return;
+  if (form.mistake) results.interrupt(form.mistake);
+  else results.write(form.request(work), model.name);
 }
 
-function showProgress() {
-  const wanted = requests();
-  if (!wanted.has(guided)) guided.showNote("Highlight a sentence, or type a keyword.");
-  if (!wanted.has(unguided)) unguided.showNote("The model's own summary will appear here.");
-  for (const [card, request] of wanted) {
-    if (card.answers === null) card.showNote("");
-    card.busy = card.answers !== request;
-  }
-  $("strength-value").textContent = $("strength").valueAsNumber.toFixed(2);
-  $("clear").hidden = $("sentences").hidden || !article.highlighted.length;
-}
-
-function steer() {
+// A question waits for Enter, since half of one would get a misleading answer.
+function steer({ isQuestion } = {}) {
   clearTimeout(pause);
-  pause = setTimeout(write, PAUSE_MS);
-  showProgress();
+  remember();
+  form.describe(work.wishes);
+  describeHighlights();
+  if (!work.document || !model) return;
+  if (!form.mistake && results.recall(form.request(work), model.name)) return;
+  results.interrupt(isQuestion ? "Press Enter to ask" : "Updating…");
+  if (!isQuestion) pause = setTimeout(write, PAUSE_MS);
 }
 
-function showEvidence(sources) {
-  article.light(sources ?? []);
-  const texts = sources?.map((number) => article.text(number)) ?? [];
-  const lines = texts.length ? texts : ["No sentence of the article is close to this one."];
-  $("quote").replaceChildren(...lines.map((textContent) => element("p", { textContent })));
-  $("quote").classList.toggle("none-found", !texts.length);
-  $("quote").hidden = sources === null;
+// On a phone the summary shares its panel with the form.
+function revealSummary() {
+  const [card, side] = [$("summary"), $("side")].map((each) => each.getBoundingClientRect());
+  const isInSight = card.top >= side.top && card.top < side.top + side.height / 2;
+  if (!isInSight) $("side").scrollTop += card.top - side.top;
 }
 
-function setEditing(isEditing) {
-  $("editor").hidden = !isEditing;
-  $("sentences").hidden = $("edit").hidden = isEditing;
-  $("how").hidden = isEditing || !model.takes_guidance;
-  showProgress();
-  (isEditing ? $("text") : article).focus();
+function showGuidance() {
+  form.fill(work.wishes);
+  if (work.document && model?.takes_guidance) view.highlight(work.highlight);
+  describeHighlights();
 }
 
-async function openArticle(text) {
-  if (!text.trim()) throw new Error("There is no text yet. Paste an article, or open a file.");
-  if ([...text].length > model.max_characters) {
-    const limit = model.max_characters.toLocaleString("en");
-    throw new Error(`The article is too long. It can have ${limit} characters.`);
-  }
-  $("text").value = text;
-  text = $("text").value; // with the line ends that a later edit will have
-  if (text !== source) {
-    const split = await api("sentences", JSON.stringify({ document: text }));
-    for (const card of [guided, unguided]) card.showNote("");
-    article.show(split, model.takes_guidance);
-    source = text;
-    // For fonts and screen readers. Of other languages the page knows nothing.
-    const isBangla = (text.match(/\p{Script=Bengali}/gu) ?? []).length > text.length / 3;
-    for (const box of document.querySelectorAll(".prose, #quote")) box.lang = isBangla ? "bn" : "";
-  }
-  setEditing(false);
+function describeHighlights() {
+  const count = model?.takes_guidance ? work.highlight.length : 0;
+  let text = `${hasMouse.matches ? "Click" : "Tap"} a sentence that matters, to highlight it.`;
+  if (count) text = `${counted(count, "sentence")} highlighted.`;
+  if (!model?.takes_guidance) text = "This model takes no highlights or keywords.";
+  say($("highlights"), model ? text : "");
+  $("clear").hidden = !count;
+}
+
+// The document
+
+function show(next) {
+  reading?.abort();
+  clearProblem();
+  work = next;
+  if (work.document) view.show(work.document);
+  else view.clear();
+  const pages = work.document?.pages.at(-1);
+  const facts = [pages && counted(pages, "page"), work.document && countWords(work.document.text)];
+  say($("facts"), facts.filter(Boolean).join(" · "));
+  say($("document-title"), work.name || "Document");
+  $("notice").replaceChildren();
+  $("more").open = false;
+  $("side").scrollTop = 0;
+  results.open(work);
+  showGuidance();
+  showEditor();
   write();
 }
 
-function openFile(file) {
-  attempt(async () => openArticle(await readTextFile(file, model.max_characters)));
+function showEditor() {
+  const isEditing = work.typed !== null;
+  $("text").value = work.typed ?? "";
+  $("editor").hidden = !isEditing;
+  $("reader").hidden = $("edit").hidden = isEditing;
+  $("new").hidden = $("cancel").hidden = !work.document;
+  $("open").hidden = $("example").hidden = Boolean(work.document);
+  $("recent").hidden = true;
+  document.body.classList.toggle("editing", isEditing);
+  if (!work.document) showRecent();
+}
+
+function setEditing(typed) {
+  work.typed = typed;
+  remember();
+  showEditor();
+  $(typed === null ? "edit" : "text").focus();
+}
+
+async function showRecent() {
+  const kept = await keptWork().catch(() => []);
+  const others = kept.filter((each) => each.id !== work.id && (each.document || each.typed));
+  const items = others.map((each) => {
+    const onclick = () => switchTo(each);
+    const properties = { type: "button", className: "quiet", dir: "auto", onclick };
+    return element("li", {}, element("button", properties, each.name || opening(each.typed)));
+  });
+  $("recent").querySelector("ul").replaceChildren(...items);
+  $("recent").hidden = !items.length || Boolean(work.document);
+}
+
+function switchTo(next) {
+  show(next);
+  remember();
+  // A phone would cover the summary with its keyboard.
+  if (hasMouse.matches) $(work.typed === null ? "focus" : "text").focus();
+}
+
+// Runs `action`, which a later one replaces. A failure leaves the present work as it is.
+async function read(name, action, remedyFor = () => []) {
+  reading?.abort();
+  const own = (reading = new AbortController());
+  clearProblem();
+  say($("reading"), `Opening ${name}…`);
+  try {
+    await action(own.signal);
+  } catch (error) {
+    showProblem(error, remedyFor(error));
+  }
+  if (reading === own) say($("reading"), "");
+}
+
+function openText() {
+  const text = $("text").value;
+  if (text === work.document?.text) return setEditing(null);
+  read("the text", async (signal) => {
+    if (!text.trim()) throw new Error("There is no text yet. Paste some, or open a file.");
+    if (text.length > limits.max_characters && [...text].length > limits.max_characters) {
+      throw new Error(`A document can have ${counted(limits.max_characters, "character")}.`);
+    }
+    const split = await splitText(text, signal);
+    const old = work.document ?? { sentences: [], pages: [], notes: [], revision: 0 };
+    const { kept, lost } = carryHighlights(work.highlight, old.sentences, split.sentences);
+    const pages = carryPages(old, split.sentences);
+    switchTo({
+      ...work,
+      name: work.name || opening(split.sentences[0]),
+      typed: $("text").value === text ? null : $("text").value,
+      document: { ...old, ...split, text, pages, revision: old.revision + 1 },
+      highlight: kept,
+    });
+    const said = (each) => `The highlight on “${opening(each)}” went with your edit.`;
+    $("notice").replaceChildren(...lost.map((each) => element("p", {}, said(each))));
+  });
+}
+
+function openFile([file, ...others], encoding) {
+  const western = ["Open as Western text", () => openFile([file], "cp1252")];
+  const action = async (signal) => {
+    if (others.length) throw new Error("Open one file at a time.");
+    if (file.size > limits.max_file_bytes) {
+      throw new Error(`${file.name} is over the limit of ${limits.max_file_bytes / 2 ** 20} MiB.`);
+    }
+    const { document: text, ...rest } = await readFile(file, encoding, signal);
+    // What was there stays among the recent documents.
+    const base = work.document || work.typed ? newWork() : work;
+    switchTo({ ...base, name: file.name, typed: null, document: { text, ...rest, revision: 1 } });
+  };
+  read(file.name, action, ({ message }) => (message.includes("not UTF-8 text") ? western : []));
 }
 
 function listen() {
-  $("editor").onsubmit = (event) => {
+  const onSubmit = (action) => (event) => {
     event.preventDefault();
-    attempt(() => openArticle($("text").value));
+    action();
+  };
+  $("editor").onsubmit = onSubmit(openText);
+  $("text").oninput = () => {
+    work.typed = $("text").value;
+    remember();
   };
   $("text").onkeydown = ({ key, ctrlKey, metaKey }) => {
-    if (key === "Enter" && (ctrlKey || metaKey)) $("editor").requestSubmit();
+    if (key === "Enter" && (ctrlKey || metaKey)) openText();
   };
   $("example").onclick = () =>
-    attempt(async () => openArticle(await (await fetch("static/example.txt")).text()));
+    read("the example", async (signal) => {
+      const text = await (await fetch("static/example.txt", { signal })).blob();
+      openFile([new File([text], "example.txt")]);
+    });
   $("open").onclick = () => $("file").click();
   $("file").onchange = ({ target }) => {
-    if (target.files.length) openFile(target.files[0]);
+    if (target.files.length) openFile([...target.files]);
     target.value = ""; // so that the same file can be opened again
   };
-  $("edit").onclick = () => setEditing(true);
+  onFileDropped(openFile);
+  $("edit").onclick = () => setEditing(work.document.text);
+  $("cancel").onclick = () => setEditing(null);
+  $("new").onclick = () => switchTo(newWork());
   $("clear").onclick = () => {
-    article.focus();
-    article.clearHighlights();
+    view.highlight((work.highlight = []));
+    steer();
+    $("edit").focus();
   };
-  $("steering").oninput = steer;
-  $("steering").onsubmit = (event) => {
-    event.preventDefault();
+  $("ask").oninput = ({ target }) => {
+    work.wishes[target.id] = target.value;
+    steer({ isQuestion: target.id === "focus" });
+  };
+  $("ask").onsubmit = onSubmit(() => {
+    if (work.typed !== null) openText();
     write();
+    revealSummary();
+  });
+  $("forget").onclick = () => {
+    if (!confirm("Remove all documents, guidance and summaries from this browser?")) return;
+    show(newWork());
+    forgetAll().then(showRecent, showProblem);
   };
-
-  document.ondragover = (event) => {
-    if (!event.dataTransfer.types.includes("Files")) return;
-    event.preventDefault();
-    document.body.classList.add("dropping");
-  };
-  document.ondragleave = () => document.body.classList.remove("dropping");
-  document.ondrop = (event) => {
-    document.body.classList.remove("dropping");
-    if (!event.dataTransfer.files.length) return;
-    event.preventDefault();
-    openFile(event.dataTransfer.files[0]);
+  window.onbeforeunload = (event) => {
+    if (isSaving()) event.preventDefault();
   };
 }
 
 async function start() {
-  model = await api("model");
-  $("model").textContent = model.name;
-  $("strength").value = model.strength;
-  $("steering").hidden = $("guided").hidden = !model.takes_guidance;
-  $("no-guidance").hidden = model.takes_guidance;
-  if (!model.takes_guidance) $("unguided-title").textContent = "Summary";
+  [limits, work] = await Promise.all([get("status"), currentWork().catch(newWork)]);
+  say($("model"), limits.name);
   listen();
-  showProgress();
-  $("start").disabled = false;
+  document.querySelector("main").inert = false;
+  switchTo(work);
+  form.model = model = await showingProgress(get("model"));
+  showGuidance();
+  write();
 }
 
-attempt(start, { retry: () => location.reload() });
+start().catch((error) => showProblem(error, ["Try again", () => location.reload()]));

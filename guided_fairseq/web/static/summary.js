@@ -1,71 +1,62 @@
-// One summary's card. It remembers which request its text answers.
+// A summary with its sources, warnings and notes.
 
-import { element } from "./element.js";
+import { element, languageOf } from "./element.js";
+import { placeOf, remarksOn, sourcesOf } from "./wording.js";
 
-export class Summary {
-  #prose;
-  #state;
-  #onPoint;
-  answers = null;
+const HOVER_MS = 250; // a pointer that only passes over does not move the document
 
-  // `onPoint` gets the source numbers of the sentence that is pointed at, or null for none.
-  constructor(card, onPoint) {
-    this.#prose = card.querySelector(".prose");
-    this.#state = card.querySelector(".state");
-    this.#onPoint = onPoint;
-  }
+export function prose(text, className = "") {
+  const properties = { className: `prose ${className}`, dir: "auto", lang: languageOf(text) };
+  return element("p", properties, text);
+}
 
-  set busy(isBusy) {
-    this.#prose.setAttribute("aria-busy", isBusy);
-    this.#state.textContent = isBusy ? "Writing…" : "";
-  }
+// `onPoint` gets the numbers of the sources to show. Without it, there are no links to them.
+export function summaryNodes(summary, onPoint) {
+  const order = sourcesOf(summary).map(({ number }) => number);
+  const text = prose(summary.text);
+  text.replaceChildren(...summary.evidence.flatMap((item) => [sentence(item, order, onPoint), " "]));
+  const remarks = remarksOn(summary).map(([label, said]) =>
+    element("li", { className: label.toLowerCase() }, element("strong", {}, `${label}: `), said),
+  );
+  return remarks.length ? [text, element("ul", { className: "remarks" }, ...remarks)] : [text];
+}
 
-  showNote(text, request = null) {
-    // A screen reader would say the same note again at every key press.
-    if (this.answers === request && this.#prose.textContent === text) this.busy = false;
-    else this.#fill([element("span", { className: "note", textContent: text })], request);
-  }
-
-  show({ evidence }, request) {
-    const sentences = evidence.flatMap((item) => [this.#sentence(item), " "]);
-    if (sentences.length) this.#fill(sentences, request);
-    else this.showNote("The model wrote nothing. It may not read this language.", request);
-  }
-
-  #fill(nodes, request) {
-    if (this.#prose.querySelector(".shown")) this.#onPoint(null);
-    this.#prose.replaceChildren(...nodes);
-    this.answers = request;
-    this.busy = false;
-  }
-
-  #sentence({ sentence, sources, unsupported }) {
-    const span = element("span", { className: "sentence", tabIndex: 0 });
-    span.setAttribute("aria-describedby", sources.map((number) => `sentence-${number}`).join(" "));
-    span.append(...withMarks(sentence, unsupported));
-    const point = (isOn) => {
-      if (!isOn && !span.classList.contains("shown")) return;
-      document.querySelector(".shown")?.classList.remove("shown");
-      span.classList.toggle("shown", isOn);
-      this.#onPoint(isOn ? sources : null);
+function sentence({ sentence, sources, unsupported }, order, onPoint) {
+  const span = element("span", { className: "sentence" }, ...withMarks(sentence, unsupported));
+  if (!onPoint) return span;
+  const numbers = sources.map(({ number }) => number);
+  let hovering;
+  const point = (first) => {
+    clearTimeout(hovering);
+    if (!span.isConnected) return;
+    document.querySelector(".shown")?.classList.remove("shown");
+    span.classList.add("shown");
+    onPoint(first ? [first, ...numbers] : numbers);
+  };
+  span.onclick = () => point();
+  span.onmouseenter = () => (hovering = setTimeout(point, HOVER_MS));
+  span.onmouseleave = () => clearTimeout(hovering);
+  const links = sources.map((source) => {
+    const label = order.indexOf(source.number) + 1;
+    const link = element("a", { href: "#sentences", className: "source", title: placeOf(source) });
+    link.dataset.label = label; // drawn by the style sheet, so that it is never copied
+    link.setAttribute("aria-label", `Source ${label}. ${placeOf(source)}: ${source.text}`);
+    link.onclick = link.onfocus = (event) => {
+      event.preventDefault();
+      point(source.number);
     };
-    span.onmouseenter = span.onfocus = () => point(true);
-    span.onmouseleave = span.onblur = () => point(false);
-    span.onkeydown = ({ key }) => {
-      if (key === "Escape") point(false);
-    };
-    return span;
-  }
+    return link;
+  });
+  return element("span", {}, span, element("span", { className: "sources" }, ...links));
 }
 
 function withMarks(sentence, unsupported) {
   if (!unsupported.length) return [sentence];
+  if (unsupported.includes(sentence)) return [element("mark", { className: "whole" }, sentence)];
   const patterns = [...unsupported].sort((a, b) => b.length - a.length).map(standingAlone);
-  return sentence.split(new RegExp(`(${patterns.join("|")})`, "u")).map((part, index) => {
-    if (index % 2 === 0) return part;
-    const title = "Not found in the article";
-    return element("mark", { className: "unsupported", title, textContent: part });
-  });
+  return sentence
+    .split(new RegExp(`(${patterns.join("|")})`, "u"))
+    .map((part, index) => (index % 2 ? element("mark", {}, part) : part));
 }
 
 // "5" is not marked in "1,500", nor "Ann" in "Annual", but "৪০" is in "৪০টি".

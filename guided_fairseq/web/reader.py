@@ -1,0 +1,42 @@
+"""The program that reads one upload: a JSON line and the file come in, and JSON goes out."""
+
+import json
+import sys
+
+from guided_fairseq.errors import InputError
+from guided_fairseq.files.documents.reading import document_of
+from guided_fairseq.files.formats import TABLES, format_of
+from guided_fairseq.files.input_file import InputFile
+from guided_fairseq.web.splitting import split
+
+
+def read(file: InputFile, max_characters: int) -> dict[str, object]:
+    if format_of(file) in TABLES:
+        raise InputError(f"{file} is a table of rows. Summarize it with `gsum summarize`.")
+    document = document_of(file)
+    if not document.strip():
+        raise InputError(f"{file} has no text.")
+    if len(document) > max_characters:
+        raise InputError(
+            f"{file} has {len(document):,} characters, and the limit is {max_characters:,}. "
+            "Split it."
+        )
+    return {
+        "document": document,
+        **split(document),
+        "pages": [origin.page for origin in document.sentence_origins()],
+        "notes": [f"Could not read all of {file}: {gap}." for gap in document.gaps],
+    }
+
+
+def main() -> None:
+    name, encoding, max_characters = json.loads(sys.stdin.buffer.readline())
+    try:
+        answer = read(InputFile(name, encoding, sys.stdin.buffer.read()), max_characters)
+    except InputError as error:
+        answer = {"error": error.spelled(lambda option, value: f"{option}={value}".rstrip("="))}
+    sys.stdout.write(json.dumps(answer))
+
+
+if __name__ == "__main__":
+    main()

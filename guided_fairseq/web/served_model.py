@@ -1,0 +1,78 @@
+"""The server's one model: how far its loading has come, and what it writes for a request."""
+
+from collections.abc import Callable
+from concurrent.futures import CancelledError
+from functools import partial
+
+from fastapi import Request
+
+from guided_fairseq.checkpoints.download_progress import Download, watching_downloads
+from guided_fairseq.errors import InputError
+from guided_fairseq.summarizer import Summarizer
+from guided_fairseq.web.bodies import MAX_DOCUMENT_CHARACTERS, SummaryBody
+from guided_fairseq.web.worker import Event, Job, Worker
+
+
+class ServedModel:
+    """Requests that come before the model has loaded wait for it."""
+
+    _summarizer: Summarizer
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._worker = Worker()  # a summarizer is not thread-safe
+        self._is_ready = False
+        self._download: Download | None = None  # the last, while its model is being prepared
+
+    def run(self, load: Callable[[], Summarizer]) -> None:
+        """Loads and works on the calling thread. On the main one, Ctrl-C interrupts any of it."""
+        try:
+            with watching_downloads(partial(setattr, self, "_download")):
+                self._summarizer = load()
+                self._is_ready, self._download = True, None
+                self._worker.run()
+        finally:
+            self._worker.stop()
+
+    def status(self) -> Event:
+        download = self._download and self._download._asdict()
+        return {"name": self.name, "ready": self._is_ready, "download": download}
+
+    async def description(self, request: Request) -> Event:
+        if not self._is_ready:
+            await self._worker.submit(request, lambda _: {}).result()
+        return {
+            "name": self.name,
+            "takes_guidance": self._summarizer.takes_guidance,
+            "strength": self._summarizer.strength,
+            "max_characters": MAX_DOCUMENT_CHARACTERS,
+        }
+
+    def summarize(self, request: Request, body: SummaryBody) -> Job:
+        return self._worker.submit(request, partial(self._write, body))
+
+    def _write(self, body: SummaryBody, job: Job) -> Event:
+        is_guided = body.keywords or body.highlight or body.guidance
+        if is_guided and not self._summarizer.takes_guidance:
+            raise InputError(f"{self.name} takes no guidance. Send the document alone.")
+        last_draft = ""
+
+        def tell_draft(draft: str) -> None:
+            nonlocal last_draft
+            if draft != last_draft:
+                last_draft, self._download = draft, None
+                job.tell({"draft": draft})
+
+        try:
+            stream = self._summarizer.stream_text(
+                **body.model_dump(), long=True, on_draft=tell_draft
+            )
+            job.on_end(stream.cancel)
+            for piece in stream:
+                job.tell({"text": piece})
+        finally:
+            self._download = None
+        if (summary := stream.summary) is None:
+            raise CancelledError
+        evidence = [item.as_json() for item in summary.evidence]
+        return {"summary": summary.text, "evidence": evidence, "notes": summary.notes}

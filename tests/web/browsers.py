@@ -1,0 +1,160 @@
+"""Chromium and Firefox under Selenium, and the page as a person handles it."""
+
+import os
+import shutil
+import time
+from functools import partial
+from pathlib import Path
+
+from selenium import webdriver
+from selenium.webdriver.common.actions.action_builder import ActionBuilder
+from selenium.webdriver.common.actions.pointer_input import PointerInput
+from selenium.webdriver.common.by import By
+
+TOOLS = Path(os.environ.get("GSUM_TEST_BROWSER_TOOLS", "/var/tmp/gsum-browser"))
+AXE = TOOLS / "node_modules/axe-core/axe.min.js"
+DESKTOP, PHONE = (1280, 760), (360, 640)
+
+# Neither browser may look up any name, so neither reaches its maker.
+CHROMIUM_FLAGS = [
+    *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+    *("--disable-background-networking", "--disable-component-update", "--no-proxy-server"),
+    *("--disable-dev-shm-usage", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+]
+FIREFOX_PREFERENCES = {
+    "network.dns.disabled": True,
+    "network.trr.mode": 5,
+    "network.proxy.type": 0,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+    "browser.download.folderList": 2,
+    "browser.download.alwaysOpenPanel": False,
+    "dom.ipc.processPrelaunch.enabled": False,
+    "ui.allPointerCapabilities": 6,  # a mouse, which a machine with no screen lacks
+    "ui.primaryPointerCapabilities": 6,
+}
+
+
+def launch(name, downloads, missing):
+    """Each program is named, so that Selenium downloads none."""
+
+    def program(*names):
+        path = f"{os.environ['PATH']}{os.pathsep}{TOOLS / 'gecko/bin'}"
+        found = (shutil.which(each, path=path) for each in names)
+        return next(filter(None, found), None) or missing(f"{names[0]}: run .ci/install-browser")
+
+    if name == "chromium":
+        start, options = webdriver.Chrome, webdriver.ChromeOptions()
+        options.binary_location = program("chromium")
+        options.arguments.extend(CHROMIUM_FLAGS + ["--no-sandbox"] * (os.geteuid() == 0))
+        options.add_argument("--blink-settings=primaryHoverType=2,availableHoverTypes=2")
+        options.add_experimental_option("prefs", {"download.default_directory": str(downloads)})
+        service = webdriver.ChromeService(program("chromedriver"))
+    else:
+        start, options = webdriver.Firefox, webdriver.FirefoxOptions()
+        options.binary_location = program("firefox-esr", "firefox")
+        options.add_argument("--headless")
+        options.preferences.update(FIREFOX_PREFERENCES | {"browser.download.dir": str(downloads)})
+        service = webdriver.FirefoxService(program("geckodriver"))
+    options.enable_bidi = True  # for a viewport narrower than any window
+    options.unhandled_prompt_behavior = "ignore"
+    driver = start(options=options, service=service)
+    driver.set_script_timeout(120)
+    driver.set_window_size(1400, 1000)
+    return driver
+
+
+def until(read, wanted=bool):
+    """Waits for `read()` to equal `wanted`, or to pass it if that is a function."""
+    deadline = time.monotonic() + 90
+    while not (wanted(got := read()) if callable(wanted) else (got := read()) == wanted):
+        assert time.monotonic() < deadline, f"got {got!r}, wanted {wanted!r}"
+        time.sleep(0.1)
+    return got
+
+
+class Page:
+    def __init__(self, driver, url, size):
+        self.driver, self.run = driver, driver.execute_script
+        self.is_phone = size == PHONE
+        viewport = {"width": size[0], "height": size[1]}
+        driver.browsing_context.set_viewport(driver.current_window_handle, viewport)
+        driver.get(url)
+        self.await_start()
+
+    def await_start(self):
+        until(lambda: self.all("main:not([inert])"))
+
+    def reload(self):
+        until(lambda: self.run("return import('./static/store.js').then(it => !it.isSaving())"))
+        self.driver.refresh()
+        self.await_start()
+
+    def all(self, selector):
+        return self.driver.find_elements(By.CSS_SELECTOR, selector)
+
+    def find(self, selector):
+        return until(lambda: self.all(selector))[0]
+
+    def texts(self, selector):
+        """Of those that are shown."""
+        script = """return [...document.querySelectorAll(arguments[0])]
+            .filter(each => each.checkVisibility()).map(each => each.textContent.trim())"""
+        return self.run(script, selector)
+
+    def expect(self, selector, *texts):
+        until(lambda: self.texts(selector), list(texts))
+
+    def expect_part(self, selector, part):
+        until(lambda: self.texts(selector), lambda texts: part in " ".join(texts))
+
+    def press(self, label):
+        """The button or the fold whose text starts so."""
+        path = f'//*[self::button or self::summary][starts-with(normalize-space(), "{label}")]'
+        named = partial(self.driver.find_elements, By.XPATH, path)
+        until(lambda: [each for each in named() if each.is_displayed()])[0].click()
+
+    def touch(self, element):
+        """With a finger or the mouse, on its first line."""
+        script = """arguments[0].scrollIntoView({block: "nearest"});
+            const { x, y, width, height } = arguments[0].getClientRects()[0];
+            return [x + width / 2, y + height / 2].map(Math.round)"""
+        kind = "touch" if self.is_phone else "mouse"
+        actions = ActionBuilder(self.driver, mouse=PointerInput(kind, kind), duration=0)
+        actions.pointer_action.move_to_location(*self.run(script, element))
+        actions.pointer_action.pointer_down().pointer_up()
+        actions.perform()
+
+    def keys(self, *keys):
+        self.driver.switch_to.active_element.send_keys(*keys)
+
+    def fill(self, name, text):
+        """At once, as by pasting."""
+        if name not in ("text", "focus") and not self.all("#more[open]"):
+            self.find("#more summary").click()
+        script = """const [field, value] = arguments;
+            if (!field.checkVisibility()) throw new Error(`${field.id} is hidden`);
+            Object.assign(field, { value }).focus();
+            field.dispatchEvent(new Event("input", { bubbles: true }))"""
+        self.run(script, self.find(f"#{name}"), text)
+
+    def paste(self, text):
+        self.fill("text", text)
+        self.press("Summarize")
+        self.find("#reader:not([hidden])")
+
+    def open(self, path):
+        self.find("#file").send_keys(str(path))
+
+    def is_in_sight(self, element):
+        """Its first line is on the screen, and nothing covers it or cuts it off."""
+        script = """const { x, y, width, height } = arguments[0].getClientRects()[0];
+            const seen = document.elementFromPoint(x + width / 2, y + height / 2);
+            return arguments[0].contains(seen)"""
+        return self.run(script, element)
+
+    def violations(self):
+        """Of any of axe-core's rules, however slight."""
+        script = """return axe.run().then(({ violations }) =>
+            violations.map(({ id, nodes }) => [id, nodes.map(each => each.html)]))"""
+        return self.run(f"if (!window.axe) {{ {AXE.read_text(encoding='utf-8')} }}\n{script}")

@@ -1,0 +1,63 @@
+"""The real server and a real model in this process, where a test can hold them up."""
+
+import socket
+import threading
+from contextlib import contextmanager
+
+from browsers import until
+
+from guided_fairseq.checkpoints.download_progress import progress_arguments
+from guided_fairseq.web.app import create_app
+from guided_fairseq.web.served_model import ServedModel
+from guided_fairseq.web.server import serving
+
+
+class Stage:
+    """The model loads once `loaded` is set, and a search waits after `most_steps` in all."""
+
+    def __init__(self, summarizer):
+        self._summarizer, self.model = summarizer, ServedModel("test/small-bart")
+        self.loaded, self.steps, self.most_steps = threading.Event(), 0, None
+        self.documents, self.streams = [], []
+
+    @contextmanager
+    def running(self):
+        working = threading.Thread(target=self.model.run, args=(self._load,))
+        with (
+            socket.create_server(("127.0.0.1", 0)) as listener,
+            serving(create_app(self.model, "127.0.0.1"), listener),
+            self._summarizer._model.engine.watched(self._step),
+        ):
+            self.address = listener.getsockname()
+            self.url = "http://{}:{}".format(*self.address)
+            working.start()
+            try:
+                yield self
+            finally:
+                self.model._worker.stop()
+                self.most_steps = None
+                self.loaded.set()
+                working.join()
+
+    def _load(self):
+        with progress_arguments(self.model.name)["tqdm_class"](total=4e8, disable=True) as bar:
+            bar.update(1e8)
+        self.loaded.wait()
+        return self
+
+    def _step(self):
+        until(lambda: self.most_steps is None or self.steps < self.most_steps)
+        self.steps += 1
+
+    def __getattr__(self, name):
+        return getattr(self._summarizer, name)
+
+    def stream_text(self, document, **options):
+        self.documents.append(document)
+        if document == "Fail.":
+            raise MemoryError
+        self.streams.append(self._summarizer.stream_text(document, **options))
+        return self.streams[-1]
+
+    def await_cancelling(self, stream):
+        assert stream._cancelled.wait(60)
