@@ -8,7 +8,8 @@ from guided_fairseq.text.stopwords import stop_words
 from guided_fairseq.text.words import normalize, words
 
 _BANGLA = regex.compile(r"\p{Bengali}")
-_BANGLA_ENDINGS = regex.compile(normalize("(?<=...)(?:গুলো|গুলি|দের|েরা|রা|কে|তে|টি|টা|য়|র|ে)++$"))
+# ক and ত stand for কে and তে, which cannot be told from a word's own last letter followed by ে.
+_BANGLA_ENDINGS = regex.compile(normalize("(?<=...)(?:গুলো|গুলি|দের|েরা|রা|ক|ত|টি|টা|য়|র|ে)++$"))
 _PARTICIPLE = regex.compile("(.*[aeiouy].*)ing")
 _PLURAL = regex.compile("(?<=.[^s])s$")
 # Without the s, each would be another word.

@@ -49,6 +49,8 @@ def test_quotes_protect_any_comma(items):
         "café cafés",
         "নদী নদীর নদীগুলোতে",
         "সরকার সরকারের সরকারকে",
+        "আদালত আদালতে আদালতের",
+        "শিক্ষক শিক্ষকের শিক্ষককে শিক্ষকরা",
     ],
 )
 def test_inflections_match(forms):
