@@ -15,7 +15,7 @@ from guided_fairseq.text.tokenizer import Frames
 
 _ARCHITECTURES = {"gru_attention": PRESETS["paper"], "gru_copy": PRESETS["copying"]}
 _SIZES = ("embedding_size", "encoder_layers", "encoder_units", "attention_size")
-_DROPOUTS = ("dropout", "recurrent_dropout")
+_DROPOUTS = ("dropout", "recurrent_dropout", "token_dropout")
 
 
 @register_model("gru_attention")
@@ -30,6 +30,11 @@ class GRUAttentionModel(GuidedModel):
             "--exact-masks",
             action="store_true",
             help="a recurrent dropout mask for each sequence, as in the paper (slower)",
+        )
+        parser.add_argument(
+            "--rich-encoder",
+            action="store_true",
+            help="residual encoder layers, and a mark on the tokens that an article repeats",
         )
 
     @classmethod
@@ -51,7 +56,7 @@ class GRUAttentionModel(GuidedModel):
             source_vocabulary=len(vocabulary.source),
             target_vocabulary=len(vocabulary.target),
             guided=guided,
-            **given_flags(args, _SIZES),
+            **given_flags(args, [*_SIZES, "rich_encoder"]),
             **dropouts,
         )
         frames = Frames.uniform(config.max_positions, input_bos=False, target_bos=False)

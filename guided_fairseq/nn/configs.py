@@ -105,6 +105,11 @@ class GRUConfig:
     exact_masks: bool = False
     # One vocabulary and one embedding for all streams, and a pointer into the inputs.
     copying: bool = False
+    # The share of an article's tokens that training hides. They can still be copied, as a name
+    # that was never seen must be.
+    token_dropout: float = 0.0
+    # Each layer after the first adds to the one below, and the first is told which tokens recur.
+    rich_encoder: bool = False
     guided: bool = False
     max_positions: int = 1024
     strength: float = 1.0

@@ -17,6 +17,7 @@ from guided_fairseq.nn.gru_layers import (
     Memory,
     add_copies,
     drop_per_sequence,
+    repeats,
 )
 from guided_fairseq.nn.network import PAD, Network
 
@@ -61,6 +62,16 @@ class GRUState:
         self.written = self.written[documents]
 
 
+@dataclass(frozen=True)
+class _Choice:
+    """What the next token is chosen from."""
+
+    features: Tensor  # that the output layer reads
+    weights: Tensor  # of the attention over the source
+    tokens: Tensor | None = None  # that can be copied
+    copied: Tensor | None = None  # the log-odds of copying each, against generating
+
+
 def _gru(config: GRUConfig, inputs: int, units: int) -> DropoutGRU:
     return DropoutGRU(inputs, units, config.dropout, config.recurrent_dropout, config.exact_masks)
 
@@ -81,6 +92,7 @@ class InputEncoder(nn.Module):
             BidirectionalGRU(_gru(config, inputs, units), _gru(config, inputs, units))
             for inputs in [config.embedding_size] + [width] * (layers - 1)
         )
+        self.is_residual = config.rich_encoder
         self.attention = Attention(
             width, config.attention_size, config.additive_attention, config.copying
         )
@@ -89,8 +101,9 @@ class InputEncoder(nn.Module):
 
     def forward(self, tokens: Tensor, states: Tensor) -> Memory:
         lengths = (tokens != PAD).sum(1)
-        for layer in self.layers:
-            states = layer(states, lengths)
+        for depth, layer in enumerate(self.layers):
+            read = layer(states, lengths)
+            states = states + read if depth and self.is_residual else read
         keys = self.attention.key(states)
         return Memory(tokens, states.to(keys.dtype), keys)
 
@@ -117,6 +130,8 @@ class GRUAttention(Network):
             self.target_embedding = _embedding(config.target_vocabulary, size)
             self.decoder = _gru(config, size, width)
             self.output = nn.Linear(2 * width, config.target_vocabulary)
+        if config.rich_encoder:
+            self.repeat_mark = nn.Linear(4, size, bias=False)
         if config.guided:
             self.guidance = InputEncoder(config, layers=1)
             self.guidance_mark = nn.Linear(1, size, bias=False)
@@ -128,13 +143,36 @@ class GRUAttention(Network):
     def forward(
         self, source: Tensor, guidance: Tensor | None, strength: Tensor, previous: Tensor
     ) -> Tensor:
-        return self._teacher_forced(source, guidance, strength, previous)[0]
+        return self._logits(self._teacher_forced(source, guidance, strength, previous))
+
+    def copying_loss(
+        self,
+        source: Tensor,
+        guidance: Tensor | None,
+        strength: Tensor,
+        previous: Tensor,
+        target: Tensor,
+    ) -> Tensor:
+        """The summed cross-entropy of `forward`'s logits, without computing them all."""
+        choice = self._teacher_forced(source, guidance, strength, previous)
+        assert choice.tokens is not None and choice.copied is not None
+        is_token = target != PAD
+        is_match = choice.tokens[:, None] == target[..., None]
+        copied = choice.copied[is_token]
+        # In bf16, a CPU compiles a kernel for each new shape, so there had better be few.
+        spare = -len(copied) % 32
+        features = F.pad(choice.features[is_token], (0, 0, 0, spare))
+        logits = F.linear(self.output(features), self.embedding.weight).float()
+        losses = F.cross_entropy(logits, F.pad(target[is_token], (0, spare)), reduction="none")
+        generated = -losses[: len(copied)]
+        right = torch.logaddexp(generated, copied.where(is_match[is_token], NEVER).logsumexp(-1))
+        return (F.softplus(copied.logsumexp(-1)) - right).sum()
 
     def source_attention(
         self, source: Tensor, guidance: Tensor | None, strength: Tensor, previous: Tensor
     ) -> Tensor:
         """Weights `[documents, length, source length]` behind the token after each `previous`."""
-        return self._teacher_forced(source, guidance, strength, previous)[1]
+        return self._teacher_forced(source, guidance, strength, previous).weights
 
     def start(
         self, source: Tensor, guidance: Tensor | None, strength: Tensor, beams: int, steps: int
@@ -155,6 +193,10 @@ class GRUAttention(Network):
         self, source: Tensor, guidance: Tensor | None, strength: Tensor, beams: int
     ) -> GRUState:
         embedded = self._embed(self.embedding, source)
+        if self.training and (share := self.config.token_dropout):
+            embedded = embedded * (torch.rand_like(embedded[..., :1]) >= share)
+        if self.config.rich_encoder:
+            embedded = embedded + self.repeat_mark(repeats(source).to(embedded.dtype))
         strength = strength.to(embedded.dtype)[:, None, None]
         guide = None
         if guidance is not None and self.config.guided:
@@ -174,15 +216,15 @@ class GRUAttention(Network):
         inputs = self._decoder_inputs(tokens, state, *trails[:1])
         hidden = self.decoder(inputs.flatten(0, 1)[:, None], state.hidden.flatten(0, 1))
         state.hidden = hidden.view(*tokens.shape, -1)
-        return self._predict(state.hidden, state, *trails)[0]
+        return self._logits(self._choose(state.hidden, state, *trails))
 
     def _teacher_forced(
         self, source: Tensor, guidance: Tensor | None, strength: Tensor, previous: Tensor
-    ) -> tuple[Tensor, Tensor]:
+    ) -> _Choice:
         state = self._encode(source, guidance, strength, beams=1)
         trails = self._trails(previous, state)
         inputs = self._decoder_inputs(previous, state, *trails[:1])
-        return self._predict(self.decoder(inputs, state.hidden[:, 0]), state, *trails)
+        return self._choose(self.decoder(inputs, state.hidden[:, 0]), state, *trails)
 
     def _embed(self, embedding: nn.Embedding, tokens: Tensor) -> Tensor:
         return embedding(tokens) * self.config.embedding_size**0.5
@@ -202,14 +244,14 @@ class GRUAttention(Network):
         read = (places / places.sum(-1, keepdim=True).clamp(min=1)) @ state.source.states
         return torch.cat([self._embed(self.embedding, tokens), read], -1)
 
-    def _predict(
+    def _choose(
         self,
         hidden: Tensor,
         state: GRUState,
         source_trail: Tensor | None = None,
         guidance_trail: Tensor | None = None,
-    ) -> tuple[Tensor, Tensor]:
-        """Logits and source attention for `hidden` `[documents, steps or beams, width]`."""
+    ) -> _Choice:
+        """`hidden` is `[documents, steps or beams, width]`."""
         source, guide = state.source, state.guidance
         if guide is not None:
             guide_scores = self.guidance.attention(hidden, guide, guidance_trail)
@@ -219,7 +261,7 @@ class GRUAttention(Network):
         weights = scores.exp()
         features = torch.cat([hidden, weights.to(source.states.dtype) @ source.states], -1)
         if not self.config.copying:
-            return self.output(features), weights
+            return _Choice(features, weights)
 
         tokens, copied = source.tokens, scores + self.source.copy_gate(features)
         if guide is not None:
@@ -228,5 +270,11 @@ class GRUAttention(Network):
             tokens = torch.cat([tokens, guide.tokens], -1)
             copied = torch.cat([copied, guide_scores + gate], -1)
         features = drop_per_sequence(features, self.config.dropout, self.training)
-        generated = F.linear(self.output(features), self.embedding.weight)
-        return add_copies(generated.log_softmax(-1, dtype=torch.float32), tokens, copied), weights
+        return _Choice(features, weights, tokens, copied)
+
+    def _logits(self, choice: _Choice) -> Tensor:
+        output = self.output(choice.features)
+        if choice.tokens is None or choice.copied is None:
+            return output
+        generated = F.linear(output, self.embedding.weight).log_softmax(-1, dtype=torch.float32)
+        return add_copies(generated, choice.tokens, choice.copied)

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.func import functional_call
 from torch.nn import functional as F
 
+from guided_fairseq.nn.gru_steps import GRUSteps
 from guided_fairseq.nn.network import PAD
 
 # The score of padding. It is finite, so that no gradient becomes NaN, and it fits in fp16.
@@ -18,6 +19,14 @@ def drop_per_sequence(inputs: Tensor, rate: float, training: bool) -> Tensor:
     if not (training and rate):
         return inputs
     return inputs * F.dropout(torch.ones_like(inputs[:, :1]), rate)
+
+
+def repeats(tokens: Tensor) -> Tensor:
+    """`[rows, length, 4]`: whether each token, and the pair it ends, come earlier and later."""
+    same = (tokens[:, :, None] == tokens[:, None]) & (tokens != PAD)[:, None]
+    pair = same & F.pad(same, (1, -1, 1, -1))
+    sides = (side for each in (same, pair) for side in (each.tril(-1), each.triu(1)))
+    return torch.stack([side.any(-1) for side in sides], -1)
 
 
 class DropoutGRU(nn.Module):
@@ -50,18 +59,27 @@ class DropoutGRU(nn.Module):
         return self._states(inputs, hidden)
 
     def _states(self, inputs: Tensor, hidden: Tensor | None) -> Tensor:
-        weight = self.gru.get_parameter("weight_hh_l0")
+        weight: Tensor = self.gru.get_parameter("weight_hh_l0")
         inputs = drop_per_sequence(inputs, self.dropout, self.training).to(weight.dtype)
         if hidden is None:
             hidden = weight.new_zeros(len(inputs), self.gru.hidden_size)
         hidden = hidden.to(weight.dtype).contiguous()
-        if not (self.training and self.recurrent_dropout):
+        if not self.training:
             return self.gru(inputs, hidden[None])[0]
-        mask = torch.ones_like(hidden if self.exact_masks else hidden[:1])
-        mask = F.dropout(mask, self.recurrent_dropout)
-        if self.exact_masks:
-            return self._unrolled(inputs, hidden, mask)
-        return functional_call(self.gru, {"weight_hh_l0": weight * mask}, (inputs, hidden[None]))[0]
+        if self.recurrent_dropout:
+            mask = torch.ones_like(hidden if self.exact_masks else hidden[:1])
+            mask = F.dropout(mask, self.recurrent_dropout)
+            if self.exact_masks:
+                return self._unrolled(inputs, hidden, mask)
+            weight = weight * mask
+        if inputs.is_cpu:
+            input_weight, _, input_bias, recurrent_bias = self.gru.parameters()
+            given = F.linear(inputs.transpose(0, 1).contiguous(), input_weight, input_bias)
+            others = (each.to(given.dtype) for each in (hidden, weight, recurrent_bias))
+            return GRUSteps.apply(given, *others).transpose(0, 1)
+        if not self.recurrent_dropout:
+            return self.gru(inputs, hidden[None])[0]
+        return functional_call(self.gru, {"weight_hh_l0": weight}, (inputs, hidden[None]))[0]
 
     def _unrolled(self, inputs: Tensor, hidden: Tensor, mask: Tensor) -> Tensor:
         input_weight, recurrent_weight, input_bias, recurrent_bias = self.gru.parameters()
