@@ -146,14 +146,14 @@ class SentencePieces:
         return cls(base64.b64encode(model).decode())
 
     @classmethod
-    def train(cls, texts: Iterable[str], size: int) -> Self:
+    def train(cls, texts: Iterable[str], size: int, model_type: str = "bpe") -> Self:
         """At most `size` pieces. Unseen characters fall back to bytes, so nothing is unknown."""
         model = io.BytesIO()
         try:
             sentencepiece.SentencePieceTrainer.train(
                 sentence_iterator=(" ".join(text.split()) for text in texts),
                 model_writer=model,
-                model_type="bpe",
+                model_type=model_type,
                 vocab_size=size,
                 hard_vocab_limit=False,
                 byte_fallback=True,

@@ -9,9 +9,10 @@ from xml.etree import ElementTree
 import pytest
 from toy_task import OPTIMIZER, printed, read_rows
 
-from guided_fairseq import Summarizer
+from guided_fairseq import Guidance, Summarizer
 from guided_fairseq.checkpoints.loading import load_checkpoint
 from guided_fairseq.files.data_folder import read_manifest
+from guided_fairseq.files.row_file import RowFile
 
 PLACES = ["নোয়াখালী", "বগুড়া", "ভোলা", "মৌলভীবাজার"]
 EVENTS = ["বন্যা", "ঝড়", "মেলা", "দৌড়", "নির্বাচন"]
@@ -55,6 +56,20 @@ def test_the_papers_preprocessing(scraped, command, tmp_path):
     assert read == unicodedata.normalize("NFC", "ভোলা বন্যা এবং যানজট হয়েছে")
     assert tokenizer.decode(tokenizer.encode_target(HEADLINES[10] + "!")) == "ভোলা শহরে বন্যা"
     assert "যানজট" not in tokenizer.target.symbols
+
+
+def test_training_rows_hold_their_headlines_and_get_keywords(command, tmp_path):
+    stray = {"Headline": "ক্রিকেটে বড় জয়", "Content": ARTICLES[0]}
+    news, rows = tmp_path / "news.json", tmp_path / "rows"
+    news.write_text(json.dumps([*NEWS, stray]))
+    flags = ["--valid", news, "--min-overlap", 0.3, "--keywords", "--output", rows]
+    command("python", "preprocess/bangla_news.py", news, *flags)
+    train, valid = (list(RowFile(rows / f"{split}.jsonl")) for split in ("train", "valid"))
+    assert [row.target for row in train] == HEADLINES
+    for row in train:
+        keywords = Guidance.from_row(row).texts("keywords")
+        assert keywords and set(keywords) <= set(row.target.split())
+    assert [row.guidance or "" for row in valid] == [""] * (len(NEWS) + 1)
 
 
 @pytest.mark.slow
