@@ -1,44 +1,67 @@
-"""The lead baseline for Bangla headlines, and how well a model follows one keyword.
+"""A Bangla headline model beside its baselines: with no guidance, and with keywords.
 
-GSUM_DATA=... python benchmarks/headlines.py WORK/model/checkpoint_last.pt
+python benchmarks/headlines.py bangla-headlines $GSUM_DATA/bangla/test.jsonl.gz --keyword-rows 300
 """
 
-import os
+import argparse
 import random
-import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from guided_fairseq import Summarizer
 from guided_fairseq.files.row_file import RowFile
+from guided_fairseq.guidance import Guide, GuideOptions
 from guided_fairseq.guidance.terms import content_words
+from guided_fairseq.guidance.value import KEYWORDS, Guidance
 from guided_fairseq.metrics import score
+from guided_fairseq.summarizing.keyword_sentences import absent_from
+from guided_fairseq.text.rows import Row
 from guided_fairseq.text.words import words
 
 
-def main(model: str) -> None:
-    rows = list(RowFile(Path(os.environ["GSUM_DATA"], "bangla/test.jsonl.gz")))
-    articles = [row.source for row in rows]
-    leads = [" ".join(words(article)[:15]) for article in articles]
+def show(name: str, headlines: Sequence[str], rows: Sequence[Row]) -> None:
     references = [row.target or "" for row in rows]
-    baseline = score(leads, references, lang="bn", metrics=["rouge", "bleu-headline"], samples=0)
-    print("The first 15 words:", baseline.to_dict())
+    found = score(headlines, references, lang="bn", metrics=["rouge", "bleu-headline"])
+    low, high = found.to_dict()["rouge1"]["interval"]["f"]
+    scores = ", ".join(f"{metric} {found[metric]:.1f}" for metric in found.names)
+    print(f"{name}, {len(rows)} rows: {scores} (rouge1 from {low:.1f} to {high:.1f})", flush=True)
+
+
+def steer(summarizer: Summarizer, rows: Sequence[Row], plain: Sequence[str]) -> None:
+    articles = [row.source for row in rows]
+    show("No keywords", plain, rows)
+    guides = {
+        "Three keywords from the article": Guide(KEYWORDS, options=GuideOptions(top={KEYWORDS: 3})),
+        "Oracle keywords": Guide(KEYWORDS, oracle=True),
+    }
+    for name, guide in guides.items():
+        keywords = [Guidance.from_row(row).texts(KEYWORDS) for row in guide.annotate(rows)]
+        show(f"{name}, as a bare list", list(map(" ".join, keywords)), rows)
+        show(name, summarizer.summarize(articles, keywords=keywords), rows)
 
     generator = random.Random(0)
-    pairs = [generator.sample(sorted(set(content_words(article))), 2) for article in articles]
-    summarizer = Summarizer.from_pretrained(model)
-    plain = summarizer.summarize(articles)
-    first, second = (
-        summarizer.summarize(articles, keywords=[[pair[turn]] for pair in pairs]) for turn in (0, 1)
-    )
-    for name, headlines in (("unguided", plain), ("guided by it", first)):
-        held = sum(pair[0] in words(text) for pair, text in zip(pairs, headlines, strict=True))
+    keywords = [[generator.choice(sorted(set(content_words(text))))] for text in articles]
+    guided = summarizer.summarize(articles, keywords=keywords)
+    for name, headlines in (("unguided", plain), ("guided by it", guided)):
+        held = sum(not missed for missed in map(absent_from, headlines, keywords))
         print(f"A random word of the article is in {held} of {len(rows)} headlines, {name}.")
-    print(f"Two such words give different headlines for {sum(map(str.__ne__, first, second))}.")
-    marks = sum(
-        any(mark in text for mark in ("<unk>", "⁇", "\ufffd")) for text in plain + first + second
-    )
-    print(f"{marks} of {3 * len(rows)} headlines hold an unknown-word mark.")
+
+
+def main(model: str, path: Path, keyword_rows: int) -> None:
+    rows, summarizer = list(RowFile(path)), Summarizer.from_pretrained(model)
+    show("The first 15 words", [" ".join(words(row.source)[:15]) for row in rows], rows)
+    summaries = summarizer.explain([row.source for row in rows])
+    plain = [summary.text for summary in summaries]
+    show(model, plain, rows)
+    print(f"{sum(bool(summary.notes) for summary in summaries)} headlines come with a note.")
+    if keyword_rows:
+        steer(summarizer, rows[:keyword_rows], plain[:keyword_rows])
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model")
+    parser.add_argument("rows", type=Path)
+    parser.add_argument("--keyword-rows", type=int, default=0, help="steer this many of the rows")
+    args = parser.parse_args()
+    main(args.model, args.rows, args.keyword_rows)

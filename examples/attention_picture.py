@@ -1,6 +1,6 @@
 """Draws where a headline model looks in an article, as an SVG file.
 
-    python examples/attention_picture.py CHECKPOINT examples/article.bn.txt attention.svg
+    python examples/attention_picture.py bangla-headlines examples/article.bn.txt attention.svg
 
 The words stay text, so that the browser shapes the Bangla with a font of its own.
 """
@@ -61,7 +61,7 @@ def draw(article: list[str], headline: list[str], weights: Tensor) -> str:
 @torch.inference_mode()
 def write_picture(model: str, article: Path, output: Path) -> None:
     text, checkpoint = read_text(article), load_checkpoint(model)
-    card, network = checkpoint.card, checkpoint.network()
+    card, network = checkpoint.card, checkpoint.network().float()
     if not isinstance(network, GRUAttention) or card.tokenizer is None:
         raise InputError(f"{model} is not a GRU headline model.")
     source = torch.tensor([card.frames.source.wrap(card.tokenizer.encode_source(text))])

@@ -6,17 +6,18 @@ from guided_fairseq.checkpoints.downloads import find_file, is_unknown_offline
 from guided_fairseq.errors import InputError
 
 CONVERTED_FILE, ADAPTER_FILE = "model.pt", "adapter.pt"
+_BUNDLED = {"bangla-headlines": Path(__file__).with_name("bundled") / "bangla-headlines.pt"}
 
 
 def checkpoint_file(name: str) -> Path | None:
-    """None for a model that transformers saved."""
+    """None for a model that transformers saved. The user's own files come before a bundled one."""
     path = Path(name)
     files = (CONVERTED_FILE, ADAPTER_FILE, "checkpoint_best.pt", "checkpoint_last.pt")
     in_folder = (path / file for file in files)
     found = next((file for file in (path, *in_folder) if file.is_file()), None)
     if found is None and path.suffix == ".pt":
         raise InputError(f"The checkpoint {name} does not exist.")
-    return found
+    return found or _BUNDLED.get(name)
 
 
 def stamp(name: str) -> str:

@@ -29,6 +29,12 @@ class Model:
         return self.card.takes_guidance and not self.card.trained_on
 
     @property
+    def writes_headlines(self) -> bool:
+        """Whether it is of the Bangla preset that copies, as the bundled model is."""
+        is_gru = self.card.family == "gru_attention"
+        return is_gru and self.tokenizer.cleaning.name == "bangla-light"
+
+    @property
     def tokenizer(self) -> Tokenizer:
         assert self.card.tokenizer is not None
         return self.card.tokenizer

@@ -17,6 +17,7 @@ from guided_fairseq.summarizing.checking import checked_evidence
 from guided_fairseq.summarizing.composing.composer import compose, plan_outline
 from guided_fairseq.summarizing.composing.outline import Outline
 from guided_fairseq.summarizing.composing.parts import parts_of
+from guided_fairseq.summarizing.headlines import plan_headline, ranked_headlines
 from guided_fairseq.summarizing.model import Model
 from guided_fairseq.summarizing.notes import Note
 from guided_fairseq.summarizing.opening import mend_opening
@@ -136,6 +137,9 @@ class Pipeline:
             plan = plan_requests(parts_of(outline, steering, model), model, self._draws)
             return _Job(wishes, text, plan, [*steering.notes, *outline.notes], outline)
         read = choose_passages(text, steering.guidance, model) if options.long else text
+        if model.writes_headlines:
+            read, plan = plan_headline(read, steering, model)
+            return _Job(wishes, read, plan, [*self._notes_on(plan), *steering.notes])
         steerings = variations(read, steering, model) if options.candidates else [steering]
         plan = plan_requests([Part(read, each) for each in steerings], model, self._draws)
         return _Job(wishes, text, plan, [*self._notes_on(plan), *steering.notes])
@@ -160,6 +164,10 @@ class Pipeline:
             candidates = [
                 Candidate(text, 0.0, guidance, steerings[0].strength if guidance else 0.0)
             ]
+            notes += more
+        elif model.writes_headlines and written:
+            ranked, more = ranked_headlines(job.text, steerings[0], written, model)
+            text, candidates = ranked[0].summary, ranked if self.options.candidates else ranked[:1]
             notes += more
         else:
             texts = [self._mended(job, each.texts[0]) for each in written]
@@ -190,6 +198,7 @@ class Pipeline:
         self, job: _Job, steps: Generator[str, None, Written], show: Callable[[str], None]
     ) -> Generator[str, None, Written]:
         """What is sure to start the summary, after each step. A composed one comes at the end."""
+        is_chosen_later = job.outline or self.model.writes_headlines
         old, new = ("", "") if not self._mends(job) else (None, None)
         while True:
             try:
@@ -199,7 +208,7 @@ class Pipeline:
             show(draft)
             if old is None and len(split_sentences(draft)) > 1:
                 old, new = draft, self._mended(job, draft)
-            yield "" if old is None or job.outline else f"{new}{draft.removeprefix(old)}"
+            yield "" if old is None or is_chosen_later else f"{new}{draft.removeprefix(old)}"
 
     def _counter(self, jobs: Sequence[_Job]) -> Callable[[Sequence[Request]], None]:
         """Reports a document once the last of its requests has been written."""

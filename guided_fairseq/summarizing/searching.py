@@ -1,5 +1,6 @@
 """Has the engine write a summary for each request, in batches."""
 
+from collections import defaultdict
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -36,11 +37,14 @@ Found = TypeVar("Found")
 class Written:
     texts: list[str]  # the search's hypotheses, best first
     is_at_limit: bool  # whether `max_len` ended the best
+    scores: Sequence[float] = ()  # of the texts: log-probabilities over the length penalty
 
 
 def search_settings(model: Model, options: Options) -> SearchSettings:
     """The model's own settings, but for those that were asked for."""
     own, asked = SearchSettings(**model.card.search), options.search
+    if options.candidates and model.writes_headlines:  # which searches as well as draws
+        del asked["beam"]
     longest = model.engine.max_positions - 1
     for name in ("min_len", "max_len"):
         if asked.get(name, 0) > longest:
@@ -65,12 +69,15 @@ def write_summaries(
     engine = model.engine
     # A batch size is the user's bound on memory, so it is the whole of what runs at once.
     workers = min(engine.workers, batch_size or engine.workers)
+    groups = defaultdict[tuple[SearchSettings, bool], list[Request]](list)
+    for request in requests:
+        groups[_own_settings(request, settings), request.seed is None].append(request)
     planned = [
         batch
-        for lengths in dict.fromkeys(request.lengths for request in requests)
+        for (own, _), group in groups.items()
         for batch in batches(
-            [request for request in requests if request.lengths == lengths],
-            *(settings.beam, engine.batch_tokens, batch_size, workers),
+            group,
+            *(own.beam, engine.batch_tokens, batch_size, workers),
         )
     ]
     search = partial(search_or_split, partial(_search, model, settings))
@@ -101,10 +108,12 @@ def _written(
 ) -> Written:
     texts = [model.tokenizer.decode(each.tokens.tolist()) for each in found]
     limit = min(_own_settings(request, settings).max_len, model.engine.max_positions - 1)
-    return Written(texts, len(found[0].tokens) > limit)
+    return Written(texts, len(found[0].tokens) > limit, [each.score for each in found])
 
 
 def _own_settings(request: Request, settings: SearchSettings) -> SearchSettings:
+    if request.seed is not None:
+        settings = replace(settings, beam=1)
     return replace(settings, **request.lengths._asdict()) if request.lengths else settings
 
 

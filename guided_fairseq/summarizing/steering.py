@@ -75,16 +75,16 @@ def steer(
     )
     if kept := [each for each in lacking if each not in absent]:
         template = "Did not find {1} in {0}. The model may write it all the same."
-        notes.append(Note(template, (_quoted(kept),)))
+        notes.append(Note(template, (quoted(kept),)))
     if reads_lists or not content_words(" ".join(keywords)):
         return Steering(guidance, strength, notes=notes)
     near = sentences_near(absent, document, model.meaning)
     if near:
         template = "Did not find {1} in {0}, so the summary follows what is nearest in meaning."
-        notes.append(Note(template, (_quoted(near),)))
+        notes.append(Note(template, (quoted(near),)))
     if ignored := [keyword for keyword in absent if keyword not in near]:
         notes.append(
-            Note("Did not find {1} in {0}, so the summary leaves it out.", (_quoted(ignored),))
+            Note("Did not find {1} in {0}, so the summary leaves it out.", (quoted(ignored),))
         )
     # A model that never saw a list of keywords finds nothing in one to copy but the list.
     keywords = [keyword for keyword in keywords if keyword not in absent]
@@ -95,5 +95,5 @@ def steer(
     return Steering(guidance, strength, keywords, absent, notes, bool(near))
 
 
-def _quoted(keywords: Iterable[str]) -> str:
+def quoted(keywords: Iterable[str]) -> str:
     return " or ".join(f'"{keyword}"' for keyword in keywords)

@@ -4,6 +4,7 @@ import regex
 
 from guided_fairseq.summarizing.model import Model
 from guided_fairseq.summarizing.notes import Note
+from guided_fairseq.text.bangla import clean_lightly
 from guided_fairseq.text.scripts import main_script
 from guided_fairseq.text.vocabularies import UNK, BytePairs, Words
 
@@ -22,6 +23,9 @@ def why_unreadable(document: str, model: Model) -> Note | None:
     if _ADDRESSES.fullmatch(document):
         return Note("Found only a web address in {}. Pages are not fetched: give the page's text.")
     script = None if document.isascii() else main_script(document)
+    is_for_a_headline = model.writes_headlines and document.strip()
+    if is_for_a_headline and main_script(clean_lightly(document)) != "Bengali":
+        return Note("Wrote no headline for {}, since the model reads only Bangla.")
     if script is None or not (_reads_bytes(document, script, model) or _lacks(document, model)):
         return None
     remedy = "Name a model for that language with {model}."

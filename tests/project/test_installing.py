@@ -73,6 +73,11 @@ def test_the_commands_work_in_a_new_environment(toy, python, command, tmp_path, 
     steered = ["--keywords", "otters, lawsuit", "--min-len", 20]
     assert "otters" in command(gsum, "summarize", article, *steered, cwd=tmp_path).stdout
 
+    bangla = shutil.copy(ROOT / "examples/article.bn.txt", tmp_path)
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "empty")}
+    headline = [gsum, "summarize", bangla, "--model", "bangla-headlines"]
+    assert "সুনামগঞ্জ" in command(*headline, cwd=tmp_path, env=offline).stdout
+
     model, text = ["--model", toy.checkpoint], "cat dog owl pig ram rat"
     flags = [toy.bin, *PLUGIN, *TINY, "--max-update", 2, "--num-workers", 0]
     command(python, "-m", "fairseq_cli.train", *flags, cwd=tmp_path)
