@@ -1,30 +1,36 @@
-"""The table of docs/models.md: each model on news and on topics, and its speed.
+"""The table of docs/models.md: each model on news, topics and meetings, and its speed.
 
 GSUM_DATA=... python benchmarks/models.py WORK
 GSUM_DATA=... python benchmarks/models.py WORK --only strengths --rows 24  # tunes on cnn/valid
-GSUM_DATA=... python benchmarks/models.py WORK --only meetings --few 20    # on the first half
 """
 
 import argparse
 import json
-import statistics
 import time
 from functools import partial
 from pathlib import Path
 
-from focus import WORDS, Case, cases, less_the_question, opening, outline
+from focus import JUDGE, WORDS, Case, cases, measures, opening, outline, summarizer
 from measuring import corpus_rows, hardware
 from systems import Job, decode, guidances, print_table, summarizing
 from tabulate import tabulate
 
 from guided_fairseq import Summarizer
+from guided_fairseq.analysis.entailment import Entailment
+from guided_fairseq.checkpoints.downloads import find_file
+from guided_fairseq.checkpoints.hub import read_config
+from guided_fairseq.files.staging import staged
 from guided_fairseq.metrics import score
-from guided_fairseq.summarizing.options import DEFAULT_MODEL
+from guided_fairseq.summarizing.composing.composer import compose
+from guided_fairseq.summarizing.composing.outline import Outline
+from guided_fairseq.summarizing.options import DEFAULT_MODEL, Options
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.text.transcripts import statements
 
 MODELS = ["google-t5/t5-small", "google/flan-t5-small", "google/flan-t5-base", DEFAULT_MODEL]
 ORACLE = partial(guidances, kind="sentences")
+# The best of three ways to ask, on 16 questions of QMSum's first half.
+QUESTION = "Read this part of a meeting.\n{}\nAnswer in a few sentences: {}"
 
 
 def keep(args: argparse.Namespace, name: str, written: dict[str, list[str]]) -> None:
@@ -55,7 +61,7 @@ def news(args: argparse.Namespace) -> None:
 
 
 def topics(args: argparse.Namespace) -> None:
-    sets = {name: cases(name, "second", args.few) for name in ("mac-doc", "newts")}
+    sets = {name: cases(name, "second", args.rows) for name in ("mac-doc", "newts")}
     table = []
     for model in ["The opening", *args.models]:
         written = {
@@ -67,7 +73,7 @@ def topics(args: argparse.Namespace) -> None:
         keep(args, f"topics-{model}", written)
         scores = (score(written[name], [row.target for row in sets[name]]) for name in sets)
         table.append([model, *(each["rouge1"] for each in scores)])
-    print(tabulate(table, [f"ROUGE-1, {args.few} rows", *sets], "github", ".1f"), end="\n\n")
+    print(tabulate(table, [f"ROUGE-1, {args.rows} rows", *sets], "github", ".1f"), end="\n\n")
 
 
 def _focused(rows: list[Case], size: int, model: str) -> Job:
@@ -77,35 +83,26 @@ def _focused(rows: list[Case], size: int, model: str) -> Job:
 
 def meetings(args: argparse.Namespace) -> None:
     """`--focus` uses no model on a transcript. Would Flan-T5 answer better from its passages?"""
-    rows, size = cases("qmsum", args.half, args.few), WORDS["qmsum"]
-    quoted = _focused(rows, size, MODELS[0]).summaries(args.work)
-    written = {"`--focus --words`": quoted, "The opening": [opening(r.source, size) for r in rows]}
-    passages = {"its passages": list(map(_passages, rows)), "that summary": quoted}
-    for name, texts in passages.items():
-        prompts = [f"{row.topic}\n{text}" for row, text in zip(rows, texts, strict=True)]
-        job = Job(prompts, {"min_len": 50, "max_len": 120}, "google/flan-t5-base")
-        written[f"flan-t5-base, from the question and {name}"] = job.summaries(args.work)
+    rows, size = cases("qmsum", "second", args.rows), WORDS["qmsum"]
+    outlines = [outline(row.source, row.topic, size) for row in rows]
+    quoted = [compose(each, [], summarizer()._model, Options())[0] for each in outlines]
+    prompts = [
+        QUESTION.format(_passages(found), row.topic)
+        for row, found in zip(rows, outlines, strict=True)
+    ]
+    flan = _without_prefix("google/flan-t5-base", args.work)
+    answers = Job(prompts, {"min_len": 60, "max_len": 130}, flan).summaries(args.work)
+    written = {"`--focus --words`": quoted, "flan-t5-base, from the same passages": answers}
     asked, targets = [row.topic for row in rows], [row.target for row in rows]
     keep(args, "meetings", {"Question": asked, "Reference": targets} | written)
-    table = [
-        [
-            name,
-            score(texts, targets)["rouge1"],
-            score(*(list(map(less_the_question, each, asked)) for each in (texts, targets)))[
-                "rouge2"
-            ],
-            round(statistics.fmean(len(text.split()) for text in texts)),
-        ]
-        for name, texts in written.items()
-    ]
-    columns = [f"qmsum, {len(rows)} rows", "R-1", "R-2, less the question", "Words"]
-    print(tabulate(table, columns, "github", ".1f"), end="\n\n")
+    print_table(written, rows, "qmsum")
+    _, rouge2, _, _, entailed, *_ = measures("qmsum", rows, answers, Entailment(JUDGE))
+    print(f"Flan-T5's R-2 less the question: {rouge2:.1f}. Entailed: {entailed:.1f}%.\n")
 
 
-def _passages(row: Case, most_words: int = 320) -> str:
+def _passages(found: Outline, most_words: int = 320) -> str:
     """The statements that `--focus` thinks most of, in order and with their speakers."""
-    found = outline(row.source, row.topic, WORDS["qmsum"])
-    speakers = {each.text: each.speaker for each in statements(row.source)}
+    speakers = {each.text: each.speaker for each in statements(found.text)}
     chosen, size = [], 0
     for place in (-found.worth).argsort(stable=True):
         if (size := size + len(found.sentences[place].split()) + 2) > most_words:
@@ -115,8 +112,21 @@ def _passages(row: Case, most_words: int = 320) -> str:
     return "\n".join(f"{speakers.get(text, '')}: {text}" for text in said)
 
 
+def _without_prefix(model: str, work: Path) -> Path:
+    """A copy that reads an instruction as it is given, with no "summarize:" before it."""
+    if not (folder := work / "without-prefix").exists():
+        config = read_config(model)
+        del config["task_specific_params"]["summarization"]["prefix"]
+        with staged(folder) as draft:
+            draft.mkdir()
+            (draft / "config.json").write_text(json.dumps(config))
+            for file in ("model.safetensors", "tokenizer.json", "tokenizer_config.json"):
+                (draft / file).symlink_to(find_file(model, file))
+    return folder
+
+
 def speed(args: argparse.Namespace) -> None:
-    rows, table = corpus_rows("cnn/test", args.few // 4), []
+    rows, table = corpus_rows("cnn/test", args.rows // 5), []
     given = list(zip(rows, ORACLE(rows), strict=True))
     for name in args.models:
         model = Summarizer.from_pretrained(name)
@@ -129,14 +139,12 @@ def speed(args: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (news, topics, speed, strengths, meetings)}
+    parts = {part.__name__: part for part in (news, topics, meetings, speed, strengths)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--only", nargs="+", choices=parts, default=["news", "topics", "speed"])
+    parser.add_argument("--only", nargs="+", choices=parts, default=[*parts][:-1])
     parser.add_argument("--models", nargs="+", default=MODELS)
-    parser.add_argument("--rows", type=int, default=60, help="of news")
-    parser.add_argument("--few", type=int, default=20, help="topics or questions")
-    parser.add_argument("--half", choices=("first", "second"), default="first", help="of meetings")
+    parser.add_argument("--rows", type=int, default=60)
     parser.add_argument("--strengths", nargs="+", type=float, default=[0.4, 0.5, 0.6, 0.7])
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
