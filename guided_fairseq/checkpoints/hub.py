@@ -42,9 +42,12 @@ def read_settings(model: str, file: str) -> dict[str, Any] | None:
 
 def _read_json(path: Path | None) -> dict[str, Any] | None:
     try:
-        return json.loads(read_text(path)) if path else None
+        settings = json.loads(read_text(path)) if path else None
     except json.JSONDecodeError as error:
         raise InputError(f"{path}, line {error.lineno}: not valid JSON.") from None
+    if path and not (isinstance(settings, dict) and type(settings.get("model_type", "")) is str):
+        raise InputError(f"{path} does not hold a model's settings.")
+    return settings
 
 
 def read_weights(model: str) -> Weights:

@@ -15,6 +15,7 @@ from guided_fairseq.nn.skeleton import without_weights
 from guided_fairseq.nn.transformer import GuidedTransformer
 
 STARTS = ("steering", "identity", "random")
+# For every family: on CNN validation articles, a T5 scores alike from 0.4 to 0.7.
 STEERING_STRENGTH = 0.5
 _SMALLEST_GAIN = 1e-3
 

@@ -57,15 +57,24 @@ def export_transformer(checkpoint: Checkpoint, search: Settings, folder: Path) -
 
     losses = {
         "The guidance encoder and attention are left out, since transformers has no place for "
-        "them. The model writes as it does here with no guidance.": card.takes_guidance,
+        "them. What is left is the model with no guidance.": card.takes_guidance,
         "Training has changed two norms of each layer that had to become one, so its summaries "
-        "may differ a little.": not is_exact,
+        "may differ from the unguided ones here.": not is_exact,
+        f'Start each input with "{_prefix(card)}", which its tokenizer does not add.': _prefix(
+            card
+        ),
         "Its tokenizer no longer cleans the text first.": card.tokenizer.cleaning != Cleaning(),
         "transformers has no unkpen, gnmt length penalty or blocking of whole words.": (
             search["unkpen"] or search["length_penalty"] != "power" or search["block_whole_words"]
         ),
     }
     return [loss for loss, is_lost in losses.items() if is_lost]
+
+
+def _prefix(card: Card) -> str:
+    assert card.tokenizer is not None
+    task = card.tokenizer.source.decode(card.frames.source.prefix)
+    return task and f"{task} "
 
 
 def _is_tied(card: Card) -> bool:
@@ -83,9 +92,8 @@ def _config(card: Card) -> Settings:
             (config.activation, config.gated), config.activation
         )
         theirs["n_positions"] = card.frames.source.limit
-    assert card.tokenizer is not None
-    if prefix := card.tokenizer.source.decode(card.frames.source.prefix):
-        theirs["task_specific_params"] = {"summarization": {"prefix": f"{prefix} "}}
+    if prefix := _prefix(card):
+        theirs["task_specific_params"] = {"summarization": {"prefix": prefix}}
     return theirs | {
         "model_type": card.model_type,
         "architectures": [family.architecture],

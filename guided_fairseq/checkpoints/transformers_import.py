@@ -1,5 +1,7 @@
 """Imports an encoder-decoder that transformers saved."""
 
+import logging
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -22,9 +24,24 @@ from guided_fairseq.nn.transformer import ACTIVATIONS
 from guided_fairseq.text.tokenizer import Frame, Frames, Tokenizer
 from guided_fairseq.text.vocabularies import Renumbered
 
+logger = logging.getLogger(__name__)
+
 Settings = dict[str, Any]
 
 _T5_WINDOW = 512  # tokens, as in its training
+_COUNTS = (
+    *("num_beams", "no_repeat_ngram_size"),
+    *("min_length", "max_length", "min_new_tokens", "max_new_tokens"),
+)
+# What transformers' search has and ours lacks, each with the value that turns it off.
+_NOT_FOLLOWED = {
+    "do_sample": False,
+    "repetition_penalty": 1,
+    "encoder_no_repeat_ngram_size": 0,
+    "num_beam_groups": 1,
+    "bad_words_ids": [],
+    "suppress_tokens": [],
+}
 _UNUSED = (
     *("classification_head.", "qa_outputs.", "encoder.version", "decoder.version"),
     "decoder.block.0.layer.1.EncDecAttention.relative_attention_bias.",
@@ -46,7 +63,8 @@ def import_transformer(
         # The second is an older name, which transformers still reads.
         forces_bos = generation.get("forced_bos_token_id") == BOS
         forces_bos |= bool(generation.get("force_bos_token_to_be_generated"))
-        frames, search = Frames.uniform(config.max_positions, True, forces_bos), _search(generation)
+        frames = Frames.uniform(config.max_positions, True, forces_bos)
+        search = _search(model, generation)
     else:
         task = (theirs.get("task_specific_params") or {}).get("summarization", {})
         generation = {"prefix": theirs.get("prefix")} | generation | task
@@ -54,7 +72,7 @@ def import_transformer(
         limit = theirs.get("n_positions", _T5_WINDOW) if is_t5 else config.max_positions
         frames, first = _frames(model, tokenizer, limit, generation, language)
         config = replace(config, decoder_start=None if first == EOS else first)
-        search = _search(generation, generation.get("forced_eos_token_id") is not None)
+        search = _search(model, generation, generation.get("forced_eos_token_id") is not None)
     config, weights = _weights(model, FAMILIES[model_type], config, tokenizer)
     card = Card("guided_bart", config, frames, tokenizer, False, search, model_type=model_type)
     return add_guidance(model, card, weights, start)
@@ -64,16 +82,25 @@ def _read_config(model: str) -> Settings:
     config = hub.read_config(model)
     if config is None:
         raise InputError(f"{model} holds no model: no config.json, model.pt or checkpoint_best.pt.")
-    if config.get("model_type") not in FAMILIES:
+    if (kind := config.get("model_type")) not in FAMILIES:
+        fault = f"is a {kind} model" if kind else "names no model_type in its config.json"
         raise InputError(
-            f"{model} is a {config.get('model_type')} model. "
-            f"The types that work are {', '.join(FAMILIES)}. Flan-T5 is a t5."
+            f"{model} {fault}. The types that work are {', '.join(FAMILIES)}. Flan-T5 is a t5."
         )
     return config
 
 
+def _check_counts(model: str, settings: Settings, names: Iterable[str], least: int) -> None:
+    for name in names:
+        count = settings.get(name)
+        if count is not None and not (isinstance(count, int | float) and count >= least):
+            raise InputError(f"The {name} of {model} is {count!r}, not a number from {least} up.")
+
+
 def _config(model: str, theirs: Settings) -> TransformerConfig:
     family = FAMILIES[theirs["model_type"]]
+    sizes = (ours for ours in family.settings if type(getattr(family.config, ours)) is int)
+    _check_counts(model, theirs, (family.settings[ours] for ours in sizes), least=1)
     stated = {ours: theirs.get(name) for ours, name in family.settings.items()}
     config = replace(family.config, **{ours: v for ours, v in stated.items() if v is not None})
     if config.positions == "relative":
@@ -134,7 +161,12 @@ def _frames(
     return Frames(inputs, inputs, target), PAD if first is None else first
 
 
-def _search(generation: Settings, forced_end: bool = True) -> Settings:
+def _search(model: str, generation: Settings, forced_end: bool = True) -> Settings:
+    _check_counts(model, generation, _COUNTS, least=0)
+    if lost := [
+        key for key, off in _NOT_FOLLOWED.items() if generation.get(key) not in (None, off)
+    ]:
+        logger.warning("%s asks for %s, which this search does not have.", model, ", ".join(lost))
     settings = {
         "beam": generation.get("num_beams") or 1,
         "early_stopping": generation.get("early_stopping") is True,

@@ -73,6 +73,7 @@ def test_summaries_equal_theirs_before_and_after_an_export(family, kind, gsum, t
     gsum("convert", family(kind), "--output", tmp_path / "ours")
     told = gsum("convert", tmp_path / "ours", "--to", "transformers", "--output", tmp_path / "out")
     assert "guidance encoder and attention are left out" in told.err
+    assert ('Start each input with "summarize: "' in told.err) == (kind == "t5")
     assert json.loads((tmp_path / "out/config.json").read_text())["model_type"] == KINDS[kind][0]
     assert ours[:3] == their_summaries(tmp_path / "out", DOCUMENTS[:3])
     before, after = (load_checkpoint(model).card for model in (family(kind), tmp_path / "out"))
@@ -123,6 +124,25 @@ def test_what_does_not_work_is_refused(family, gsum, tmp_path):
         refused = gsum("convert", model, "--to=transformers", "--output", tmp_path / "x", status=2)
         assert "which transformers does not have" in refused.err
         assert not (tmp_path / "x").exists()
+
+
+@pytest.mark.parametrize(
+    ("file", "change", "status", "said"),
+    [
+        ("config.json", [], 2, "config.json does not hold a model's settings"),
+        ("config.json", {"model_type": ""}, 2, "names no model_type"),
+        ("config.json", {"d_model": "32"}, 2, "is '32', not a number from 1 up"),
+        ("config.json", {"d_ff": -1}, 2, "The d_ff of"),
+        ("generation_config.json", {"max_length": "9"}, 2, "The max_length of"),
+        ("generation_config.json", {"repetition_penalty": 2.5}, 0, "asks for repetition_penalty,"),
+    ],
+)
+def test_a_setting_that_cannot_be_followed_is_named(
+    family, gsum, tmp_path, file, change, status, said
+):
+    path = shutil.copytree(family("t5"), tmp_path / "model") / file
+    path.write_text(json.dumps(change and json.loads(path.read_text()) | change))
+    assert said in gsum("convert", path.parent, "--output", tmp_path / "out", status=status).err
 
 
 @pytest.mark.parametrize(
@@ -207,7 +227,7 @@ def test_a_model_trained_without_guidance_exports_exactly(tokenizer, gsum, fairs
 def test_the_export_of_a_trained_guided_bart_says_what_is_lost(toy, gsum, tmp_path):
     told = gsum("convert", toy.checkpoint, "--to", "transformers", "--output", tmp_path)
     assert "are left out" in told.err
-    assert "may differ a little" in told.err
+    assert "may differ from the unguided ones" in told.err
     sources = [row["source"] for row in read_rows(toy.test)[:4]]
     first_words = [summary.split()[0] for summary in their_summaries(tmp_path, sources)]
     assert first_words == [summary.split()[0] for summary in our_summaries(toy.checkpoint, sources)]
