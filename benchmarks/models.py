@@ -19,6 +19,7 @@ from guided_fairseq import Summarizer
 from guided_fairseq.analysis.entailment import Entailment
 from guided_fairseq.checkpoints.downloads import find_file
 from guided_fairseq.checkpoints.hub import read_config
+from guided_fairseq.checkpoints.transformers_import import FLAN_GUIDANCE_PREFIX
 from guided_fairseq.files.staging import staged
 from guided_fairseq.metrics import score
 from guided_fairseq.summarizing.composing.composer import compose
@@ -27,7 +28,8 @@ from guided_fairseq.summarizing.options import DEFAULT_MODEL, Options
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.text.transcripts import statements
 
-MODELS = ["google-t5/t5-small", "google/flan-t5-small", "google/flan-t5-base", DEFAULT_MODEL]
+FLAN = "google/flan-t5-base"
+MODELS = ["google-t5/t5-small", FLAN, DEFAULT_MODEL]
 ORACLE = partial(guidances, kind="sentences")
 # The best of three ways to ask, on 16 questions of QMSum's first half.
 QUESTION = "Read this part of a meeting.\n{}\nAnswer in a few sentences: {}"
@@ -56,6 +58,9 @@ def news(args: argparse.Namespace) -> None:
     print_table(baselines, rows, "No model")
     for model in args.models:
         systems = {"unguided": summarizing(None, model), "oracle": summarizing(ORACLE, model)}
+        if model == FLAN:  # what the instruction before its guidance gains alone
+            asked = _flan_with_prefix(f"{FLAN_GUIDANCE_PREFIX} ", args.work)
+            systems["unguided, asked for highlights"] = summarizing(None, asked)
         keep(args, f"news-{model}", written := decode(systems, rows, args.work))
         print_table(written, rows, model)
 
@@ -90,7 +95,7 @@ def meetings(args: argparse.Namespace) -> None:
         QUESTION.format(_passages(found), row.topic)
         for row, found in zip(rows, outlines, strict=True)
     ]
-    flan = _without_prefix("google/flan-t5-base", args.work)
+    flan = _flan_with_prefix("", args.work)
     answers = Job(prompts, {"min_len": 60, "max_len": 130}, flan).summaries(args.work)
     written = {"`--focus --words`": quoted, "flan-t5-base, from the same passages": answers}
     asked, targets = [row.topic for row in rows], [row.target for row in rows]
@@ -112,16 +117,16 @@ def _passages(found: Outline, most_words: int = 320) -> str:
     return "\n".join(f"{speakers.get(text, '')}: {text}" for text in said)
 
 
-def _without_prefix(model: str, work: Path) -> Path:
-    """A copy that reads an instruction as it is given, with no "summarize:" before it."""
-    if not (folder := work / "without-prefix").exists():
-        config = read_config(model)
-        del config["task_specific_params"]["summarization"]["prefix"]
+def _flan_with_prefix(prefix: str, work: Path) -> Path:
+    """A copy that reads this before each document, in place of "summarize:"."""
+    if not (folder := work / f"flan {prefix}".strip(": ")).exists():
+        config = read_config(FLAN)
+        config["task_specific_params"]["summarization"]["prefix"] = prefix
         with staged(folder) as draft:
             draft.mkdir()
             (draft / "config.json").write_text(json.dumps(config))
             for file in ("model.safetensors", "tokenizer.json", "tokenizer_config.json"):
-                (draft / file).symlink_to(find_file(model, file))
+                (draft / file).symlink_to(find_file(FLAN, file))
     return folder
 
 

@@ -29,6 +29,9 @@ logger = logging.getLogger(__name__)
 Settings = dict[str, Any]
 
 _T5_WINDOW = 512  # tokens, as in its training
+# Told to "summarize:", Flan-T5 writes one free sentence and takes little from the guidance. So its
+# guidance gets this instruction, the best of four on CNN validation articles.
+FLAN_GUIDANCE_PREFIX = "Write highlights for this article:"
 _COUNTS = (
     *("num_beams", "no_repeat_ngram_size"),
     *("min_length", "max_length", "min_new_tokens", "max_new_tokens"),
@@ -71,6 +74,9 @@ def import_transformer(
         is_t5 = config.positions == "relative"
         limit = theirs.get("n_positions", _T5_WINDOW) if is_t5 else config.max_positions
         frames, first = _frames(model, tokenizer, limit, generation, language)
+        if model_type == "t5" and config.gated and generation["prefix"] == "summarize: ":
+            asked = tuple(tokenizer.source.encode(FLAN_GUIDANCE_PREFIX))
+            frames = replace(frames, guidance=replace(frames.guidance, prefix=asked))
         config = replace(config, decoder_start=None if first == EOS else first)
         search = _search(model, generation, generation.get("forced_eos_token_id") is not None)
     config, weights = _weights(model, FAMILIES[model_type], config, tokenizer)

@@ -241,6 +241,14 @@ def test_summaries_of_real_articles_equal_theirs(data, model):
 
 
 @pytest.mark.slow
+def test_only_the_guidance_of_a_flan_t5_is_asked_for_highlights():
+    for model, asked in (("google-t5/t5-small", "summarize:"), ("google/flan-t5-small", "Write")):
+        card = load_checkpoint(model).card
+        assert card.tokenizer.decode(card.frames.source.prefix) == "summarize:"
+        assert card.tokenizer.decode(card.frames.guidance.prefix).startswith(asked)
+
+
+@pytest.mark.slow
 @torch.no_grad()
 def test_a_real_t5_in_int8_predicts_as_it_does_in_fp32():
     checkpoint = load_checkpoint("google/flan-t5-small")
