@@ -119,7 +119,7 @@ def test_a_preset_overfits_and_takes_raw_articles(
     ]
     assert sum(not unicodedata.is_normalized("NFC", text) for text in decomposed) > 15
     assert summarizer.summarize(decomposed) == HEADLINES
-    flags = ["--path", model / "checkpoint_last.pt", "--gen-subset", "valid", "--max-len-b", 12]
+    flags = ["--path", model / "checkpoint_last.pt", "--gen-subset", "valid", "--max-len-b", 24]
     for search in ([], ["--fairseq-search"]):
         assert printed(fairseq("generate", data, *flags, *search)) == HEADLINES
 
