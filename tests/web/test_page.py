@@ -239,3 +239,10 @@ def test_a_bangla_headline_with_a_number_that_the_article_lacks(visit, bangla_se
     page.expect(".lit", split_sentences(text)[3])
     until(lambda: page.is_in_sight(page.find(".lit")))
     assert page.violations() == []
+
+
+def test_a_note_names_an_option_as_the_page_s_user_sets_it(visit, bart_server):
+    page = visit(bart_server)
+    page.open(BANGLA)
+    page.expect_part("#answer .note", "use gsum serve --model bangla-headlines.")
+    page.expect("#state", "1 note")

@@ -2,8 +2,6 @@
 
 import { counted, countWords } from "./element.js";
 
-// The library's notes name its options, which the page calls by their labels.
-const LABELS = { "`words`": "the length in words", "`model`": "gsum serve --model" };
 const OPENING_WORDS = 6;
 
 export function opening(text) {
@@ -34,9 +32,17 @@ export function placeOf({ number, page }) {
 // Each is a label and a text.
 export function remarksOn({ text, evidence, notes }) {
   const warnings = evidence.flatMap((item) => doubtsAbout(item).map((each) => ["Warning", each]));
-  const told = notes.map((note) => note.replace(/`\w+`/g, (name) => LABELS[name] ?? name));
+  const told = notes.map(inThePagesTerms);
   if (!text && !told.length) told.push("The model wrote nothing. It may not read this language.");
   return [...warnings, ...told.map((note) => ["Note", note])];
+}
+
+// A note names options as a Python caller writes them.
+function inThePagesTerms(note) {
+  return note
+    .replace(/`model(?:="([^"`]+)")?`/g, (_, name) => `gsum serve --model ${name ?? "NAME"}`)
+    .replace("Raise `max_len`, or ask", "Ask")
+    .replaceAll("`words`", "the length in words");
 }
 
 // The remarks are counted at the top, since on a small screen they may be out of sight.
@@ -46,7 +52,7 @@ export function tally(summary) {
     const count = labels.filter((each) => each === label).length;
     return count && counted(count, label.toLowerCase());
   });
-  return [countWords(summary.text), ...counts].filter(Boolean).join(" · ");
+  return [summary.text && countWords(summary.text), ...counts].filter(Boolean).join(" · ");
 }
 
 function doubtsAbout({ sentence, sources, unsupported, follows }) {
