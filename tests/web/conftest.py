@@ -11,8 +11,9 @@ from types import SimpleNamespace
 import httpx
 import pytest
 import torch
+from huggingface_hub import constants
 from staged import Stage
-from toy_task import heed_ctrl_c
+from toy_task import ROOT, heed_ctrl_c
 
 from guided_fairseq import Summarizer
 from guided_fairseq.checkpoints.card import Card
@@ -26,6 +27,14 @@ from guided_fairseq.text.vocabularies import Words
 EXACT_MEMORY = {"MALLOC_MMAP_THRESHOLD_": "65536", "MALLOC_TRIM_THRESHOLD_": "65536"}
 # oneDNN keeps a kernel for each of the last 1,024 shapes, which a short warm-up would not fill.
 EXACT_MEMORY |= {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "32", "LRU_CACHE_CAPACITY": "32"}
+NO_HUB = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(ROOT / "tests/no-hub-cache")}
+
+
+@pytest.fixture(autouse=True)
+def no_small_models(monkeypatch):
+    """A random model's words have no meaning to check, so no test here downloads a model."""
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", NO_HUB["HF_HUB_CACHE"])
 
 
 @contextmanager
@@ -38,7 +47,7 @@ def serving(model, log):
             stdout=subprocess.PIPE,
             stderr=errors,
             text=True,
-            env=os.environ | EXACT_MEMORY,
+            env=os.environ | EXACT_MEMORY | NO_HUB,
             preexec_fn=heed_ctrl_c,
         ) as process,
     ):

@@ -246,3 +246,9 @@ def test_a_note_names_an_option_as_the_page_s_user_sets_it(visit, bart_server):
     page.open(BANGLA)
     page.expect_part("#answer .note", "use gsum serve --model bangla-headlines.")
     page.expect("#state", "1 note")
+
+
+def test_the_accessibility_check_finds_a_fault(visit, bart_server):
+    page = visit(bart_server)
+    page.run("document.getElementById('open').textContent = ''")
+    assert [rule for rule, _ in page.violations()] == ["button-name"]
