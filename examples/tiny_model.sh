@@ -4,7 +4,7 @@
 #   examples/tiny_model.sh ROWS.csv WORK [more fairseq-train flags]
 #
 # ROWS has documents and short summaries, in columns such as `article` and `summary`.
-# One row in 20 is held out. The model reads the first 128 tokens of a document.
+# One row in 20 is held out. The model reads 128 tokens of a document, and writes at most 48.
 [ $# -ge 2 ] || { sed -n '2,7s/^# \{0,1\}//p' "$0" >&2; exit 2; }
 ROWS=$1 WORK=$2
 shift 2
@@ -30,7 +30,7 @@ stage train fairseq-train "$WORK/bin" "${PLUGIN[@]}" --arch gru_copy --guidance-
     --save-dir "$WORK/model" --no-epoch-checkpoints "$@"
 
 TEST=("$WORK/valid.jsonl" --model "$WORK/model")
-stage unguided gsum summarize "${TEST[@]}" --no-guidance --output "$WORK/unguided.jsonl"
+stage unguided gsum summarize "${TEST[@]}" --no-guidance --output "$WORK/unguided.txt"
 stage guided gsum summarize "${TEST[@]}" --output "$WORK/oracle-keywords.jsonl"
 stage baseline gsum guide sentences "$WORK/valid.jsonl" --top 1 --output "$WORK/sentence.txt"
-gsum analyze "one sentence, quoted=$WORK/sentence.txt" "$WORK"/{unguided,oracle-keywords}.jsonl
+gsum analyze "one sentence, quoted=$WORK/sentence.txt" "$WORK"/{unguided.txt,oracle-keywords.jsonl}

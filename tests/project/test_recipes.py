@@ -234,7 +234,7 @@ def test_the_tiny_model_goes_from_a_csv_to_scores_with_no_download(command, tmp_
     script = ROOT / "examples/tiny_model.sh"
     result = command(script, "my rows.csv", "work", "--max-update", 3, cwd=tmp_path, env=offline)
     assert "Difference from one sentence, quoted" in result.stdout
-    held_out = read_rows(tmp_path / "work/unguided.jsonl")
+    held_out = read_rows(tmp_path / "work/oracle-keywords.jsonl")
     assert [row["Summary"] for row in held_out] == [target for _, target in rows[19::20]]
     assert len(read_rows(tmp_path / "work/train.jsonl")) == 57
     assert list(tmp_path.glob("work/tensorboard/samples/events*"))
