@@ -180,9 +180,8 @@ def test_wikihow_on_bert_abs(recipe, tmp_path):
 def assert_two_workers(work, result):
     assert "training on 2 devices" in result.stdout
     assert {"valid", "samples"} <= {run.name for run in (work / "tensorboard").iterdir()}
-    assert (
-        torch.load(work / "model/checkpoint_last.pt")["optimizer_history"][-1]["num_updates"] == 3
-    )
+    saved = torch.load(work / "model/checkpoint_last.pt", weights_only=False)
+    assert saved["optimizer_history"][-1]["num_updates"] == 3
     assert len(list(work.glob("test-auto/shards/*/generate-test.txt"))) == 2
     assert len(summaries(work / "test-auto")) == 4
 
