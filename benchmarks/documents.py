@@ -101,7 +101,8 @@ def whole(work: Path) -> None:
     for name, texts in systems.items():
         scores, later = score(texts, targets), score(texts[20:], targets[20:])
         size = statistics.fmean(len(text.split()) for text in texts)
-        lead = compare(ours, scores)["rouge1"]
+        found = compare(ours, scores)["rouge1"]
+        lead = "{:+.1f} ({:+.1f} to {:+.1f})".format(found["difference"], *found["interval"])
         table.append([name, scores["rouge1"], scores["rouge2"], later["rouge1"], size, lead])
     print(
         tabulate(
