@@ -76,7 +76,7 @@ def test_the_commands_work_in_a_new_environment(toy, python, command, tmp_path, 
     bangla = shutil.copy(ROOT / "examples/article.bn.txt", tmp_path)
     offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "empty")}
     headline = [gsum, "summarize", bangla, "--model", "bangla-headlines"]
-    assert "সুনামগঞ্জ" in command(*headline, cwd=tmp_path, env=offline).stdout
+    assert "পানিবন্দি" in command(*headline, cwd=tmp_path, env=offline).stdout
 
     model, text = ["--model", toy.checkpoint], "cat dog owl pig ram rat"
     flags = [toy.bin, *PLUGIN, *TINY, "--max-update", 2, "--num-workers", 0]

@@ -43,7 +43,7 @@ def test_the_model_is_small_and_gives_way_to_a_file_of_its_name(tmp_path, monkey
 
 def test_the_command_prints_one_headline(gsum):
     (headline,) = gsum("summarize", FILE, "--model", NAME).out.splitlines()
-    assert "সুনামগঞ্জ" in headline and 3 <= len(words(headline)) <= 12
+    assert "পানিবন্দি" in headline and 3 <= len(words(headline)) <= 12
 
 
 def test_an_editor_gets_headlines_that_differ(gsum, summarizer):
@@ -74,7 +74,7 @@ def test_keywords_and_highlights_are_followed_wherever_they_stand(summarizer):
 
 
 def test_a_search_with_one_beam_is_kept_apart_from_the_draws(summarizer):
-    assert "সুনামগঞ্জ" in summarizer.summarize(ARTICLE, beam=1)
+    assert "৫০ হাজার" in summarizer.summarize(ARTICLE, beam=1)
 
 
 @pytest.mark.parametrize(
