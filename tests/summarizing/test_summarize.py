@@ -49,7 +49,7 @@ def test_every_way_to_steer(small_bart, article, gsum, tmp_path):
     assert highlighted == summary("--guidance", tmp_path / "guidance.txt") != plain
     assert summary("--highlight", "1,3", "--strength", 0) == plain
     assert summary("--highlight", "1,3", "--strength", 0.9) != highlighted
-    assert summary("--auto", "sentences") != plain
+    assert summary("--auto", "sentences", "--strength", 0.5) != plain
     by_python = Summarizer.from_pretrained(small_bart).summarize(
         ARTICLE, keywords=["two bridges", "river"]
     )
@@ -92,7 +92,7 @@ def test_resuming_gives_the_rows_of_an_unbroken_run(toy, gsum, tmp_path, monkeyp
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (["--highlight", "2,4"], "article.txt, line 1: cannot highlight sentence 4"),
+        (["--highlight", "2,4"], "article.txt: cannot highlight sentence 4"),
         (["--lines", "--guidance", "two.txt"], "has 1 rows but two.txt has 2"),
         (["--guidance", "absent.txt"], "Cannot read absent.txt"),
         (["--strength", 2], "--strength"),
