@@ -64,7 +64,7 @@ def test_only_plain_text_is_taken_for_keywords_by_its_look(model, asked, guidanc
         (["--keywords", "tax"], "Taxes rise in New York.", []),
         (["--highlight", 2], "Budget", []),
         (["--highlight", 2, "--keywords", "news"], "Budget The news came in 2026.", ["news"]),
-        (["--auto", "sentences", "--top", 4], " ".join(REPORT.split()), []),
+        (["--auto", "sentences", "--top", 4, "--strength", 1], " ".join(REPORT.split()), []),
     ],
 )
 def test_flags(gsum, bart, asked, tmp_path, flags, read, favoured):
