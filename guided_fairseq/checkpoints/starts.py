@@ -15,7 +15,7 @@ from guided_fairseq.nn.skeleton import without_weights
 from guided_fairseq.nn.transformer import GuidedTransformer
 
 STARTS = ("steering", "identity", "random")
-# For every family: on CNN validation articles, a T5 scores alike from 0.4 to 0.7.
+# Chosen for BART. On CNN validation articles, t5-small scores alike from 0.4 to 0.7.
 STEERING_STRENGTH = 0.5
 _SMALLEST_GAIN = 1e-3
 
@@ -32,8 +32,10 @@ def plain_shapes(config: TransformerConfig) -> dict[str, torch.Size]:
     }
 
 
-def add_guidance(name: str, card: Card, plain: Weights, start: str) -> Checkpoint:
-    """`plain` has fairseq BART's names, and `card` its sizes."""
+def add_guidance(
+    name: str, card: Card, plain: Weights, start: str, strength: float = STEERING_STRENGTH
+) -> Checkpoint:
+    """`plain` has fairseq BART's names, and `card` its sizes. `strength` is for steering."""
     if start not in STARTS:
         raise InputError(f"Unknown start {start!r}. Use {', '.join(STARTS)}.")
     config: TransformerConfig = card.config
@@ -49,7 +51,7 @@ def add_guidance(name: str, card: Card, plain: Weights, start: str) -> Checkpoin
         added = _random(layer, generator) if start == "random" else transparent(layer, start)
         weights |= {prefix + key: tensor for key, tensor in added.items()}
     if start == "steering":
-        config = replace(config, strength=STEERING_STRENGTH, blended=True)
+        config = replace(config, strength=strength, blended=True)
     # The other two starts make no use of guidance until they are trained.
     return Checkpoint(
         name, replace(card, config=config, takes_guidance=start == "steering"), weights

@@ -16,7 +16,7 @@ from guided_fairseq.checkpoints.families import (
     Family,
 )
 from guided_fairseq.checkpoints.sentencepiece_file import LANGUAGES, is_mbart_50
-from guided_fairseq.checkpoints.starts import add_guidance, plain_shapes
+from guided_fairseq.checkpoints.starts import STEERING_STRENGTH, add_guidance, plain_shapes
 from guided_fairseq.errors import InputError
 from guided_fairseq.nn.configs import TransformerConfig
 from guided_fairseq.nn.network import BOS, EOS, PAD
@@ -30,8 +30,8 @@ Settings = dict[str, Any]
 
 _T5_WINDOW = 512  # tokens, as in its training
 # Told to "summarize:", Flan-T5 writes one free sentence and takes little from the guidance. So its
-# guidance gets this instruction, the best of four on CNN validation articles.
-FLAN_GUIDANCE_PREFIX = "Write highlights for this article:"
+# guidance gets this instruction and more strength, both chosen on CNN validation articles.
+FLAN_GUIDANCE_PREFIX, _FLAN_STRENGTH = "Write highlights for this article:", 0.7
 _COUNTS = (
     *("num_beams", "no_repeat_ngram_size"),
     *("min_length", "max_length", "min_new_tokens", "max_new_tokens"),
@@ -62,6 +62,7 @@ def import_transformer(
     if language and language not in (codes := _languages(tokenizer)):
         known = f"Use one of {', '.join(codes)}." if codes else "Only an mBART has such codes."
         raise InputError(f"{model} has no language {language}. {known}")
+    strength = STEERING_STRENGTH
     if model_type == "bart":
         # The second is an older name, which transformers still reads.
         forces_bos = generation.get("forced_bos_token_id") == BOS
@@ -77,11 +78,12 @@ def import_transformer(
         if model_type == "t5" and config.gated and generation["prefix"] == "summarize: ":
             asked = tuple(tokenizer.source.encode(FLAN_GUIDANCE_PREFIX))
             frames = replace(frames, guidance=replace(frames.guidance, prefix=asked))
+            strength = _FLAN_STRENGTH
         config = replace(config, decoder_start=None if first == EOS else first)
         search = _search(model, generation, generation.get("forced_eos_token_id") is not None)
     config, weights = _weights(model, FAMILIES[model_type], config, tokenizer)
     card = Card("guided_bart", config, frames, tokenizer, False, search, model_type=model_type)
-    return add_guidance(model, card, weights, start)
+    return add_guidance(model, card, weights, start, strength)
 
 
 def _read_config(model: str) -> Settings:

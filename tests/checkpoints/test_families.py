@@ -246,6 +246,7 @@ def test_only_the_guidance_of_a_flan_t5_is_asked_for_highlights():
         card = load_checkpoint(model).card
         assert card.tokenizer.decode(card.frames.source.prefix) == "summarize:"
         assert card.tokenizer.decode(card.frames.guidance.prefix).startswith(asked)
+        assert card.config.strength == (0.7 if "flan" in model else 0.5)
 
 
 @pytest.mark.slow
