@@ -178,7 +178,7 @@ def test_a_sentence_that_is_cut_gets_a_note_and_under_words_none_is(bart):
 @slow
 @pytest.mark.parametrize(
     ("document", "note"),
-    [("আজ ঢাকায় ভারী বৃষ্টি হয়েছে।", "For Bangla"), ("https://example.org/news", "not fetched")],
+    [("আজ ঢাকায় ভারী বৃষ্টি হয়েছে।", "bangla-headlines"), ("https://example.org/news", "not fetched")],
 )
 def test_nothing_is_invented_for_what_cannot_be_read(bart, document, note):
     summary = bart.explain(document)
