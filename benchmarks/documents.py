@@ -18,11 +18,11 @@ from pathlib import Path
 from focus import opening
 from measuring import corpus_rows, hardware
 from reportlab.pdfgen.canvas import Canvas
-from systems import Job
+from systems import Job, rouge1_gain
 from tabulate import tabulate
 
 from guided_fairseq import Summarizer, read_document
-from guided_fairseq.metrics import compare, score
+from guided_fairseq.metrics import score
 from guided_fairseq.text.sentences import split_sentences
 
 WORDS = 200
@@ -101,8 +101,7 @@ def whole(work: Path) -> None:
     for name, texts in systems.items():
         scores, later = score(texts, targets), score(texts[20:], targets[20:])
         size = statistics.fmean(len(text.split()) for text in texts)
-        found = compare(ours, scores)["rouge1"]
-        lead = "{:+.1f} ({:+.1f} to {:+.1f})".format(found["difference"], *found["interval"])
+        lead = rouge1_gain(ours, scores)
         table.append([name, scores["rouge1"], scores["rouge2"], later["rouge1"], size, lead])
     print(
         tabulate(

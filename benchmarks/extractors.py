@@ -13,9 +13,10 @@ from pathlib import Path
 
 import torch
 from measuring import corpus_rows
+from systems import rouge1_gain
 
 from guided_fairseq.guidance.sentences import oracle_sentences, salient_sentences
-from guided_fairseq.metrics import Scores, compare, score
+from guided_fairseq.metrics import Scores, score
 from guided_fairseq.predictors import load_matcher
 from guided_fairseq.predictors.loading import load_extractor
 from guided_fairseq.predictors.selection import Extractor
@@ -55,10 +56,7 @@ def best_count(system: System, rows: list[Row]) -> int:
 
 
 def gain(system: Scores, baseline: Scores) -> str:
-    if system is baseline:
-        return ""
-    found = compare(system, baseline)["rouge1"]
-    return "{:+.1f} ({:+.1f} to {:+.1f})".format(found["difference"], *found["interval"])
+    return "" if system is baseline else rouge1_gain(system, baseline)
 
 
 def main() -> None:

@@ -103,7 +103,7 @@ def decode(systems: Mapping[str, System], rows: list[Row], work: Path) -> dict[s
     return done
 
 
-def _gain(system: Scores, baseline: Scores) -> str:
+def rouge1_gain(system: Scores, baseline: Scores) -> str:
     found = compare(system, baseline)["rouge1"]
     return "{:+.1f} ({:+.1f} to {:+.1f})".format(found["difference"], *found["interval"])
 
@@ -118,7 +118,7 @@ def print_table(outputs: Mapping[str, Sequence[str]], rows: list[Row], title: st
             name,
             *(scored[measure] for measure in scored.names),
             round(statistics.fmean(len(summary.split()) for summary in outputs[name])),
-            "" if scored is first else _gain(scored, first),
+            "" if scored is first else rouge1_gain(scored, first),
         ]
         for name, scored in scores.items()
     ]
