@@ -12,7 +12,7 @@ from guided_fairseq.guidance.options import GuideOptions
 from guided_fairseq.guidance.retrieval.bm25 import Bm25Index
 from guided_fairseq.guidance.retrieval.corpus import Corpus
 
-RELEASES = sorted(folder for folder in (ROOT / "tests/stored").iterdir() if folder.is_dir())
+RELEASES = sorted(ROOT.glob("tests/stored/v[0-9]*"))
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
@@ -28,6 +28,13 @@ def expected(stored, name):
 def test_a_summarizer_and_a_guidance_file(stored, gsum, name):
     found = gsum("summarize", stored / "guided.jsonl", "--model", stored / name).out
     assert found == expected(stored, name)
+
+
+def test_a_checkpoint_of_another_family_than_bart(gsum):
+    stored = ROOT / "tests/stored/v2"
+    flags = ["--model", stored / "guided_t5.pt", "--precision", "fp32"]
+    found = gsum("summarize", stored / "guided.jsonl", *flags).out
+    assert found == expected(stored, "guided_t5.pt")
 
 
 @pytest.mark.parametrize("name", ["bert_ext.pt", "match_sum.pt"])

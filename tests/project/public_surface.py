@@ -1,6 +1,7 @@
 """Describes the flags, routes and Python names of whichever guided_fairseq is imported.
 
-Each file in `released/` that ends in `.json` is `describe()` at that commit. Never edit one.
+The `.json` file in `released/` is `describe()` at the last release. It holds only what the manual
+names, and is never edited.
 """
 
 import argparse
@@ -9,10 +10,10 @@ import pkgutil
 
 PYTHON_NAMES = """
     guided_fairseq:Summarizer guided_fairseq:find_evidence guided_fairseq:InputError
-    guided_fairseq.errors:InputError guided_fairseq.evidence:find_evidence
+    guided_fairseq:read_document guided_fairseq:Guidance guided_fairseq:TextStream
     guided_fairseq.guidance:Guide guided_fairseq.guidance:GuideOptions
     guided_fairseq.guidance.options:Predictor guided_fairseq.guidance.signals:Signal
-    guided_fairseq.metrics:score guided_fairseq.metrics:compare guided_fairseq.metrics:Scores
+    guided_fairseq.metrics:score guided_fairseq.metrics:compare
     guided_fairseq.predictors:load_predictor guided_fairseq.predictors:load_matcher
     guided_fairseq.text.rows:Row guided_fairseq.text.words:words
 """
@@ -82,7 +83,7 @@ def python():
     for name in PYTHON_NAMES.split():
         named = pkgutil.resolve_name(name)
         # These two are never constructed by a user.
-        is_made_for_users = name.endswith((":Summarizer", ":Scores"))
+        is_made_for_users = name.endswith((":Summarizer", ":TextStream"))
         found[name] = {} if is_made_for_users else parameters(named)
         for member in vars(named) if inspect.isclass(named) else ():
             if not member.startswith("_"):

@@ -71,3 +71,17 @@ done
 fairseq-generate bin --user-dir ../../../guided_fairseq --task guided_summarization \
     --path guided_bart.pt --gen-subset valid --max-len-b 6 |
     grep '^[TD]-' | sort | awk -F '\t' '{ print $NF }' >expected/bin.txt
+
+# Version 2 of the checkpoint added the families other than BART.
+PYTHONPATH=../.. python - <<'END'
+from pathlib import Path
+
+from small_families import save_family
+
+Path("flan").mkdir()
+save_family("flan", Path("flan"))
+END
+gsum convert flan --output converted
+mv converted/model.pt guided_t5.pt
+rm -r flan converted
+gsum summarize guided.jsonl --model guided_t5.pt --precision fp32 --output expected/guided_t5.pt.txt

@@ -1,5 +1,7 @@
 """The page in Chromium and Firefox, against real servers. The texts are model-written."""
 
+import json
+
 import pytest
 from browsers import AXE, DESKTOP, PHONE, Page, launch, until
 from reportlab.pdfgen.canvas import Canvas
@@ -200,6 +202,40 @@ def test_files_open_as_text_and_stay_at_hand_until_they_are_cleared(visit, bart_
     page.expect("#document-title", "Document")
     kept = "return import('./static/store.js').then(it => it.keptWork())"
     until(lambda: page.run(kept), [])
+
+
+def test_work_that_a_release_saved_opens_whole(visit, bart_server):
+    saved = json.loads((ROOT / "tests/stored/page-v1.json").read_text(encoding="utf-8"))
+    typed, pdf, article = saved
+    page = visit(bart_server)
+    # The database as that release made it, whatever the page does today.
+    page.driver.get(f"{bart_server.url}/static/example.txt")
+    page.driver.execute_async_script(
+        """const [saved, done] = arguments;
+        sessionStorage.clear();
+        indexedDB.deleteDatabase("gsum");
+        const opening = indexedDB.open("gsum", 1);
+        opening.onupgradeneeded = () => {
+          const store = opening.result.createObjectStore("work", { keyPath: "id" });
+          store.createIndex("used", "used");
+          for (const work of saved) store.put(work);
+        };
+        opening.onsuccess = () => done(opening.result.close());""",
+        saved,
+    )
+    page = Page(page.driver, bart_server.url, DESKTOP)
+    assert page.find("#text").get_property("value") == typed["typed"]
+    for work in (pdf, article):
+        page.press(work["name"])
+        page.expect(SENTENCE, *work["document"]["sentences"])
+        page.expect_part("#facts", "2 pages" if work is pdf else "words")
+        page.expect(CHOSEN, *(SENTENCES[number - 1] for number in work["highlight"]))
+        for name, text in work["wishes"].items():
+            assert page.find(f"#{name}").get_property("value") == text
+        earlier = page.find("#earlier").get_property("textContent")
+        for summary in work["summaries"]:
+            assert all(part in earlier for part in (summary["text"], *summary["notes"]))
+        page.press("Open another")
 
 
 def test_evidence_is_brought_into_view_on_a_late_page_of_a_long_pdf(visit, bart_server, tmp_path):

@@ -1,0 +1,57 @@
+"""Uses the page in Chromium, and prints what the browser then keeps. The text is model-written.
+
+PYTHONPATH=tests:tests/web python tests/stored/make_page_work.py > tests/stored/NAME.json
+"""
+
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from browsers import DESKTOP, Page, launch, until
+from reportlab.pdfgen.canvas import Canvas
+from toy_task import ROOT
+
+KEPT = "return import('./static/store.js').then(it => it.keptWork())"
+
+
+def await_summaries(page, count):
+    until(lambda: [len(work["summaries"]) for work in page.run(KEPT)][:1], [count])
+
+
+def use(page, folder):
+    page.paste((ROOT / "examples/article.txt").read_text(encoding="utf-8"))
+    await_summaries(page, 1)
+    for name, text in {"words": "40", "keywords": "otters, penguins", "avoid": "tax"}.items():
+        page.fill(name, text)
+    page.fill("focus", "Who is against the plan?")
+    page.touch(page.all("#sentences .sentence")[10])
+    page.expect_part("#answer .note", "penguins")
+
+    canvas = Canvas(str(folder / "ferry.pdf"))
+    for line in ("The ferry will stop running in November.", "A bus will take its place."):
+        canvas.drawString(72, 700, line)
+        canvas.showPage()
+    canvas.save()
+    page.open(folder / "ferry.pdf")
+    page.expect_part("#facts", "2 pages")
+    await_summaries(page, 1)
+
+    page.press("Open another")
+    page.fill("text", "Half a thought")
+    return until(lambda: page.run(KEPT), lambda kept: len(kept) == 3)
+
+
+serve = [sys.executable, "-m", "guided_fairseq", "serve", "--port", "0"]
+with (
+    tempfile.TemporaryDirectory() as folder,
+    subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as server,
+    launch("chromium", folder, sys.exit) as driver,
+):
+    try:
+        url = re.search(r"http://[\d.:]+", server.stdout.readline())[0]
+        print(json.dumps(use(Page(driver, url, DESKTOP), Path(folder)), indent=1))
+    finally:
+        server.kill()
