@@ -25,8 +25,8 @@ from guided_fairseq.metrics import score
 from guided_fairseq.summarizing.composing.composer import compose
 from guided_fairseq.summarizing.composing.outline import Outline
 from guided_fairseq.summarizing.options import DEFAULT_MODEL, Options
+from guided_fairseq.text.reported_speech import statements
 from guided_fairseq.text.sentences import split_sentences
-from guided_fairseq.text.transcripts import statements
 
 FLAN = "google/flan-t5-base"
 MODELS = ["google-t5/t5-small", FLAN, DEFAULT_MODEL]

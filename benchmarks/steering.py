@@ -11,7 +11,7 @@ from measuring import corpus_file, corpus_rows
 from systems import LENGTHS, decode, guidances, print_table, summarizing
 
 from guided_fairseq.checkpoints.starts import STEERING_STRENGTH
-from guided_fairseq.guidance.guide import KINDS
+from guided_fairseq.guidance import KINDS
 from guided_fairseq.runtime.formats import PRECISIONS
 from guided_fairseq.summarizing.steering import AUTOMATIC_SHARE
 from guided_fairseq.text.sentences import split_sentences

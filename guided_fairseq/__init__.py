@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 from guided_fairseq.errors import InputError
 
 if TYPE_CHECKING:
+    from guided_fairseq.document.document import Document
     from guided_fairseq.files.documents.reading import read_document
     from guided_fairseq.guidance.value import Guidance
     from guided_fairseq.summarizer import Summarizer
     from guided_fairseq.summarizing.evidence import Evidence, find_evidence
     from guided_fairseq.summarizing.summary import Candidate, Summary
     from guided_fairseq.summarizing.text_stream import TextStream
-    from guided_fairseq.text.document import Document
 
 __version__ = "0.2.0"
 __all__ = [
@@ -31,7 +31,7 @@ __all__ = [
 ]
 _HOMES = {
     "Candidate": "summarizing.summary",
-    "Document": "text.document",
+    "Document": "document.document",
     "Evidence": "summarizing.evidence",
     "Guidance": "guidance.value",
     "Summarizer": "summarizer",

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from guided_fairseq.cli.arguments import open_rows
+from guided_fairseq.document.document import Document
 from guided_fairseq.errors import InputError
 from guided_fairseq.files.document_set import document_paths, document_rows
 from guided_fairseq.files.documents.reading import read_document
 from guided_fairseq.files.input_file import STANDARD_INPUT, InputFile
 from guided_fairseq.files.row_file import RowFile
-from guided_fairseq.text.document import Document
 from guided_fairseq.text.rows import Row
 
 

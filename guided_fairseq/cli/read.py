@@ -6,8 +6,7 @@ import sys
 
 from guided_fairseq.cli.arguments import add_row_arguments
 from guided_fairseq.cli.inputs import add_input_argument, open_inputs
-from guided_fairseq.text.document import Document
-from guided_fairseq.text.sentences import split_sentences
+from guided_fairseq.document.document import as_document
 
 logger = logging.getLogger(__name__)
 
@@ -24,11 +23,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     for count, row in enumerate(open_inputs(args).rows):
-        lines = split_sentences(row.source)
-        if args.numbered:
-            lines = [f"{number}\t{line}" for number, line in enumerate(lines, 1)]
+        document = as_document(row.source)
+        lines = [
+            f"{sentence.number}\t" * args.numbered + sentence.text
+            for sentence in document.sentences
+        ]
         text = "\n" * bool(count) + "".join(f"{line}\n" for line in lines)
         sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
         sys.stdout.buffer.flush()
-        for gap in row.source.gaps if isinstance(row.source, Document) else ():
+        for gap in document.gaps:
             logger.warning("%s: %s.", row.place, gap)

@@ -4,10 +4,9 @@ import argparse
 import logging
 import sys
 from collections.abc import Iterable
-from dataclasses import asdict, fields
+from dataclasses import fields
 from itertools import islice, tee
 from pathlib import Path
-from typing import Any
 
 from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
@@ -20,21 +19,18 @@ from guided_fairseq.cli.arguments import (
 )
 from guided_fairseq.cli.guidance_arguments import add_guidance_arguments, guidance_options
 from guided_fairseq.cli.inputs import add_input_argument, open_inputs
+from guided_fairseq.cli.summary_rows import write_summary
 from guided_fairseq.errors import InputError
-from guided_fairseq.files.guidance_fields import kind_fields
 from guided_fairseq.files.job_keys import job_key, release_key
-from guided_fairseq.files.notes_field import NOTES, place_for_notes
 from guided_fairseq.files.option_fields import field_list, field_number, field_text
 from guided_fairseq.files.row_writer import RowWriter
 from guided_fairseq.guidance import Guide
 from guided_fairseq.guidance.value import RETRIEVED, Guidance
 from guided_fairseq.messages import as_flag
 from guided_fairseq.summarizing.options import Options
-from guided_fairseq.summarizing.summary import Summary
 from guided_fairseq.summarizing.wishes import Wishes
 from guided_fairseq.text.lists import split_list
 from guided_fairseq.text.rows import Row
-from guided_fairseq.text.sentences import split_sentences
 
 logger = logging.getLogger(__name__)
 
@@ -135,27 +131,6 @@ def _job(args: argparse.Namespace, guide: Guide | None) -> dict:
     return flags | {"saved": saved, "auto": guide and guide.settings, "release": release_key()}
 
 
-def _write(writer: RowWriter, row: Row, summary: Summary, args: argparse.Namespace) -> None:
-    if not writer.keeps_fields:
-        for note in summary.notes:
-            logger.warning("%s: %s", row.place, note)
-        writer.write(row, summary.text)
-        return
-    more: dict[str, Any] = {}
-    if args.auto and writer.writes_json:
-        found = row.guidance or ""
-        more |= {"guidance": found} | kind_fields(found, row.guidance_kinds)
-    if args.all_candidates:
-        more["candidates"] = list(map(asdict, summary.candidates))
-    if args.evidence:
-        more["evidence"] = [each.as_json() for each in summary.evidence]
-    row, name = place_for_notes(row) if writer.writes_json else (row, NOTES)
-    if summary.notes:
-        more[name] = summary.notes
-    between = "\n" if writer.writes_json else " "
-    writer.write(row, between.join(split_sentences(summary.text)), **more)
-
-
 def run(args: argparse.Namespace) -> None:
     args.candidates |= args.all_candidates
     _check_flags(args)
@@ -207,4 +182,4 @@ def run(args: argparse.Namespace) -> None:
             for summary, row in zip(summaries, to_write, strict=True):
                 if names_files:
                     bar.write(f"{row.id}:")
-                _write(writer, row, summary, args)
+                write_summary(writer, row, summary, args)

@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from guided_fairseq.document.document import Document
 from guided_fairseq.errors import InputError
 from guided_fairseq.files import records
 from guided_fairseq.files.delimited import delimited_records, split_line
@@ -17,7 +18,6 @@ from guided_fairseq.files.input_file import InputFile, file_format
 from guided_fairseq.files.source_column import SAMPLE, check_source_column
 from guided_fairseq.files.workbook import workbook_records
 from guided_fairseq.messages import Message
-from guided_fairseq.text.document import Document
 from guided_fairseq.text.rows import Row
 
 logger = logging.getLogger(__name__)

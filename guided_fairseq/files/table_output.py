@@ -12,10 +12,10 @@ from typing import IO, Any
 
 import regex
 
+from guided_fairseq.document.document import Document
 from guided_fairseq.errors import InputError
 from guided_fairseq.files.notes_field import NOTES, OTHER_NOTES, SUBJECT
 from guided_fairseq.files.row_file import RowFile
-from guided_fairseq.text.document import Document
 from guided_fairseq.text.rows import Row
 
 _MOST_CHARACTERS, _MOST_ROWS, _MOST_COLUMNS = 32_767, 1_048_575, 16_380  # Excel's own

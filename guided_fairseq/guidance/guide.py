@@ -20,13 +20,10 @@ from guided_fairseq.guidance.options import TAGGERS, GuideOptions
 from guided_fairseq.guidance.plugins import Plugged, installed_signals, load_signal
 from guided_fairseq.guidance.predicted import Predicted, models_by_kind
 from guided_fairseq.guidance.signals import Signal
-from guided_fairseq.guidance.value import CUSTOM, KEYWORDS, RELATIONS, RETRIEVED, SENTENCES
+from guided_fairseq.guidance.value import CUSTOM, KINDS
 from guided_fairseq.text.rows import Row
 
 logger = logging.getLogger(__name__)
-
-# Each is a module of this package, with a `Signal` of the same name, capitalized.
-KINDS = (SENTENCES, KEYWORDS, RELATIONS, RETRIEVED)
 
 _BATCH_ROWS = 64
 _BATCH_CHARACTERS = 100_000

@@ -10,6 +10,8 @@ from guided_fairseq.text.lists import split_list
 from guided_fairseq.text.rows import Row
 
 SENTENCES, KEYWORDS, RELATIONS, RETRIEVED = "sentences", "keywords", "relations", "retrieved"
+# Each is a module of this package, with a `Signal` of the same name, capitalized.
+KINDS = (SENTENCES, KEYWORDS, RELATIONS, RETRIEVED)
 TEXT = "text"
 # Begins the kind of a user's own signal. It is only a label, so reading one imports nothing.
 CUSTOM = "custom:"
@@ -83,7 +85,5 @@ class Guidance:
 
 
 def _check_kind(kind: str, giver: str = "The call") -> None:
-    from guided_fairseq.guidance.guide import KINDS  # late, since it imports this module
-
     if kind not in (*KINDS, TEXT, GIVEN) and not str(kind).startswith(CUSTOM):
         raise InputError(f"{giver} names the kind {kind!r}. Use {', '.join(KINDS)} or {TEXT}.")

@@ -1,15 +1,18 @@
 """Hides what is to be avoided, which the model then cannot copy."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 import regex
 
+from guided_fairseq.document.blocks import text_of
+from guided_fairseq.document.document import Document, as_document
 from guided_fairseq.guidance.value import KEYWORDS, Guidance, Item
 from guided_fairseq.summarizing.references import leans_back
-from guided_fairseq.text.document import Document, files_of
 from guided_fairseq.text.inflections import base_form
+from guided_fairseq.text.reported_speech import turns
 from guided_fairseq.text.sentences import split_sentences
-from guided_fairseq.text.transcripts import is_transcript, turns
+from guided_fairseq.text.transcripts import is_transcript
 from guided_fairseq.text.words import words
 
 _CAPITALIZED = regex.compile(r"\b\p{Lu}\p{Ll}+\b")
@@ -29,8 +32,9 @@ class Avoided:
         """Less the sentences that hold one of the phrases, and those that lean back on them."""
         if not (self._phrases and self._is_in(text)):
             return text
-        if isinstance(text, Document) and files_of(text):
-            return Document.together((name, self.out_of_text(own)) for name, own in text.by_file())
+        if isinstance(text, Document) and as_document(text).files:
+            files = groupby(text.sentences, lambda sentence: sentence.block.file or "")
+            return Document.together((name, self.out_of_text(text_of(own))) for name, own in files)
         if is_transcript(text):
             return "\n".join(filter(None, (self._out_of_turn(*turn) for turn in turns(text))))
         kept, is_hidden = [], False

@@ -9,8 +9,8 @@ from itertools import groupby, pairwise
 
 import regex
 
+from guided_fairseq.document.document import as_document
 from guided_fairseq.guidance.terms import STOP_WORDS
-from guided_fairseq.text.document import Document
 from guided_fairseq.text.numbers import Token, numbers, plain_value, tokenize
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.text.words import normalize
@@ -50,8 +50,11 @@ class Evidence:
 def find_evidence(document: str, summary: str) -> list[Evidence]:
     """One item for each sentence of `summary`. It compares words, not meanings."""
     source = _Source(document)
-    origins = document.sentence_origins() if isinstance(document, Document) else []
-    has_pages, has_files = any(each.page for each in origins), any(each.file for each in origins)
+    origins = as_document(document).sentences
+    has_pages, has_files = (
+        any(each.page for each in origins),
+        any(each.block.file for each in origins),
+    )
     found = []
     for sentence in split_sentences(summary):
         tokens = tokenize(sentence)
@@ -61,7 +64,7 @@ def find_evidence(document: str, summary: str) -> list[Evidence]:
         unsupported = dict.fromkeys(sentence[start:end] for start, end in spans)
         sources = source.sentences_for(tokens)
         pages = [origins[number - 1].page for number in sources] if has_pages else None
-        files = [origins[number - 1].file for number in sources] if has_files else None
+        files = [origins[number - 1].block.file for number in sources] if has_files else None
         found.append(Evidence(sentence, sources, list(unsupported), pages=pages, files=files))
     return found
 

@@ -9,6 +9,7 @@ from itertools import islice
 import regex
 
 from guided_fairseq.decoding.batching import Request
+from guided_fairseq.document.document import Document
 from guided_fairseq.files.notes_field import SUBJECT
 from guided_fairseq.messages import Spelling, as_keyword
 from guided_fairseq.summarizing.avoiding import Avoided
@@ -35,7 +36,6 @@ from guided_fairseq.summarizing.summary import Candidate, Summary
 from guided_fairseq.summarizing.text_stream import TextStream
 from guided_fairseq.summarizing.unreadable import why_unreadable
 from guided_fairseq.summarizing.wishes import Wishes
-from guided_fairseq.text.document import Document
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.text.wrapping import unwrap
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
+from guided_fairseq.document.document import as_document
 from guided_fairseq.errors import InputError
 from guided_fairseq.guidance.value import GIVEN, KEYWORDS, SENTENCES, Guidance
 from guided_fairseq.messages import Message
-from guided_fairseq.text.document import files_of
 from guided_fairseq.text.lists import split_list
 from guided_fairseq.text.sentences import split_sentences
 
@@ -63,7 +63,7 @@ class Wishes:
 
     @property
     def files(self) -> list[str]:
-        return files_of(self.document)
+        return as_document(self.document).files
 
     @property
     def is_composed(self) -> bool:

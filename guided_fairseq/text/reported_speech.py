@@ -1,8 +1,13 @@
 """Turns what someone said in a meeting into a sentence that names them."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import regex
 
-from guided_fairseq.text.transcripts import Statement
+from guided_fairseq.text.speech import tidied, without_fillers
+from guided_fairseq.text.transcripts import labelled
+from guided_fairseq.text.words import words
 
 _FEWEST_WORDS, _MOST_WORDS = 6, 45
 _OPINION = regex.compile(
@@ -68,6 +73,36 @@ _CLAUSE = regex.compile(
     r"(?i)(?:an?|all|he|if|in|it|its|maybe|most|one|our|people|perhaps|she|some|that|the|their"
     r"|there|these|they|this|those|we|when)\b"
 )
+
+
+# A turn of no more words than this only shows that someone is listening.
+_LONGEST_MURMUR = 2
+
+
+class Statement(NamedTuple):
+    speaker: str
+    text: str
+
+
+def turns(document: str) -> Iterator[Statement]:
+    """Each line with its speaker, which is "" before the first label."""
+    speaker = ""
+    for line in document.split("\n"):
+        speaker, said = labelled(line) or (speaker, line.strip())
+        if said:
+            yield Statement(speaker, said)
+
+
+def statements(document: str) -> list[Statement]:
+    """The sentences in order, tidied. One goes on over a listener's "mm-hmm"."""
+    joined: list[tuple[str, list[str]]] = []
+    for speaker, said in turns(document):
+        said = without_fillers(said)
+        if joined and joined[-1][0] == speaker:
+            joined[-1][1].append(said)
+        elif speaker and len(words(said)) > _LONGEST_MURMUR:
+            joined.append((speaker, [said]))
+    return [Statement(speaker, each) for speaker, said in joined for each in tidied(" ".join(said))]
 
 
 def short_name(speaker: str) -> str:

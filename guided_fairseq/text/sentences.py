@@ -1,6 +1,7 @@
 """Splits a text into the sentences that `--highlight` counts, in linear time."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
 import regex
 
@@ -62,19 +63,24 @@ _LONGEST_ABBREVIATION = 24
 
 def split_sentences(text: str) -> list[str]:
     """The sentences in order. A line break ends one, unless the line was only wrapped."""
+    return [sentence for paragraph in split_paragraphs(text) for sentence in paragraph]
+
+
+def split_paragraphs(text: str) -> list[list[str]]:
+    """The sentences that start on each line, once wrapped lines are joined."""
     cased, has_danda = bool(_CAPITAL.search(text)), bool(_DANDA.search(text))
-    sentences: list[list[str]] = [[]]
+    sentences: list[tuple[int, list[str]]] = []  # each with the number of its line
     has_words = False
-    for line in unwrap(text).split("\n"):
-        for piece in _pieces(" ".join(line.split()), cased, has_danda):
+    for number, line in enumerate(unwrap(text).split("\n")):
+        for piece in filter(None, _pieces(" ".join(line.split()), cased, has_danda)):
             # A stray quotation mark or a row of stars is no sentence: it joins its neighbour.
-            if _LETTER_OR_DIGIT.search(piece):
-                if has_words:
-                    sentences.append([])
-                has_words = True
-            if piece:
-                sentences[-1].append(piece)
-    return [" ".join(pieces) for pieces in sentences if pieces]
+            is_said = bool(_LETTER_OR_DIGIT.search(piece))
+            if not sentences or (is_said and has_words):
+                sentences.append((number, []))
+            sentences[-1][1].append(piece)
+            has_words |= is_said
+    lines = groupby(sentences, lambda sentence: sentence[0])
+    return [[" ".join(pieces) for _, pieces in own] for _, own in lines]
 
 
 def sentence_starts(text: str, sentences: list[str]) -> list[int]:

@@ -24,7 +24,7 @@ def read(file: InputFile, max_characters: int) -> dict[str, object]:
     return {
         "document": document,
         **split(document),
-        "pages": [origin.page for origin in document.sentence_origins()],
+        "pages": [sentence.page for sentence in document.sentences if sentence.page],
         "notes": [f"Could not read all of {file}: {gap}." for gap in document.gaps],
     }
 

@@ -1,21 +1,14 @@
 """A document as the page shows it: the library's own sentences, in their paragraphs."""
 
-from guided_fairseq.text.sentences import sentence_starts, split_sentences
-from guided_fairseq.text.wrapping import unwrap
+from itertools import groupby
+
+from guided_fairseq.document.document import as_document
 
 
-def split(document: str) -> dict[str, list]:
-    sentences, text = split_sentences(document), unwrap(document)
-    starts = sentence_starts(text, sentences)
+def split(text: str) -> dict[str, list]:
+    sentences = as_document(text).sentences
+    blocks = groupby(sentences, lambda sentence: sentence.block)
     return {
-        "sentences": sentences,
-        "paragraph_starts": [
-            number
-            for number, (before, at) in enumerate(zip([0, *starts], starts, strict=False), 1)
-            if number == 1 or _opens_a_line(text[before:at])
-        ],
+        "sentences": [sentence.text for sentence in sentences],
+        "paragraph_starts": [next(own).number for _, own in blocks],
     }
-
-
-def _opens_a_line(before: str) -> bool:
-    return "\n" in before[len(before.rstrip()) :]

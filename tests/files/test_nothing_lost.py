@@ -95,7 +95,7 @@ def test_a_narrow_justified_column_is_no_table(read):
 def test_a_footnote_waits_for_the_end_of_the_sentence(read):
     text = read("a.pdf", drawn([*body(LINES[:2]), (70, 8, "See the minutes.")], body(LINES[2:])))
     assert split_sentences(text) == [LONG, "See the minutes."]
-    assert [origin.page for origin in text.sentence_origins()] == [1, 1]
+    assert [sentence.page for sentence in text.sentences] == [1, 1]
 
 
 def test_a_watermark_is_left_out(read):

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from guided_fairseq.text.reported_speech import reported
-from guided_fairseq.text.transcripts import Statement, is_transcript, statements
+from guided_fairseq.text.reported_speech import Statement, reported, statements
+from guided_fairseq.text.transcripts import is_transcript
 from guided_fairseq.text.words import words
 
 MEETING = "Ann: We open in May.\nBob: I agree with that.\nAnn: Thank you all.\nBob: We are done."

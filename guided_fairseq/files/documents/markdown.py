@@ -4,10 +4,10 @@ import regex
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from guided_fairseq.document.document import Document
 from guided_fairseq.errors import InputError
 from guided_fairseq.files.documents.blocks import parse, text_of
 from guided_fairseq.files.input_file import InputFile
-from guided_fairseq.text.document import Document
 
 # Unlike prose between two rules, it holds only fields, their items and comments.
 _FRONT_MATTER = regex.compile(

@@ -7,13 +7,13 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 import regex
 
+from guided_fairseq.document.document import Document
 from guided_fairseq.errors import InputError
 from guided_fairseq.files.documents.pdf_layout import Page, paragraphs
 from guided_fairseq.files.documents.pdf_lines import page_of
 from guided_fairseq.files.documents.pdf_margins import without_margins
 from guided_fairseq.files.input_file import MAX_ROW_BYTES, InputFile
 from guided_fairseq.files.office import whole_bytes
-from guided_fairseq.text.document import Document
 from guided_fairseq.text.words import one_line
 
 MAX_PAGES = 3000

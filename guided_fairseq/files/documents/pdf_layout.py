@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import regex
 
-from guided_fairseq.text.document import Origin
+from guided_fairseq.document.blocks import Origin
 from guided_fairseq.text.hyphens import Hyphenation, ends_broken
 from guided_fairseq.text.typography import RAISED
 

@@ -4,10 +4,10 @@ import importlib
 import warnings
 from pathlib import Path
 
+from guided_fairseq.document.document import Document
 from guided_fairseq.errors import InputError
 from guided_fairseq.files.formats import DOCUMENTS, LINES, TEXT, format_of
 from guided_fairseq.files.input_file import MAX_ROW_BYTES, InputFile
-from guided_fairseq.text.document import Document
 
 # Each is imported when it is needed, since its library takes a while.
 _READERS = {

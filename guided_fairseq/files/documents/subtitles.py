@@ -8,9 +8,9 @@ import regex
 import webvtt
 from webvtt.errors import MalformedCaptionError, MalformedFileError
 
+from guided_fairseq.document.document import Document
 from guided_fairseq.errors import InputError
 from guided_fairseq.files.input_file import InputFile
-from guided_fairseq.text.document import Document
 from guided_fairseq.text.stopwords import stop_words
 from guided_fairseq.text.transcripts import labelled
 from guided_fairseq.text.words import one_line

@@ -7,10 +7,10 @@ from itertools import pairwise
 import lxml.etree
 import trafilatura
 
+from guided_fairseq.document.document import Document
 from guided_fairseq.errors import InputError
 from guided_fairseq.files.documents.blocks import parse, text_of
 from guided_fairseq.files.input_file import InputFile
-from guided_fairseq.text.document import Document
 
 MAX_PAGE_BYTES = 64 * 2**20  # a page that was saved whole has its pictures inside
 _AS_HTML = {"head": "h2", "item": "li", "list": "ul", "quote": "blockquote", "lb": "br"}

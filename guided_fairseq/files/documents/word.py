@@ -6,11 +6,11 @@ import zipfile
 import lxml.etree
 import mammoth
 
+from guided_fairseq.document.document import Document
 from guided_fairseq.errors import InputError
 from guided_fairseq.files.documents.blocks import parse, text_of
 from guided_fairseq.files.input_file import InputFile
 from guided_fairseq.files.office import office_archive
-from guided_fairseq.text.document import Document
 
 MAX_UNPACKED_BYTES = 64 * 2**20
 # The marks of footnotes, and the links of a table of contents.

@@ -81,8 +81,6 @@ def _add(root: Path, model: object, convert: Convert) -> Converted:
     models = sorted(root.glob("[!.]*-*"), key=lambda folder: -folder.stat().st_mtime)
     for folder in drafts + models[_MODELS_KEPT - 1 :]:
         shutil.rmtree(folder, ignore_errors=True)
-    for file in root.glob("*.safetensors"):  # of version 0.1
-        file.unlink()
     from guided_fairseq.runtime.int8.products import probe
 
     folder = root / f"{_key(model)}-{top_weight_level(probe())}"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from guided_fairseq.document.document import as_document
 from guided_fairseq.summarizing.composing.blocks import gather
 from guided_fairseq.summarizing.composing.choosing import choose
 from guided_fairseq.summarizing.composing.length import Length
@@ -13,7 +14,6 @@ from guided_fairseq.summarizing.notes import Note
 from guided_fairseq.summarizing.options import Options
 from guided_fairseq.summarizing.steering import Steering
 from guided_fairseq.summarizing.wishes import Wishes
-from guided_fairseq.text.document import files_of
 from guided_fairseq.text.transcripts import is_transcript
 from guided_fairseq.text.words import one_line
 
@@ -94,6 +94,9 @@ def compose(
 def _files_left_out(outline: Outline, places: Sequence[int]) -> list[Note]:
     if outline.turns is None:
         return []
-    files, used = len(files_of(outline.text)), len({outline.turns[place] for place in places})
+    files, used = (
+        len(as_document(outline.text).files),
+        len({outline.turns[place] for place in places}),
+    )
     template = "The summary of {} draws on {} of its {} files. Raise {words} to reach more."
     return [Note(template, (used, files))] if used < files else []

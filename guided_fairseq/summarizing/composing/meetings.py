@@ -13,8 +13,7 @@ from guided_fairseq.summarizing.composing.outline import Outline
 from guided_fairseq.summarizing.evidence import find_evidence
 from guided_fairseq.summarizing.meaning import Meaning
 from guided_fairseq.text.inflections import is_english
-from guided_fairseq.text.reported_speech import reported, short_name
-from guided_fairseq.text.transcripts import statements
+from guided_fairseq.text.reported_speech import reported, short_name, statements
 from guided_fairseq.text.words import words
 
 # Chosen on the first half of QMSum's meetings; see docs/gains.md.

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from guided_fairseq.document.document import as_document
 from guided_fairseq.guidance.salience import centralities, term_spread
 from guided_fairseq.summarizing import focus
 from guided_fairseq.summarizing.composing.length import Length
@@ -16,7 +17,6 @@ from guided_fairseq.summarizing.meaning import Meaning
 from guided_fairseq.summarizing.notes import Note
 from guided_fairseq.summarizing.quoting import quotes_of
 from guided_fairseq.summarizing.references import leans_back
-from guided_fairseq.text.document import files_of
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.text.words import words
 
@@ -72,7 +72,7 @@ def outline_of(text: str, asked: str, guidance: str, length: Length, meaning: Me
     texts = list(map(words, sentences))
     central = _central(texts)
     sections, places = sections_of(text, sentences, length.aim), np.arange(len(sentences))
-    is_several = bool(files_of(text))
+    is_several = bool(as_document(text).files)
     if is_several and sections is not None:  # each file has a start and a subject of its own
         places -= sections.searchsorted(sections)
         ends = [*np.flatnonzero(places == 0), len(texts)]

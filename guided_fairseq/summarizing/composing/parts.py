@@ -6,6 +6,7 @@ from itertools import chain
 import numpy as np
 
 from guided_fairseq.decoding.batching import Lengths
+from guided_fairseq.document.document import as_document
 from guided_fairseq.guidance.value import GIVEN, SENTENCES, Guidance
 from guided_fairseq.summarizing.composing.length import TOKENS_A_WORD
 from guided_fairseq.summarizing.composing.outline import Outline
@@ -14,7 +15,6 @@ from guided_fairseq.summarizing.model import Model
 from guided_fairseq.summarizing.passages import choose_passages
 from guided_fairseq.summarizing.requests import Part
 from guided_fairseq.summarizing.steering import Steering
-from guided_fairseq.text.document import files_of
 from guided_fairseq.text.wrapping import unwrap
 
 # A news model that is made to write more than this in one go starts to invent.
@@ -69,7 +69,7 @@ def parts_of(outline: Outline, steering: Steering, model: Model) -> list[Part]:
 def _groups(places: np.ndarray, count: int, outline: Outline) -> list[list[int]]:
     """No search sees two files, so that none can give one's facts to the other's names."""
     runs = [places]
-    if files_of(outline.text) and outline.sections is not None and len(places):
+    if as_document(outline.text).files and outline.sections is not None and len(places):
         runs = np.split(places, np.flatnonzero(np.diff(outline.sections[places])) + 1)
     groups = (
         np.array_split(run, max(1, round(count * len(run) / max(1, len(places))))) for run in runs

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import regex
 
-from guided_fairseq.text.document import Document, files_of
+from guided_fairseq.document.document import Document, as_document
 
 # About two windows of a news model. A shorter text is a story, whose start says the most.
 LONG_DOCUMENT = 1600  # words
@@ -24,8 +24,8 @@ _POINTS_AWAY = regex.compile(r"(?i)\[ ?\d|\bet al\b|\b(?:figure|fig|table|append
 
 def sections_of(text: str, sentences: Sequence[str], aim: int) -> np.ndarray | None:
     """Each sentence's section, or None for a text that is one story. Each file is a section."""
-    if isinstance(text, Document) and files_of(text):
-        files = np.array([origin.file for origin in text.sentence_origins()])
+    if isinstance(text, Document) and as_document(text).files:
+        files = np.array([each.block.file for each in text.sentences])
         return np.concatenate([[0], (files[1:] != files[:-1]).cumsum()])
     ends = np.cumsum([len(each.split()) for each in sentences])
     if ends[-1] < LONG_DOCUMENT:

@@ -1,0 +1,1 @@
+"""A document, split once into blocks and sentences."""
