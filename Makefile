@@ -1,14 +1,9 @@
 PYTHON ?= python3
-EXTRAS = relations corenlp search meteor plots faithfulness dev
+EXTRAS = relations,corenlp,search,meteor,plots,faithfulness,dev
 BIN = .venv/bin
 PIP = $(BIN)/python -m pip install --constraint constraints.txt
 # Most tests wait on one core, so each core takes its own.
 PYTEST = OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
-# What pyproject.toml requires, with the extras named next, but for fairseq, which must be compiled.
-ALL_BUT_FAIRSEQ = $(BIN)/python -c 'import sys, tomllib; \
-	project = tomllib.load(open("pyproject.toml", "rb"))["project"]; \
-	extras = [project["optional-dependencies"][name] for name in sys.argv[1:]]; \
-	print(*(need for need in sum(extras, project["dependencies"]) if "fairseq" not in need), sep="\n")'
 
 .PHONY: demo test test-slow install lint
 
@@ -33,14 +28,12 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/summarizes: pyproject.toml constraints.txt | $(BIN)/python
-	$(ALL_BUT_FAIRSEQ) > .venv/requirements.txt
-	$(PIP) --requirement .venv/requirements.txt cython setuptools wheel
-	$(PIP) --no-build-isolation --no-deps --editable .
+	$(PIP) cython setuptools wheel
+	$(PIP) --no-build-isolation --editable .
 	touch $@
 
 .venv/extras: .venv/summarizes
-	$(ALL_BUT_FAIRSEQ) $(EXTRAS) > .venv/extras.txt
-	$(PIP) --requirement .venv/extras.txt
+	$(PIP) --no-build-isolation --editable ".[$(EXTRAS)]"
 	touch $@
 
 # An isolated build would fetch a second torch, and CUDA_HOME would turn on extensions that we do
@@ -53,6 +46,6 @@ $(BIN)/python:
 # The link is for --user-dir, which looks beside fairseq from other folders.
 .venv/installed: .venv/summarizes
 	$(MAKE) --jobs 2 .venv/compiled .venv/extras
-	$(PIP) --no-build-isolation --find-links .venv/wheels --editable .
+	$(PIP) --no-build-isolation --find-links .venv/wheels --editable ".[train]"
 	ln -sfn "$(CURDIR)/guided_fairseq" "$$($(BIN)/python -c 'import site; print(*site.getsitepackages()[:1])')/guided_fairseq"
 	touch $@

@@ -19,7 +19,7 @@ fail() {
 [[ $GPUS =~ ^[1-9][0-9]*$ ]] || fail "GPUS must be a whole number of 1 or more, not $GPUS."
 
 command -v fairseq-train >/dev/null ||
-    fail "training needs fairseq. With a C++ compiler, run: pip install $REPO"
+    fail "training needs fairseq. With a C++ compiler, run: pip install \"${REPO}[train]\""
 
 # Every training logs to TensorBoard. That changes no result, so it is not among a stage's options.
 LOGGING=(--tensorboard-logdir "$WORK/tensorboard")

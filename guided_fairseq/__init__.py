@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from guided_fairseq.summarizing.summary import Candidate, Summary
     from guided_fairseq.summarizing.text_stream import TextStream
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Candidate",
     "Document",

@@ -29,7 +29,7 @@ from guided_fairseq.text.vocabularies import SentencePieces, Words
 logger = logging.getLogger(__name__)
 
 EXAMPLE = "gsum prepare --train train.csv --valid valid.csv --guidance keywords --output data-bin"
-_INSTALL_FAIRSEQ = "pip install fairseq-fixed==0.12.3.1 (which needs a C++ compiler)"
+_INSTALL_FAIRSEQ = 'pip install ".[train]" (in a clone, with a C++ compiler)'
 _MODES = ("oracle", "auto")
 _ROWS_TO_TELL_A_KIND = 1_000
 _LEARNED: dict[str, type[SentencePieces | Words]] = {

@@ -24,7 +24,7 @@ def python(command, tmp_path_factory):
 
 def from_a_wheel(command, source):
     command("python", "-m", "build", "--wheel", source)
-    return next(source.glob("dist/*.whl"))
+    return next(source.glob("dist/*.whl")).as_uri()
 
 
 def from_git(command, source):
@@ -42,7 +42,7 @@ def copy_of_the_project(folder):
 def test_the_documented_install_summarizes_with_no_compiler(python, command, tmp_path):
     source, gsum = copy_of_the_project(tmp_path), python.with_name("gsum")
     page = (ROOT / "docs/install.md").read_text(encoding="utf-8")
-    target = re.search(r"(?m)^pip install (\S+summarize-only)", page)[1]
+    target = re.search(r"(?m)^pip install (\S+)", page)[1]
     bare = {"PATH": str(python.parent), "CC": "/no/compiler", "CXX": "/no/compiler"}
     command(python, "-m", "pip", "install", "--no-compile", target, cwd=source, env=bare)
     package = source / "guided_fairseq"
@@ -55,18 +55,16 @@ def test_the_documented_install_summarizes_with_no_compiler(python, command, tmp
     assert "otters" in command(gsum, "summarize", *steered, cwd=tmp_path, env=bare).stdout
     splits = ["--train", "a.csv", "--valid", "a.csv", "--output", "bin"]
     error = command(gsum, "prepare", *splits, cwd=tmp_path, env=bare, status=2).stderr
-    pin = re.search(r"pip install (fairseq\S+)", error)[1]
-    assert f'"{pin}"' in (ROOT / "pyproject.toml").read_text()
+    assert 'pip install ".[train]"' in error
 
 
 @pytest.mark.parametrize("package", [from_a_wheel, from_git])
-def test_the_commands_work_in_a_new_environment(toy, python, command, tmp_path, package):
+def test_a_plain_install_works_outside_the_checkout(toy, python, command, tmp_path, package):
     source = copy_of_the_project(tmp_path)
     command(python, "-m", "pip", "uninstall", "--yes", "guided-fairseq", cwd=tmp_path)
-    # `make install` left fairseq's wheel there, which saves compiling the same version again.
-    quickly = ["--no-compile", "--find-links", Path(sys.prefix, "wheels")]
-    command(python, "-m", "pip", "install", *quickly, package(command, source), cwd=tmp_path)
+    command(python, "-m", "pip", "install", "--no-compile", package(command, source), cwd=tmp_path)
     shutil.rmtree(source)
+    command(python, "-c", "import fairseq", cwd=tmp_path, status=1)
 
     gsum = python.with_name("gsum")
     article = shutil.copy(ROOT / "examples/article.txt", tmp_path)
@@ -79,9 +77,6 @@ def test_the_commands_work_in_a_new_environment(toy, python, command, tmp_path, 
     assert "পানিবন্দি" in command(*headline, cwd=tmp_path, env=offline).stdout
 
     model, text = ["--model", toy.checkpoint], "cat dog owl pig ram rat"
-    flags = [toy.bin, *PLUGIN, *TINY, "--max-update", 2, "--num-workers", 0]
-    command(python, "-m", "fairseq_cli.train", *flags, cwd=tmp_path)
-    assert (tmp_path / "checkpoints/checkpoint_last.pt").exists()
 
     serve = [gsum, "serve", *model, "--port", "0"]
     with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True, cwd=tmp_path) as server:
@@ -89,7 +84,17 @@ def test_the_commands_work_in_a_new_environment(toy, python, command, tmp_path, 
             url = re.search(r"http://[\d.:]+", server.stdout.readline())[0]
             with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
                 assert client.get("/").is_success and client.get("/static/page.js").is_success
-                reply = client.post("/api/summarize", json={"document": text, "keywords": ["owl"]})
+                asked = {"document": text, "keywords": ["owl"], "raw": True}
+                reply = client.post("/api/summarize", json=asked)
                 assert reply.json()["summary"] == "cat owl"
         finally:
             server.kill()
+
+
+def test_the_extra_adds_training(toy, python, command, tmp_path):
+    # `make install` left fairseq's wheel there, which saves compiling the same version again.
+    quickly = ["--no-compile", "--find-links", Path(sys.prefix, "wheels")]
+    command(python, "-m", "pip", "install", *quickly, ".[train]", cwd=copy_of_the_project(tmp_path))
+    flags = [toy.bin, *PLUGIN, *TINY, "--max-update", 2, "--num-workers", 0]
+    command(python, "-m", "fairseq_cli.train", *flags, cwd=tmp_path)
+    assert (tmp_path / "checkpoints/checkpoint_last.pt").exists()
