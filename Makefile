@@ -8,7 +8,7 @@ PYTEST = OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxproc
 .PHONY: demo test test-slow install lint
 
 demo: .venv/summarizes
-	@$(BIN)/python examples/demo.py
+	@$(BIN)/python examples/demo.py $(if $(ARTICLE),"$(ARTICLE)")
 
 test: .venv/installed
 	$(PYTEST) --dist loadfile

@@ -1,4 +1,4 @@
-"""Guided `gsum summarize` against unguided CTranslate2 int8: speed, start and memory.
+"""Guided `gsum summarize --raw` against unguided CTranslate2 int8: speed, start and memory.
 
 pip install ".[benchmarks]" && GSUM_DATA=... python benchmarks/cpu.py WORK
 
@@ -29,11 +29,12 @@ from tabulate import tabulate
 from guided_fairseq import Summarizer
 from guided_fairseq.checkpoints.hub import read_tokenizer
 from guided_fairseq.guidance import Guide
+from guided_fairseq.inference import DEFAULT_MODEL
 from guided_fairseq.nn.transformer import PRESETS
 from guided_fairseq.runtime.machine import usable_cores
-from guided_fairseq.summarizing.options import DEFAULT_MODEL
 from guided_fairseq.text.rows import Row
 
+FLAGS = ["--raw", "--precision", "int8", "--device", "cpu"]
 PEER = Path(__file__).with_name("peer.py")
 
 
@@ -57,7 +58,7 @@ def saved(rows: Sequence[Row], work: Path) -> Path:
 
 
 def ours(rows: Sequence[Row], work: Path) -> Run:
-    return run("-m", "guided_fairseq", "summarize", saved(rows, work), "--device", "cpu")
+    return run("-m", "guided_fairseq", "summarize", saved(rows, work), *FLAGS)
 
 
 def theirs(rows: Sequence[Row], work: Path, workers: int, batch: int) -> Run:
@@ -109,7 +110,7 @@ def main() -> None:
         run("-m", "ctranslate2.converters.transformers", *flags, "--output_dir", work / "peer")
     rows = list(Guide("sentences").annotate(corpus_rows("cnn/test", args.rows)))
     ours(rows[:1], work)  # which converts the model, once
-    model = Summarizer.from_pretrained(device="cpu")
+    model = Summarizer.from_pretrained(precision="int8", device="cpu")
     names = [f"{len(rows)} articles (s)", "Steering again (s)", "A cold start (s)", "Peak GiB"]
     pairs: dict[str, list[tuple[float, float]]] = {name: [] for name in names}
     for _ in range(args.rounds):
@@ -118,8 +119,8 @@ def main() -> None:
         pairs[names[3]].append((many.peak, peer.peak))
         for row in rows[: args.few]:
             cold, alone = ours([row], work), theirs([row], work, 1, 1)
-            model.summarize(row.source, highlight=[1])
-            again = seconds(lambda: model.summarize(row.source, guidance=row.guidance))  # noqa: B023
+            model.summarize(row.source, highlight=[1], raw=True)
+            again = seconds(lambda: model.summarize(row.source, guidance=row.guidance, raw=True))  # noqa: B023
             pairs[names[1]].append((again, float(alone.lines[-1])))
             pairs[names[2]].append((cold.seconds, alone.seconds))
     table = []

@@ -30,8 +30,8 @@ from tabulate import tabulate
 
 from guided_fairseq import Summarizer
 from guided_fairseq.guidance import Guide
+from guided_fairseq.inference import DEFAULT_MODEL
 from guided_fairseq.runtime.allocator import keep_freed_memory
-from guided_fairseq.summarizing.options import DEFAULT_MODEL
 
 Rows = list[dict[str, str]]
 Summarize = Callable[[Rows], list[str]]
@@ -46,7 +46,7 @@ def ours(job: dict, precision: str, guided: bool = True, compile: bool = False) 
         # A first word of its own, so that no document is still encoded from an earlier call.
         sources = [f"w{next(calls)} {row['source']}" for row in rows]
         guidance = [row["guidance"] * guided for row in rows]
-        return model.summarize(sources, guidance=guidance)
+        return model.summarize(sources, guidance=guidance, raw=True)
 
     return summarize
 

@@ -15,7 +15,7 @@ import spacy
 from measuring import corpus_rows
 from tabulate import tabulate
 
-from guided_fairseq.summarizing.evidence import Evidence, find_evidence
+from guided_fairseq.pipeline.evidence import Evidence, find_evidence
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.text.words import words
 

@@ -14,7 +14,7 @@ from systems import decode, guidances, print_table, summarizing
 
 import guided_fairseq
 from guided_fairseq.files.guidance_fields import kind_fields
-from guided_fairseq.summarizing.options import DEFAULT_MODEL
+from guided_fairseq.inference import DEFAULT_MODEL
 
 RUNS = {
     "steering start": ("steering", []),

@@ -17,21 +17,21 @@ from pathlib import Path
 
 import regex
 from measuring import corpus_file, corpus_rows, hardware, seconds
-from systems import Job
+from systems import PRECISION, Job
 from tabulate import tabulate
 
 from guided_fairseq import Summarizer
 from guided_fairseq.analysis.entailment import Entailment
 from guided_fairseq.analysis.faithfulness import premises
 from guided_fairseq.metrics import score
-from guided_fairseq.summarizing.composing.composer import compose, plan_outline
-from guided_fairseq.summarizing.composing.outline import Outline
-from guided_fairseq.summarizing.options import Options
-from guided_fairseq.summarizing.steering import Steering
-from guided_fairseq.summarizing.wishes import Wishes
+from guided_fairseq.pipeline.path import Pipeline
+from guided_fairseq.pipeline.request import Options, Request
+from guided_fairseq.pipeline.select import Brief, select
 from guided_fairseq.text.inflections import base_form
 from guided_fairseq.text.sentences import split_sentences
+from guided_fairseq.text.transcripts import is_transcript
 from guided_fairseq.text.words import words
+from guided_fairseq.writers.quote import QuoteWriter
 
 WORDS = {"mac-doc": 30, "newts": 65, "qmsum": 65}
 JUDGE = "facebook/bart-large-mnli"
@@ -64,14 +64,26 @@ def cases(name: str, half: str, count: int) -> list[Case]:
 
 @cache
 def summarizer() -> Summarizer:
-    return Summarizer.from_pretrained()
+    return Summarizer.from_pretrained(precision=PRECISION)
 
 
-def outline(source: str, topic: str, size: int) -> Outline:
-    wishes = Wishes.of(source, "", focus=topic, words=size)
-    return plan_outline(
-        wishes, source, Steering(wishes.guidance, 0), summarizer()._model, Options()
-    )
+class Quoting(QuoteWriter):
+    def takes(self, brief: Brief) -> bool:
+        return True
+
+
+def request(source: str, topic: str, size: int) -> Request:
+    return Request.of(source, "", Options(), focus=topic, words=size)
+
+
+def brief(source: str, topic: str, size: int) -> Brief:
+    return select(request(source, topic, size), summarizer()._model)
+
+
+def quoted(rows: Sequence[Case], size: int) -> list[str]:
+    """The same path with no model to write."""
+    model, requests = summarizer()._model, (request(row.source, row.topic, size) for row in rows)
+    return [each.text for each in Pipeline(model, [Quoting(model)], logs_notes=False).run(requests)]
 
 
 def opening(source: str, size: int) -> str:
@@ -82,16 +94,14 @@ def opening(source: str, size: int) -> str:
 
 
 def systems(name: str, rows: Sequence[Case], work: Path, only: str) -> dict[str, list[str]]:
-    size, sources, model = WORDS[name], [row.source for row in rows], summarizer()._model
-    lengths = {"min_len": size, "max_len": 2 * size}
+    size, sources = WORDS[name], [row.source for row in rows]
+    lengths = {"raw": True, "min_len": size, "max_len": 2 * size}
     makers = {
         "`--focus --words`": lambda: Job(
             sources, {"focus": [row.topic for row in rows], "words": size}
         ).summaries(work),
-        "The chosen passages, quoted": lambda: [
-            compose(outline(row.source, row.topic, size), [], model, Options())[0] for row in rows
-        ],
-        "No guidance": lambda: Job(sources, lengths).summaries(work),
+        "The chosen passages, quoted": lambda: quoted(rows, size),
+        "No guidance, `--raw`": lambda: Job(sources, lengths).summaries(work),
         "The opening": lambda: [opening(source, size) for source in sources],
     }
     return {system: make() for system, make in makers.items() if regex.search(only, system)}
@@ -126,9 +136,7 @@ def measures(
     pairs, copies = [], []
     for row, text in zip(rows, texts, strict=True):
         claims = split_sentences(text)
-        # A sentence of a transcript is judged with its speaker.
-        source = _with_speakers(row.source) if name == "qmsum" else row.source
-        pairs += zip(premises(source, claims, "en"), claims, strict=True)
+        pairs += zip(premises(with_speakers(row.source), claims, "en"), claims, strict=True)
         copies += [is_copied(claim, row.source) for claim in claims]
     entailed = None
     if judge:
@@ -152,8 +160,11 @@ def measures(
 
 
 @cache
-def _with_speakers(transcript: str) -> str:
-    turns = (line.partition(": ") for line in transcript.split("\n"))
+def with_speakers(source: str) -> str:
+    """A sentence of a transcript is judged with its speaker."""
+    if not is_transcript(source):
+        return source
+    turns = (line.partition(": ") for line in source.split("\n"))
     return "\n".join(
         f"{speaker}: {each}" for speaker, _, said in turns for each in split_sentences(said)
     )
@@ -167,7 +178,7 @@ def quality(sets: dict[str, list[Case]], args: argparse.Namespace) -> None:
         (args.work / f"{name}.json").write_text(json.dumps(written, indent=1))  # to be read
         table = [[system, *measures(name, rows, texts, judge)] for system, texts in written.items()]
         print(
-            tabulate(table, [f"{name}, {len(rows)} rows", *columns], "github", ".1f"),
+            tabulate(table, [f"{name}, {len(rows)} rows, {PRECISION}", *columns], "github", ".1f"),
             end="\n\n",
             flush=True,
         )
@@ -178,7 +189,7 @@ def coverage(sets: dict[str, list[Case]], args: argparse.Namespace) -> None:
     for name, rows in sets.items():
         others = [*rows[len(rows) // 2 :], *rows[: len(rows) // 2]]
         noted = [
-            [bool(outline(row.source, each.topic, 60).notes) for each in (other, row)]
+            [bool(brief(row.source, each.topic, 60).notes) for each in (other, row)]
             for row, other in zip(rows, others, strict=True)
         ]
         table.append(
@@ -212,9 +223,9 @@ def speed(sets: dict[str, list[Case]], args: argparse.Namespace) -> None:
     model.summarize(sets["newts"][0].source, focus="the weather")  # loads the small models
     for row in list({row.source: row for row in sets["mac-doc"]}.values())[: args.few // 2]:
         # The first word differs, so that neither finds the article encoded.
-        plain += seconds(lambda: model.summarize(f"A. {row.source}"))  # noqa: B023
+        plain += seconds(lambda: model.summarize(f"A. {row.source}", raw=True))  # noqa: B023
         focused += seconds(lambda: model.summarize(f"B. {row.source}", focus=row.topic))  # noqa: B023
-    print(f"{hardware()}: with a focus, an article takes {focused / plain:.2f} times as long.")
+    print(f"{hardware()}: a focus takes {focused / plain:.2f} times as long as --raw.")
 
 
 def main() -> None:

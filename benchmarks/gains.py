@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from measuring import corpus_rows
-from systems import LENGTHS, Job, decode, guidances, print_table, summarizing
+from systems import RAW, Job, decode, guidances, print_table, summarizing
 
 from guided_fairseq.guidance.terms import content_words
 from guided_fairseq.text.rows import Row
@@ -45,9 +45,9 @@ def news(work: Path, count: int) -> None:
         BASELINE: summarizing(max_len=50),
         "candidates": summarizing(candidates=True),
         "oracle sentences, candidates": summarizing(SENTENCES, candidates=True),
-        "oracle sentences alone": lambda some: Job(list(map(str, SENTENCES(some))), LENGTHS),
+        "oracle sentences alone": lambda some: Job(list(map(str, SENTENCES(some))), RAW),
     }
-    outputs = decode(systems, rows, work / "auto")
+    outputs = decode(systems, rows, work / "test")
     print_table(outputs, rows, "cnn/test")
     with_oracle = sorted(name for name in outputs if name.startswith("oracle sentences"))
     print_table({name: outputs[name] for name in with_oracle}, rows, "cnn/test")
@@ -56,7 +56,7 @@ def news(work: Path, count: int) -> None:
 def keywords(work: Path, count: int) -> None:
     rows = corpus_rows("cnn/test", count)
     systems = {BASELINE: summarizing(max_len=50), "oracle keywords": summarizing(KEYWORDS)}
-    outputs = decode(systems, rows, work / "auto")
+    outputs = decode(systems, rows, work / "test")
     guidance = KEYWORDS(rows)
     print_table(outputs | {"the list itself": list(map(str, guidance))}, rows, "cnn/test")
     keywords = [each.texts("keywords") for each in guidance]
@@ -76,9 +76,9 @@ def avoid(work: Path, rows: list[Row], unguided: list[str]) -> None:
 
     def system(some: list[Row]) -> Job:
         avoided = [[topics[row.id]] for row in some]
-        return Job([row.source for row in some], LENGTHS | {"avoid": avoided})
+        return Job([row.source for row in some], RAW | {"avoid": avoided})
 
-    summaries = decode({"avoid": system}, rows, work / "auto")["avoid"]
+    summaries = decode({"avoid": system}, rows, work / "test")["avoid"]
     print(f"--avoid: {sum(map(says, summaries, topics.values()))} of {len(rows)} still name it.\n")
 
 

@@ -14,7 +14,7 @@ from guided_fairseq.guidance import Guide, GuideOptions
 from guided_fairseq.guidance.terms import content_words
 from guided_fairseq.guidance.value import KEYWORDS, Guidance
 from guided_fairseq.metrics import score
-from guided_fairseq.summarizing.keyword_sentences import absent_from
+from guided_fairseq.pipeline.keywords import KeywordPlaces
 from guided_fairseq.text.rows import Row
 from guided_fairseq.text.words import words
 
@@ -43,16 +43,19 @@ def steer(summarizer: Summarizer, rows: Sequence[Row], plain: Sequence[str]) -> 
     keywords = [[generator.choice(sorted(set(content_words(text))))] for text in articles]
     guided = summarizer.summarize(articles, keywords=keywords)
     for name, headlines in (("unguided", plain), ("guided by it", guided)):
-        held = sum(not missed for missed in map(absent_from, headlines, keywords))
+        pairs = zip(keywords, headlines, strict=True)
+        held = sum(not KeywordPlaces(own, [headline]).absent for own, headline in pairs)
         print(f"A random word of the article is in {held} of {len(rows)} headlines, {name}.")
 
 
 def main(model: str, path: Path, keyword_rows: int) -> None:
-    rows, summarizer = list(RowFile(path)), Summarizer.from_pretrained(model)
+    rows, summarizer = list(RowFile(path)), Summarizer.from_pretrained(model, precision="fp32")
     show("The first 15 words", [" ".join(words(row.source)[:15]) for row in rows], rows)
-    summaries = summarizer.explain([row.source for row in rows])
+    articles = [row.source for row in rows]
+    show(f"{model}, --raw in fp32", summarizer.summarize(articles, raw=True), rows)
+    summaries = summarizer.explain(articles)
     plain = [summary.text for summary in summaries]
-    show(model, plain, rows)
+    show(f"{model}, chosen and checked", plain, rows)
     print(f"{sum(bool(summary.notes) for summary in summaries)} headlines come with a note.")
     if keyword_rows:
         steer(summarizer, rows[:keyword_rows], plain[:keyword_rows])

@@ -10,9 +10,9 @@ import time
 from functools import partial
 from pathlib import Path
 
-from focus import JUDGE, WORDS, Case, cases, measures, opening, outline, summarizer
+from focus import JUDGE, WORDS, Case, brief, cases, measures, opening, quoted
 from measuring import corpus_rows, hardware
-from systems import Job, decode, guidances, print_table, summarizing
+from systems import PRECISION, Job, decode, guidances, print_table, summarizing
 from tabulate import tabulate
 
 from guided_fairseq import Summarizer
@@ -21,11 +21,10 @@ from guided_fairseq.checkpoints.downloads import find_file
 from guided_fairseq.checkpoints.hub import read_config
 from guided_fairseq.checkpoints.transformers_import import FLAN_GUIDANCE_PREFIX
 from guided_fairseq.files.staging import staged
+from guided_fairseq.inference import DEFAULT_MODEL
 from guided_fairseq.metrics import score
-from guided_fairseq.summarizing.composing.composer import compose
-from guided_fairseq.summarizing.composing.outline import Outline
-from guided_fairseq.summarizing.options import DEFAULT_MODEL, Options
-from guided_fairseq.text.reported_speech import statements
+from guided_fairseq.pipeline.select import Brief
+from guided_fairseq.rules.meetings.reported_speech import statements
 from guided_fairseq.text.sentences import split_sentences
 
 FLAN = "google/flan-t5-base"
@@ -78,7 +77,10 @@ def topics(args: argparse.Namespace) -> None:
         keep(args, f"topics-{model}", written)
         scores = (score(written[name], [row.target for row in sets[name]]) for name in sets)
         table.append([model, *(each["rouge1"] for each in scores)])
-    print(tabulate(table, [f"ROUGE-1, {args.rows} rows", *sets], "github", ".1f"), end="\n\n")
+    print(
+        tabulate(table, [f"ROUGE-1, {args.rows} rows, {PRECISION}", *sets], "github", ".1f"),
+        end="\n\n",
+    )
 
 
 def _focused(rows: list[Case], size: int, model: str) -> Job:
@@ -89,15 +91,14 @@ def _focused(rows: list[Case], size: int, model: str) -> Job:
 def meetings(args: argparse.Namespace) -> None:
     """`--focus` uses no model on a transcript. Would Flan-T5 answer better from its passages?"""
     rows, size = cases("qmsum", "second", args.rows), WORDS["qmsum"]
-    outlines = [outline(row.source, row.topic, size) for row in rows]
-    quoted = [compose(each, [], summarizer()._model, Options())[0] for each in outlines]
-    prompts = [
-        QUESTION.format(_passages(found), row.topic)
-        for row, found in zip(rows, outlines, strict=True)
-    ]
+    briefs = {row: brief(row.source, row.topic, size) for row in rows}
+    prompts = [QUESTION.format(_passages(briefs[row]), row.topic) for row in rows]
     flan = _flan_with_prefix("", args.work)
-    answers = Job(prompts, {"min_len": 60, "max_len": 130}, flan).summaries(args.work)
-    written = {"`--focus --words`": quoted, "flan-t5-base, from the same passages": answers}
+    answers = Job(prompts, {"raw": True, "min_len": 60, "max_len": 130}, flan).summaries(args.work)
+    written = {
+        "`--focus --words`": quoted(rows, size),
+        "flan-t5-base, from the same passages": answers,
+    }
     asked, targets = [row.topic for row in rows], [row.target for row in rows]
     keep(args, "meetings", {"Question": asked, "Reference": targets} | written)
     print_table(written, rows, "qmsum")
@@ -105,16 +106,11 @@ def meetings(args: argparse.Namespace) -> None:
     print(f"Flan-T5's R-2 less the question: {rouge2:.1f}. Entailed: {entailed:.1f}%.\n")
 
 
-def _passages(found: Outline, most_words: int = 320) -> str:
+def _passages(found: Brief, words: int = 320) -> str:
     """The statements that `--focus` thinks most of, in order and with their speakers."""
-    speakers = {each.text: each.speaker for each in statements(found.text)}
-    chosen, size = [], 0
-    for place in (-found.worth).argsort(stable=True):
-        if (size := size + len(found.sentences[place].split()) + 2) > most_words:
-            break
-        chosen.append(place)
-    said = (found.sentences[place] for place in sorted(chosen))
-    return "\n".join(f"{speakers.get(text, '')}: {text}" for text in said)
+    places = found.ranking.best(words)
+    said = (each for each in statements(found.document.sentences) if each.place in places)
+    return "\n".join(f"{each.speaker}: {each.text}" for each in said)
 
 
 def _flan_with_prefix(prefix: str, work: Path) -> Path:
@@ -134,11 +130,11 @@ def speed(args: argparse.Namespace) -> None:
     rows, table = corpus_rows("cnn/test", args.rows // 5), []
     given = list(zip(rows, ORACLE(rows), strict=True))
     for name in args.models:
-        model = Summarizer.from_pretrained(name)
-        model.summarize("Rain fell.", guidance="Rain.", max_len=2)  # opens the graphs
+        model = Summarizer.from_pretrained(name, precision=PRECISION)
+        model.summarize("Rain fell.", guidance="Rain.", raw=True, max_len=2)  # opens the graphs
         start = time.process_time()
         for row, guidance in given:
-            model.summarize(row.source, guidance=guidance, min_len=30)
+            model.summarize(row.source, guidance=guidance, raw=True, min_len=30)
         table.append([name, (time.process_time() - start) / len(rows)])
     print(tabulate(table, [hardware(), "CPU seconds an article"], "github", ".1f"), end="\n\n")
 

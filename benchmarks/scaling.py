@@ -29,7 +29,7 @@ def main() -> None:
     for count in (1, args.rows, 10 * args.rows):
         file.write_text("".join(json.dumps(row) + "\n" for row in random_rows(count, words)))
         command = [sys.executable, "-m", "guided_fairseq", "summarize", file, "--model", model]
-        command += ["--precision", "int8"]  # which a model of real size gets
+        command += ["--raw", "--precision", "int8"]  # which a model of real size gets
         start = time.perf_counter()
         _, peak = run_alone(*command, "--output", args.work / "summaries.jsonl")
         table.append([count, time.perf_counter() - start, peak])

@@ -8,12 +8,12 @@ from functools import partial
 from pathlib import Path
 
 from measuring import corpus_file, corpus_rows
-from systems import LENGTHS, decode, guidances, print_table, summarizing
+from systems import PRECISION, RAW, decode, guidances, print_table, summarizing
 
 from guided_fairseq.checkpoints.starts import STEERING_STRENGTH
 from guided_fairseq.guidance import KINDS
+from guided_fairseq.pipeline.steering import AUTOMATIC_SHARE
 from guided_fairseq.runtime.formats import PRECISIONS
-from guided_fairseq.summarizing.steering import AUTOMATIC_SHARE
 from guided_fairseq.text.sentences import split_sentences
 
 MODES = ("automatic", "oracle")
@@ -25,8 +25,8 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=100, help="the first rows of cnn/test")
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
     parser.add_argument("--modes", nargs="+", choices=MODES, default=MODES)
-    parser.add_argument("--precision", choices=PRECISIONS, default="auto")
-    parser.add_argument("--min-len", type=int, default=LENGTHS["min_len"])
+    parser.add_argument("--precision", choices=PRECISIONS, default=PRECISION)
+    parser.add_argument("--min-len", type=int, default=RAW["min_len"])
     parser.add_argument("--max-len", type=int)
     args = parser.parse_args()
     options = {"precision": args.precision, "min_len": args.min_len, "max_len": args.max_len}
@@ -35,15 +35,13 @@ def main() -> None:
         corpus = corpus_file("cnn/train") if kind == "retrieved" else None
         for mode in args.modes:
             guide = partial(guidances, kind=kind, oracle=mode == "oracle", corpus=corpus)
-            if mode == "automatic" and kind == "retrieved":
-                continue  # `--auto` gives a stock model none
             strength = STEERING_STRENGTH * (AUTOMATIC_SHARE if mode == "automatic" else 1)
             systems[f"{mode} {kind}"] = summarizing(guide, strength=strength, **options)
     rows = corpus_rows("cnn/test", args.rows)
     outputs = decode(systems, rows, args.work / args.precision)
     outputs["the opening"] = ["\n".join(split_sentences(row.source)[:3]) for row in rows]
     outputs["oracle sentences, quoted"] = list(map(str, guidances(rows, "sentences")))
-    print_table(outputs, rows, "Guidance")
+    print_table(outputs, rows, "Guidance", args.precision)
 
 
 if __name__ == "__main__":

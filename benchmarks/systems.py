@@ -22,15 +22,17 @@ from guided_fairseq.checkpoints.downloads import find_file
 from guided_fairseq.files.job_keys import job_key, release_key
 from guided_fairseq.files.staging import staged
 from guided_fairseq.guidance import Guide, GuideOptions
+from guided_fairseq.inference import DEFAULT_MODEL
 from guided_fairseq.metrics import Scores, compare, score
 from guided_fairseq.runtime.allocator import keep_freed_memory
 from guided_fairseq.runtime.int8.products import probe
 from guided_fairseq.runtime.int8.sessions import VERSION, top_weight_level
-from guided_fairseq.summarizing.options import DEFAULT_MODEL
 from guided_fairseq.text.rows import Row
 
-# The model's own minimum suits the Daily Mail's longer summaries.
-LENGTHS = {"min_len": 30}
+# Named, since rounding can change a summary. It is what a CPU's user gets.
+PRECISION = "int8"
+# A model is scored by its own output. Its own minimum suits the Daily Mail's longer summaries.
+RAW = {"raw": True, "min_len": 30}
 # Few enough that a document is encoded once for all systems.
 _CHUNK = 12
 logging.getLogger("guided_fairseq").setLevel(logging.ERROR)  # each chunk would report its cuts
@@ -43,7 +45,7 @@ class Job:
     documents: list[str]
     options: dict[str, Any]
     model: str | Path = DEFAULT_MODEL
-    precision: str = "auto"
+    precision: str = PRECISION
 
     def summaries(self, work: Path) -> list[str]:
         weights = _weights_key(self.model)
@@ -85,12 +87,12 @@ def guidances(
 def summarizing(
     guide: Callable[[list[Row]], list[Any]] | None = None,
     model: str | Path = DEFAULT_MODEL,
-    precision: str = "auto",
+    precision: str = PRECISION,
     **options: Any,
 ) -> System:
     def job(rows: list[Row]) -> Job:
         guidance = {"guidance": guide and guide(rows)}
-        return Job([row.source for row in rows], LENGTHS | guidance | options, model, precision)
+        return Job([row.source for row in rows], RAW | guidance | options, model, precision)
 
     return job
 
@@ -108,7 +110,9 @@ def rouge1_gain(system: Scores, baseline: Scores) -> str:
     return "{:+.1f} ({:+.1f} to {:+.1f})".format(found["difference"], *found["interval"])
 
 
-def print_table(outputs: Mapping[str, Sequence[str]], rows: list[Row], title: str) -> None:
+def print_table(
+    outputs: Mapping[str, Sequence[str]], rows: list[Row], title: str, precision: str = PRECISION
+) -> None:
     """Each system against the first."""
     references = [row.target or "" for row in rows]
     scores = {name: score(summaries, references) for name, summaries in outputs.items()}
@@ -122,5 +126,5 @@ def print_table(outputs: Mapping[str, Sequence[str]], rows: list[Row], title: st
         ]
         for name, scored in scores.items()
     ]
-    columns = [f"{title}, {len(rows)} rows", "R-1", "R-2", "R-L", "Words", "R-1 gain"]
+    columns = [f"{title}, {len(rows)} rows, {precision}", "R-1", "R-2", "R-L", "Words", "R-1 gain"]
     print(tabulate(table, columns, "github", floatfmt=".1f"), end="\n\n")

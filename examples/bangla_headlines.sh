@@ -45,6 +45,8 @@ stage prepare gsum prepare --train "$WORK/rows/train.jsonl" --valid "$WORK/rows/
     "${PREPARE[@]}" --output "$WORK/bin"
 stage train fairseq-train "$WORK/bin" "${PLUGIN[@]}" --num-workers 0 \
     --save-dir "$WORK/model" --no-epoch-checkpoints "${TRAINING[@]}" "$@"
-stage unguided gsum summarize "$WORK/rows/test.jsonl" --model "$MODEL" --output "$WORK/unguided.jsonl"
+quick_stage unguided gsum summarize "$WORK/rows/test.jsonl" --model "$MODEL" --raw --precision fp32 \
+    --output "$WORK/unguided.jsonl"
+echo "The model's own output (--raw), in fp32:" >&2
 gsum score "$WORK/unguided.jsonl" --lang bn --metrics rouge,bleu-headline
 python "$REPO/examples/attention_picture.py" "$MODEL" "$REPO/examples/article.bn.txt" "$WORK/attention.svg"

@@ -10,16 +10,17 @@
 # TEST_GUIDANCE   auto (default) or oracle
 # GUIDANCE_MODEL  an extractor or a predictor for auto, or one by kind: sentences=PATH,keywords=PATH
 # CHECKPOINT      test this model, such as another corpus's, and train none
+# PRECISION       of decoding: fp32 (default), bf16, fp16 or int8
 # GPUS            how many work together (default 1); the total batch stays the paper's
 # LAUNCHER        what starts one process a GPU (default: torchrun, on this machine)
 # shellcheck shell=bash
-[ $# -ge 2 ] || { sed -n "3,14{s/CORPUS/$CORPUS/;s/^# \{0,1\}//p;}" "${BASH_SOURCE[0]}" >&2; exit 2; }
+[ $# -ge 2 ] || { sed -n "3,15{s/CORPUS/$CORPUS/;s/^# \{0,1\}//p;}" "${BASH_SOURCE[0]}" >&2; exit 2; }
 RAW=$1 WORK=$2
 shift 2
 source "$(dirname "${BASH_SOURCE[0]}")/recipe.sh"
 
 : "${NETWORK:=bart}" "${GUIDANCE:=sentences}" "${TRAIN_GUIDANCE:=oracle}" "${TEST_GUIDANCE:=auto}"
-: "${SMALL:=}" "${START:=steering}" "${GUIDANCE_MODEL:=}" "${CHECKPOINT:=}"
+: "${SMALL:=}" "${START:=steering}" "${GUIDANCE_MODEL:=}" "${CHECKPOINT:=}" "${PRECISION:=fp32}"
 
 # one_of VARIABLE CHOICES...
 one_of() {
@@ -29,6 +30,7 @@ one_of NETWORK bart bert_abs
 one_of START steering identity random
 one_of TRAIN_GUIDANCE oracle auto
 one_of TEST_GUIDANCE oracle auto
+one_of PRECISION fp32 bf16 fp16 int8
 [ -d "$RAW" ] || fail "$RAW is not a folder."
 RAW=$(cd "$RAW" && pwd)
 [ -z "$CHECKPOINT" ] || [ -f "$CHECKPOINT" ] || fail "CHECKPOINT must be a .pt file: $CHECKPOINT."
@@ -127,5 +129,6 @@ SHARE=$(($(wc -l <"$TEST") / GPUS))
 [ "$SHARE" -gt 0 ] || fail "there are fewer test rows than GPUS."
 quick_stage "$RESULT-decode" decode "$WORK/$RESULT" "$CHECKPOINT" --no-repeat-ngram-size 3 \
     --beam "$BEAM" --lenpen "$LENPEN" --min-len "$MIN_LEN" --max-len-b "$MAX_LEN" \
-    --max-tokens 12000 --batch-size "$SHARE"
+    --max-tokens 12000 --batch-size "$SHARE" --precision "$PRECISION"
+echo "The model's own output (fairseq-generate), in $PRECISION:" >&2
 gsum score "$WORK/$RESULT/test.hypo" "$TEST"

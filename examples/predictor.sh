@@ -41,7 +41,7 @@ stage train fairseq-train "$WORK/bin" "${PLUGIN[@]}" --arch "$ARCH" \
     --lr 3e-5 --lr-scheduler polynomial_decay --total-num-update "$UPDATES" --max-update "$UPDATES" \
     --summary-settings "{\"beam\": 4, \"lenpen\": 1.0, \"min_len\": 2, \"max_len\": $LONGEST}" \
     "${SIZE[@]}" "$@"
-stage predict gsum guide "$KIND" "$VALID" --model "$WORK/model" --output "$WORK/predicted.jsonl"
-echo "The predicted $KIND of $VALID, against the oracle's:" >&2
-gsum score "$WORK/predicted.jsonl" "$WORK/valid.jsonl" --prediction-field guidance \
-    --target-field guidance
+quick_stage predict gsum summarize "$VALID" --model "$WORK/model" --no-guidance --raw \
+    --precision fp32 --output "$WORK/predicted.txt"
+echo "The model's own $KIND for $VALID (--raw, in fp32), against the oracle's:" >&2
+gsum score "$WORK/predicted.txt" "$WORK/valid.jsonl" --target-field guidance

@@ -29,8 +29,9 @@ stage train fairseq-train "$WORK/bin" "${PLUGIN[@]}" --arch gru_copy --guidance-
     --batch-size 16 --num-workers 0 --log-interval 20 --summary-settings '{"max_len": 48}' \
     --save-dir "$WORK/model" --no-epoch-checkpoints "$@"
 
-TEST=("$WORK/valid.jsonl" --model "$WORK/model")
-stage unguided gsum summarize "${TEST[@]}" --no-guidance --output "$WORK/unguided.txt"
-stage guided gsum summarize "${TEST[@]}" --output "$WORK/oracle-keywords.jsonl"
+TEST=("$WORK/valid.jsonl" --model "$WORK/model" --raw --precision fp32)
+quick_stage unguided gsum summarize "${TEST[@]}" --no-guidance --output "$WORK/unguided.txt"
+quick_stage guided gsum summarize "${TEST[@]}" --output "$WORK/oracle-keywords.jsonl"
 stage baseline gsum guide sentences "$WORK/valid.jsonl" --top 1 --output "$WORK/sentence.txt"
+echo "The model's own output (--raw), in fp32:" >&2
 gsum analyze "one sentence, quoted=$WORK/sentence.txt" "$WORK"/{unguided.txt,oracle-keywords.jsonl}

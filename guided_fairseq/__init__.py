@@ -11,10 +11,10 @@ if TYPE_CHECKING:
     from guided_fairseq.document.document import Document
     from guided_fairseq.files.documents.reading import read_document
     from guided_fairseq.guidance.value import Guidance
+    from guided_fairseq.pipeline.evidence import Evidence, find_evidence
+    from guided_fairseq.pipeline.summary import Candidate, Summary
+    from guided_fairseq.pipeline.text_stream import TextStream
     from guided_fairseq.summarizer import Summarizer
-    from guided_fairseq.summarizing.evidence import Evidence, find_evidence
-    from guided_fairseq.summarizing.summary import Candidate, Summary
-    from guided_fairseq.summarizing.text_stream import TextStream
 
 __version__ = "0.3.0"
 __all__ = [
@@ -30,14 +30,14 @@ __all__ = [
     "read_document",
 ]
 _HOMES = {
-    "Candidate": "summarizing.summary",
+    "Candidate": "pipeline.summary",
     "Document": "document.document",
-    "Evidence": "summarizing.evidence",
+    "Evidence": "pipeline.evidence",
     "Guidance": "guidance.value",
     "Summarizer": "summarizer",
-    "Summary": "summarizing.summary",
-    "TextStream": "summarizing.text_stream",
-    "find_evidence": "summarizing.evidence",
+    "Summary": "pipeline.summary",
+    "TextStream": "pipeline.text_stream",
+    "find_evidence": "pipeline.evidence",
     "read_document": "files.documents.reading",
 }
 

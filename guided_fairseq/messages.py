@@ -1,6 +1,7 @@
 """Sentences for the user that name options, which each front spells in its own way."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from string import Formatter
 from typing import Any
 
@@ -38,6 +39,21 @@ class Message:
 
     def __str__(self) -> str:
         return self.spelled(as_keyword)
+
+
+@dataclass(frozen=True)
+class Note:
+    """What could not be done for a document: a `Message` whose value 0 names the document."""
+
+    template: str
+    values: tuple[object, ...] = ()
+
+    def about(self, documents: str) -> Message:
+        return Message(self.template, documents, *self.values)
+
+
+def quoted(texts: Iterable[str]) -> str:
+    return " or ".join(f'"{text}"' for text in texts)
 
 
 class _Options(dict[str, Any]):

@@ -1,36 +1,29 @@
-"""The Python front. The work is done in `summarizing/pipeline.py`."""
+"""The Python front. The work is done in `pipeline/path.py`."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import fields
 from pathlib import Path
-from typing import Self, TypedDict, Unpack, overload
+from typing import Any, Self, TypedDict, Unpack, overload
 
+from guided_fairseq.arguments import request_of, requests_of
 from guided_fairseq.errors import InputError
 from guided_fairseq.guidance.value import Guidance
-from guided_fairseq.summarizing.arguments import wishes_of_arguments, wishes_of_pairs
-from guided_fairseq.summarizing.model import Model
-from guided_fairseq.summarizing.options import DEFAULT_MODEL, Options
-from guided_fairseq.summarizing.pipeline import Pipeline
-from guided_fairseq.summarizing.summary import Candidate, Summary
-from guided_fairseq.summarizing.text_stream import TextStream
+from guided_fairseq.inference import DEFAULT_MODEL
+from guided_fairseq.inference.model import Model
+from guided_fairseq.pipeline.path import Pipeline
+from guided_fairseq.pipeline.request import Options
+from guided_fairseq.pipeline.summary import Candidate, Summary
+from guided_fairseq.pipeline.text_stream import TextStream
+from guided_fairseq.writers import writers_for
 
-# Each is given once for all documents, or once for each.
-Guidances = str | Guidance | Iterable[str | Guidance | None] | None
 Phrases = str | Iterable[str] | Iterable[Iterable[str] | None] | None
-Numbers = Iterable[int] | Iterable[Iterable[int] | None] | None
-Focuses = str | Iterable[str | Iterable[str] | None] | None
-Counts = int | Iterable[int | None] | None
-Progress = Callable[[int], object]
+Pairs = Iterable[tuple[str, str | Guidance]]
 
 
-class _Keywords(TypedDict, total=False):
-    """Saves listing them again in every overload."""
+class Settings(TypedDict, total=False):
+    """For all documents of a call. Each is the flag of its name, and None is the model's own."""
 
-    focus: Focuses
-    words: Counts
-    guidance: Guidances
-    keywords: Phrases
-    highlight: Numbers
-    avoid: Phrases
+    raw: bool
     strength: float | None
     long: bool
     candidates: bool
@@ -40,7 +33,18 @@ class _Keywords(TypedDict, total=False):
     lenpen: float | None
     no_repeat_ngram_size: int | None
     batch_size: int | None
-    on_progress: Progress | None
+    on_progress: Callable[[int], object] | None  # gets each batch's number of documents
+
+
+class Keywords(Settings, total=False):
+    """Each of these is given once for all documents, or as a list with an item for each."""
+
+    focus: str | Iterable[str | Iterable[str] | None] | None  # a topic or a question
+    words: int | Iterable[int | None] | None  # about how long the summary should be
+    guidance: str | Guidance | Iterable[str | Guidance | None] | None
+    keywords: Phrases
+    highlight: Iterable[int] | Iterable[Iterable[int] | None] | None  # sentences, counted from 1
+    avoid: Phrases
 
 
 class Summarizer:
@@ -76,188 +80,84 @@ class Summarizer:
         return self._model.card.config.strength
 
     @overload
-    def summarize(self, documents: str, **keywords: Unpack[_Keywords]) -> str: ...  # type: ignore[overload-overlap]
+    def summarize(self, documents: str, **asked: Unpack[Keywords]) -> str: ...  # type: ignore[overload-overlap]
     @overload
-    def summarize(self, documents: Iterable[str], **keywords: Unpack[_Keywords]) -> list[str]: ...
-    def summarize(
-        self,
-        documents: str | Iterable[str],
-        *,
-        focus: Focuses = None,
-        words: Counts = None,
-        guidance: Guidances = None,
-        keywords: Phrases = None,
-        highlight: Numbers = None,
-        avoid: Phrases = None,
-        strength: float | None = None,
-        long: bool = False,
-        candidates: bool = False,
-        beam: int | None = None,
-        min_len: int | None = None,
-        max_len: int | None = None,
-        lenpen: float | None = None,
-        no_repeat_ngram_size: int | None = None,
-        batch_size: int | None = None,
-        on_progress: Progress | None = None,
-    ) -> str | list[str]:
-        """A summary for a string, or a list of them, in order, for a list.
-
-        `focus` is a topic or a question, and `words` about how long the summary should be. They
-        combine with `guidance`, `keywords`, `highlight` (sentence numbers from 1) and `avoid`.
-        With several documents, give each once for all, or as a list with one item, or one list of
-        words or numbers, a document.
-        The other keywords are the flags of `gsum summarize`, and
-        None is the model's own setting. `on_progress` gets each batch's number of documents.
-        """
-        search = beam, min_len, max_len, lenpen, no_repeat_ngram_size
-        options = Options(strength, long, candidates, *search, batch_size)
-        wishes = wishes_of_arguments(documents, guidance, keywords, highlight, avoid, focus, words)
-        texts = [each.text for each in Pipeline(self._model, options, on_progress).run(wishes)]
+    def summarize(self, documents: Iterable[str], **asked: Unpack[Keywords]) -> list[str]: ...
+    def summarize(self, documents: Iterable[str], **asked: Unpack[Keywords]) -> str | list[str]:
+        """A summary for a string, or a list of them, in order, for a list. Notes are logged."""
+        texts = [summary.text for summary in self._run(documents, asked)]
         return texts[0] if isinstance(documents, str) else texts
 
     @overload
-    def explain(self, documents: str, **keywords: Unpack[_Keywords]) -> Summary: ...  # type: ignore[overload-overlap]
+    def explain(self, documents: str, **asked: Unpack[Keywords]) -> Summary: ...  # type: ignore[overload-overlap]
     @overload
-    def explain(self, documents: Iterable[str], **keywords: Unpack[_Keywords]) -> list[Summary]: ...
+    def explain(self, documents: Iterable[str], **asked: Unpack[Keywords]) -> list[Summary]: ...
     def explain(
-        self,
-        documents: str | Iterable[str],
-        *,
-        focus: Focuses = None,
-        words: Counts = None,
-        guidance: Guidances = None,
-        keywords: Phrases = None,
-        highlight: Numbers = None,
-        avoid: Phrases = None,
-        strength: float | None = None,
-        long: bool = False,
-        candidates: bool = False,
-        beam: int | None = None,
-        min_len: int | None = None,
-        max_len: int | None = None,
-        lenpen: float | None = None,
-        no_repeat_ngram_size: int | None = None,
-        batch_size: int | None = None,
-        on_progress: Progress | None = None,
+        self, documents: Iterable[str], **asked: Unpack[Keywords]
     ) -> Summary | list[Summary]:
         """As `summarize`, with a `Summary` in place of a string: its text, notes and evidence."""
-        search = beam, min_len, max_len, lenpen, no_repeat_ngram_size
-        options = Options(strength, long, candidates, *search, batch_size)
-        wishes = wishes_of_arguments(documents, guidance, keywords, highlight, avoid, focus, words)
-        pipeline = Pipeline(
-            self._model, options, on_progress, finds_evidence=True, logs_notes=False
-        )
-        summaries = list(pipeline.run(wishes))
+        summaries = list(self._run(documents, asked, explains=True))
         return summaries[0] if isinstance(documents, str) else summaries
 
     @overload
-    def candidates(self, documents: str, **keywords: Unpack[_Keywords]) -> list[Candidate]: ...  # type: ignore[overload-overlap]
+    def candidates(self, documents: str, **asked: Unpack[Keywords]) -> list[Candidate]: ...  # type: ignore[overload-overlap]
     @overload
     def candidates(
-        self, documents: Iterable[str], **keywords: Unpack[_Keywords]
+        self, documents: Iterable[str], **asked: Unpack[Keywords]
     ) -> list[list[Candidate]]: ...
     def candidates(
-        self,
-        documents: str | Iterable[str],
-        *,
-        focus: Focuses = None,
-        words: Counts = None,
-        guidance: Guidances = None,
-        keywords: Phrases = None,
-        highlight: Numbers = None,
-        avoid: Phrases = None,
-        strength: float | None = None,
-        long: bool = False,
-        candidates: bool = True,
-        beam: int | None = None,
-        min_len: int | None = None,
-        max_len: int | None = None,
-        lenpen: float | None = None,
-        no_repeat_ngram_size: int | None = None,
-        batch_size: int | None = None,
-        on_progress: Progress | None = None,
+        self, documents: Iterable[str], **asked: Unpack[Keywords]
     ) -> list[Candidate] | list[list[Candidate]]:
         """As `summarize`, with a list of every `Candidate`, best first, in place of a summary."""
-        search = beam, min_len, max_len, lenpen, no_repeat_ngram_size
-        options = Options(strength, long, candidates, *search, batch_size)
-        wishes = wishes_of_arguments(documents, guidance, keywords, highlight, avoid, focus, words)
-        found = [
-            each.candidates for each in Pipeline(self._model, options, on_progress).run(wishes)
-        ]
+        asked.setdefault("candidates", True)
+        found = [summary.candidates for summary in self._run(documents, asked)]
         return found[0] if isinstance(documents, str) else found
 
     def stream_text(
         self,
         document: str,
         *,
-        focus: str | Iterable[str] | None = None,
-        words: int | None = None,
-        guidance: str | Guidance | None = None,
-        keywords: str | Iterable[str] | None = None,
-        highlight: Iterable[int] | None = None,
-        avoid: str | Iterable[str] | None = None,
-        strength: float | None = None,
-        long: bool = False,
-        beam: int | None = None,
-        min_len: int | None = None,
-        max_len: int | None = None,
-        lenpen: float | None = None,
-        no_repeat_ngram_size: int | None = None,
         on_draft: Callable[[str], object] | None = None,
+        **asked: Unpack[Keywords],
     ) -> TextStream:
-        """One document's summary in pieces, as it is written. The stream can be cancelled.
+        """One document's summary in pieces. The stream can be cancelled.
 
-        A composed summary, as for `focus` or `words`, is one piece that comes once it is checked.
-        Until then `on_draft` gets all that the model has written, which is unchecked.
+        A raw summary comes as it is written. Any other is one piece that comes once it is checked,
+        and until then `on_draft` gets all that the model has written, which is unchecked.
         """
         if not isinstance(document, str):
             raise InputError.naming("{document} takes one string, not {}.", type(document).__name__)
-        options = Options(
-            strength, long, False, beam, min_len, max_len, lenpen, no_repeat_ngram_size
-        )
-        (wishes,) = wishes_of_arguments(
-            document, guidance, keywords, highlight, avoid, focus, words
-        )
-        return Pipeline(self._model, options, finds_evidence=True).stream(wishes, on_draft)
+        pipeline, options, wishes = self._prepare(asked, Keywords, explains=True)
+        return pipeline.stream(requests_of(document, options, **wishes)[0], on_draft)
 
-    def stream(
-        self,
-        pairs: Iterable[tuple[str, str | Guidance]],
-        *,
-        strength: float | None = None,
-        long: bool = False,
-        candidates: bool = False,
-        beam: int | None = None,
-        min_len: int | None = None,
-        max_len: int | None = None,
-        lenpen: float | None = None,
-        no_repeat_ngram_size: int | None = None,
-        batch_size: int | None = None,
-        on_progress: Progress | None = None,
-    ) -> Iterator[str]:
+    def stream(self, pairs: Pairs, **asked: Unpack[Settings]) -> Iterator[str]:
         """The summaries of (document, guidance) pairs, in order and in flat memory."""
-        search = beam, min_len, max_len, lenpen, no_repeat_ngram_size
-        options = Options(strength, long, candidates, *search, batch_size)
-        summaries = Pipeline(self._model, options, on_progress).run(wishes_of_pairs(pairs))
-        return (each.text for each in summaries)
+        return (summary.text for summary in self._run_pairs(pairs, asked))
 
-    def ranked(
-        self,
-        pairs: Iterable[tuple[str, str | Guidance]],
-        *,
-        strength: float | None = None,
-        long: bool = False,
-        candidates: bool = False,
-        beam: int | None = None,
-        min_len: int | None = None,
-        max_len: int | None = None,
-        lenpen: float | None = None,
-        no_repeat_ngram_size: int | None = None,
-        batch_size: int | None = None,
-        on_progress: Progress | None = None,
-    ) -> Iterator[list[Candidate]]:
+    def ranked(self, pairs: Pairs, **asked: Unpack[Settings]) -> Iterator[list[Candidate]]:
         """As `stream`, with each pair's candidates, best first. A search gives one."""
-        search = beam, min_len, max_len, lenpen, no_repeat_ngram_size
-        options = Options(strength, long, candidates, *search, batch_size)
-        summaries = Pipeline(self._model, options, on_progress).run(wishes_of_pairs(pairs))
-        return (each.candidates for each in summaries)
+        return (summary.candidates for summary in self._run_pairs(pairs, asked))
+
+    def _run(
+        self, documents: Iterable[str], asked: Keywords, explains: bool = False
+    ) -> Iterator[Summary]:
+        pipeline, options, wishes = self._prepare(asked, Keywords, explains)
+        return pipeline.run(requests_of(documents, options, **wishes))
+
+    def _run_pairs(self, pairs: Pairs, asked: Settings) -> Iterator[Summary]:
+        pipeline, options, _ = self._prepare(asked, Settings, explains=False)
+        return pipeline.run(request_of(at, options, *pair) for at, pair in enumerate(pairs, 1))
+
+    def _prepare(
+        self, asked: Settings, known: type, explains: bool
+    ) -> tuple[Pipeline, Options, dict[str, Any]]:
+        """The last holds the keywords that can differ from document to document."""
+        rest: dict[str, Any] = dict(asked)
+        if unknown := sorted(rest.keys() - known.__annotations__.keys()):
+            raise TypeError(f"Got an unexpected keyword argument {unknown[0]!r}.")
+        options = Options(
+            **{each.name: rest.pop(each.name, each.default) for each in fields(Options)}
+        )
+        writers, progress = writers_for(self._model), rest.pop("on_progress", None)
+        pipeline = Pipeline(self._model, writers, progress, explains, logs_notes=not explains)
+        return pipeline, options, rest

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 from filelock import FileLock
+from huggingface_hub import constants
 from hypothesis import settings
 from small_tokenizers import save_bart_tokenizer, save_bert_tokenizer
 from toy_task import PLUGIN, ROOT, TINY, toy_rows, write_rows
@@ -24,7 +25,8 @@ settings.load_profile("seeded")
 def pytest_configure(config):
     """The plain tests download nothing. One that asks the hub fails, whatever has been cached."""
     if config.option.markexpr == "not slow":
-        os.environ |= {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(ROOT / "tests/no-hub-cache")}
+        constants.HF_HUB_OFFLINE, constants.HF_HUB_CACHE = True, str(ROOT / "tests/no-hub-cache")
+        os.environ |= {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": constants.HF_HUB_CACHE}
 
 
 @pytest.fixture(scope="session")

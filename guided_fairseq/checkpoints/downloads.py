@@ -1,10 +1,12 @@
 """Finds a model's files: in a folder, in the hub's cache, or else on the Hugging Face hub."""
 
 import logging
+from contextlib import suppress
 from pathlib import Path
 
 import huggingface_hub
 from huggingface_hub import constants, errors
+from tqdm import tqdm
 
 from guided_fairseq.checkpoints.download_progress import progress_arguments
 from guided_fairseq.errors import InputError
@@ -40,7 +42,19 @@ def is_unknown_offline(model: str, file: str) -> bool:
     return is_offline and huggingface_hub.try_to_load_from_cache(model, file) is None
 
 
+def _announce(model: str, file: str) -> None:
+    """A warning, since a Python caller sees nothing less. The download itself reports a failure."""
+    with suppress(Exception):
+        size = huggingface_hub.get_hf_file_metadata(huggingface_hub.hf_hub_url(model, file)).size
+        logger.warning(
+            "Downloading %s (%s) from the Hugging Face hub into %s. This is done only once.",
+            *(model, tqdm.format_sizeof(size, "B"), constants.HF_HUB_CACHE),
+        )
+
+
 def _download(model: str, file: str) -> Path | None:
+    if file.endswith((".safetensors", ".bin")):
+        _announce(model, file)
     try:
         return Path(huggingface_hub.hf_hub_download(model, file, **progress_arguments(model)))
     except errors.LocalEntryNotFoundError as error:

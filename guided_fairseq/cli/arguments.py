@@ -9,12 +9,12 @@ from tqdm import tqdm
 
 from guided_fairseq.files.formats import DOCUMENTS, TABLES
 from guided_fairseq.files.row_file import FIELD_NAMES, RowFile
+from guided_fairseq.inference import DEFAULT_MODEL
 from guided_fairseq.runtime.allocator import keep_freed_memory
 from guided_fairseq.runtime.formats import PRECISIONS
-from guided_fairseq.summarizing.options import DEFAULT_MODEL
 
 if TYPE_CHECKING:
-    from guided_fairseq.summarizing.model import Model
+    from guided_fairseq.inference.model import Model
 
 Item = TypeVar("Item")
 
@@ -40,7 +40,7 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def open_model(args: argparse.Namespace) -> "Model":
-    from guided_fairseq.summarizing.model import Model
+    from guided_fairseq.inference.model import Model
 
     model = Model.load(args.model, args.precision, args.device, args.compile)
     keep_freed_memory()

@@ -1,4 +1,4 @@
-"""`gsum summarize`"""
+"""`gsum summarize`: makes a `Request` of each row, and writes what pipeline/path.py gives."""
 
 import argparse
 import logging
@@ -25,10 +25,9 @@ from guided_fairseq.files.job_keys import job_key, release_key
 from guided_fairseq.files.option_fields import field_list, field_number, field_text
 from guided_fairseq.files.row_writer import RowWriter
 from guided_fairseq.guidance import Guide
-from guided_fairseq.guidance.value import RETRIEVED, Guidance
+from guided_fairseq.guidance.value import Guidance
 from guided_fairseq.messages import as_flag
-from guided_fairseq.summarizing.options import Options
-from guided_fairseq.summarizing.wishes import Wishes
+from guided_fairseq.pipeline.request import Options, Request
 from guided_fairseq.text.lists import split_list
 from guided_fairseq.text.rows import Row
 
@@ -52,6 +51,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--keep-fields", action="store_true", help="a .csv or .tsv output gets every input column"
     )
     parser.add_argument("--resume", action="store_true", help="go on from an interrupted run")
+    parser.add_argument(
+        "--raw",
+        action="store_true",
+        help="the model's own output for its first window, unchecked, as papers score it",
+    )
 
     steer = parser.add_argument_group("steering")
     steer.add_argument("--focus", metavar="TEXT", help="a topic, a list of topics or a question")
@@ -67,7 +71,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     given.add_argument("--no-guidance", action="store_true", help="ignore the rows' guidance")
     steer.add_argument("--strength", type=float, help="from 0 to 1 (a stock BART's default: 0.5)")
     steer.add_argument(
-        "--long", action="store_true", help="fill the model's window from the whole document"
+        "--long", action="store_true", help="with --raw, fill the window from the whole document"
     )
     steer.add_argument(
         "--candidates", action="store_true", help="draw 16 summaries, and keep the most agreed on"
@@ -95,21 +99,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _check_flags(args: argparse.Namespace) -> None:
     if args.no_guidance and (args.keywords or args.keywords_field or args.highlight):
         raise InputError("--no-guidance contradicts --keywords and --highlight. Drop one.")
+    if args.raw and (args.focus_field or args.words_field):
+        raise InputError("--raw takes no --focus-field or --words-field. Drop one.")
     by_row = [option for option in _BY_ROW if vars(args)[f"{option}_field"]]
     if args.together and by_row:
         raise InputError(f"--together gives one summary, so it takes no --{by_row[0]}-field.")
 
 
-def _wishes(row: Row, args: argparse.Namespace, is_guided: bool) -> Wishes:
-    return Wishes.of(
+def _request(row: Row, args: argparse.Namespace, options: Options, is_guided: bool) -> Request:
+    return Request.of(
         row.source,
         row.place,
+        options,
         guidance=Guidance.from_row(row) if is_guided else None,
         keywords=_keywords(row, args),
         focus=field_text(row, args.focus_field, "focus") or args.focus,
         words=field_number(row, args.words_field, "words") or args.words,
         is_automatic=bool(args.auto),
-        is_predicted=bool(args.guidance_model),
         highlight=args.highlight,
         avoid=args.avoid,
     )
@@ -139,9 +145,7 @@ def run(args: argparse.Namespace) -> None:
     inputs = open_inputs(args, args.guidance)
     rows = inputs.rows
     for row in rows:  # a highlight past the end should not wait for the model
-        wishes = _wishes(row, args, is_guided=not (args.no_guidance or guide))
-        if args.long or wishes.is_composed:
-            wishes.check_length()
+        _request(row, args, options, is_guided=not (args.no_guidance or guide))
 
     with RowWriter(
         args.output,
@@ -153,14 +157,10 @@ def run(args: argparse.Namespace) -> None:
         table=rows,
         keep_fields=args.keep_fields,
     ) as writer:
-        from guided_fairseq.summarizing.pipeline import Pipeline
+        from guided_fairseq.pipeline.path import Pipeline
+        from guided_fairseq.writers import writers_for
 
         model = open_model(args)
-        if guide and RETRIEVED in guide.kinds and model.is_stock and args.strength is None:
-            logger.warning(
-                "%s would copy other articles' facts from retrieved summaries, so it gets none.",
-                args.model,
-            )
         remaining: Iterable[Row] = islice(rows, writer.done, None)
         to_write, to_read = tee(guide.annotate(remaining) if guide else remaining)
         is_many = len(rows) > 1
@@ -171,15 +171,15 @@ def run(args: argparse.Namespace) -> None:
         )
         pipeline = Pipeline(
             model,
-            options,
+            writers_for(model),
             bar.update,
             finds_evidence=args.evidence,
             logs_notes=is_many or writer.keeps_fields,
             spelling=as_flag,
         )
         with bar, logging_redirect_tqdm([logging.getLogger("guided_fairseq")]):
-            summaries = pipeline.run(_wishes(row, args, not args.no_guidance) for row in to_read)
-            for summary, row in zip(summaries, to_write, strict=True):
+            requests = (_request(row, args, options, not args.no_guidance) for row in to_read)
+            for summary, row in zip(pipeline.run(requests), to_write, strict=True):
                 if names_files:
                     bar.write(f"{row.id}:")
                 write_summary(writer, row, summary, args)

@@ -8,7 +8,7 @@ from typing import Any
 from guided_fairseq.files.guidance_fields import kind_fields
 from guided_fairseq.files.notes_field import NOTES, place_for_notes
 from guided_fairseq.files.row_writer import RowWriter
-from guided_fairseq.summarizing.summary import Summary
+from guided_fairseq.pipeline.summary import Summary
 from guided_fairseq.text.rows import Row
 from guided_fairseq.text.sentences import split_sentences
 

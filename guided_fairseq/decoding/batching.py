@@ -1,4 +1,4 @@
-"""Sorts requests into batches that fit the memory, and searches each."""
+"""Sorts searches into batches that fit the memory, and runs each."""
 
 import logging
 from bisect import bisect_left
@@ -24,7 +24,7 @@ class Lengths(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Request:
+class Search:
     source: list[int]
     guidance: list[int]
     strength: float
@@ -35,17 +35,17 @@ class Request:
 
 
 def batches(
-    requests: Sequence[Request], beam: int, budget: int, size: int | None, at_once: int
-) -> list[list[Request]]:
+    searches: Sequence[Search], beam: int, budget: int, size: int | None, at_once: int
+) -> list[list[Search]]:
     """The batches that run `at_once` share `size`, or else the `budget` of padded tokens."""
     # Longest first, so that running out of memory shows at once; equal sources side by side.
-    requests = sorted(requests, key=lambda each: (-len(each.source), each.source))
+    searches = sorted(searches, key=lambda each: (-len(each.source), each.source))
     if size:
         size //= at_once
-        return [list(requests[at : at + size]) for at in range(0, len(requests), size)]
-    filled = partial(_filled, requests, beam, _MAX_BATCH_BEAMS // at_once)
+        return [list(searches[at : at + size]) for at in range(0, len(searches), size)]
+    filled = partial(_filled, searches, beam, _MAX_BATCH_BEAMS // at_once)
     count = len(filled(budget // at_once))
-    if len({tuple(each.source) for each in requests}) >= at_once:
+    if len({tuple(each.source) for each in searches}) >= at_once:
         count += -count % at_once
     # The least budget that takes no more batches makes them even, so that no core waits at the end.
     budgets = range(budget // at_once + 1)
@@ -53,30 +53,30 @@ def batches(
 
 
 def _filled(
-    requests: Sequence[Request], beam: int, most_beams: int, budget: int
-) -> list[list[Request]]:
-    found: list[list[Request]] = []
+    searches: Sequence[Search], beam: int, most_beams: int, budget: int
+) -> list[list[Search]]:
+    found: list[list[Search]] = []
     sources = longest_guidance = 0
-    for request in requests:
-        batch = [*found[-1], request] if found else [request]
-        sources += len(batch) == 1 or request.source != batch[-2].source
-        longest_guidance = max(longest_guidance, len(request.guidance))
+    for search in searches:
+        batch = [*found[-1], search] if found else [search]
+        sources += len(batch) == 1 or search.source != batch[-2].source
+        longest_guidance = max(longest_guidance, len(search.guidance))
         own = longest_guidance + beam * _TOKENS_A_BEAM
         tokens = sources * len(batch[0].source) + len(batch) * own
         if len(batch) > 1 and tokens <= budget and len(batch) * beam <= most_beams:
             found[-1] = batch
         else:
-            found.append([request])
-            sources, longest_guidance = 1, len(request.guidance)
+            found.append([search])
+            sources, longest_guidance = 1, len(search.guidance)
     return found
 
 
 def search_or_split(
-    search: Callable[[list[Request]], list[list[Hypothesis]]], batch: list[Request]
+    run: Callable[[list[Search]], list[list[Hypothesis]]], batch: list[Search]
 ) -> list[list[Hypothesis]]:
     """Halves a batch that runs out of memory."""
     try:
-        return search(batch)
+        return run(batch)
     except (MemoryError, RuntimeError) as error:
         is_memory = isinstance(error, MemoryError)
         if not (is_memory or any(sign in str(error) for sign in _SIGNS_OF_NO_MEMORY)):
@@ -86,4 +86,4 @@ def search_or_split(
         raise InputError.naming("One document does not fit in memory. Lower {beam} or {max_len}.")
     logger.warning("Ran out of memory on %d documents; halving the batch.", len(batch))
     half = len(batch) // 2
-    return search_or_split(search, batch[:half]) + search_or_split(search, batch[half:])
+    return search_or_split(run, batch[:half]) + search_or_split(run, batch[half:])

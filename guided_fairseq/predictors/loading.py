@@ -6,10 +6,10 @@ from pathlib import Path
 from guided_fairseq.checkpoints.extractor_file import checkpoint_file, read_extractor
 from guided_fairseq.errors import InputError
 from guided_fairseq.guidance.options import Predictor
+from guided_fairseq.inference.model import Model
 from guided_fairseq.predictors.selection import Extractor, Matcher
 from guided_fairseq.runtime.devices import choose_device, loading_onto
 from guided_fairseq.summarizer import Summarizer
-from guided_fairseq.summarizing.model import Model
 from guided_fairseq.text.sentences import split_sentences
 
 logger = logging.getLogger(__name__)
@@ -44,7 +44,7 @@ class _SequencePredictor:
         self._summarizer = Summarizer(model)
 
     def predict(self, kind: str, sources: list[str], count: int) -> list[str]:
-        texts = self._summarizer.stream((source, "") for source in sources)
+        texts = self._summarizer.stream(((source, "") for source in sources), raw=True)
         return [as_guidance(kind, text, count) for text in texts]
 
 

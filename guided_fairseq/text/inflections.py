@@ -45,6 +45,23 @@ def is_english(word: str) -> bool:
     return _lemma(word) is not None
 
 
+def is_proper(word: str) -> bool:
+    """Whether the dictionary has it, spelled so, as a name: "Williams" and "Mars", not "Taxes"."""
+    import simplemma
+
+    return is_english(word) and simplemma.lemmatize(word, "en")[0].isupper()
+
+
+def singular(word: str) -> str:
+    """In lower case. "Democrats" and "MPs" have one, while "Williams" is its own."""
+    if word[-1] != "s":
+        return word.lower()
+    if word[:-1].isupper() and len(word) > 2:
+        return word[:-1].lower()
+    lemma = _lemma(word)
+    return lemma if lemma and word.lower() in (f"{lemma}s", f"{lemma}es") else word.lower()
+
+
 def _lemma(word: str) -> str | None:
     import simplemma
 

@@ -7,7 +7,7 @@ from fastapi import HTTPException, Request
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 from starlette.requests import ClientDisconnect
 
-from guided_fairseq.summarizing.wishes import MAX_CHARACTERS, MAX_FOCUS_CHARACTERS, MAX_WORDS
+from guided_fairseq.pipeline.request import MAX_CHARACTERS, MAX_FOCUS_CHARACTERS, MAX_WORDS
 from guided_fairseq.text.lists import split_list
 
 MAX_DOCUMENT_CHARACTERS = MAX_CHARACTERS
@@ -36,6 +36,8 @@ class DocumentBody(BaseModel):
 class SummaryBody(DocumentBody):
     """The fields are arguments of `Summarizer.stream_text`."""
 
+    raw: bool = False
+    long: bool = False
     focus: str | None = Field(None, max_length=MAX_FOCUS_CHARACTERS)
     words: int | None = Field(None, ge=1, le=MAX_WORDS)
     keywords: list[Phrase] = Field([], max_length=100)

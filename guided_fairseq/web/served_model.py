@@ -64,9 +64,7 @@ class ServedModel:
                 job.tell({"draft": draft})
 
         try:
-            stream = self._summarizer.stream_text(
-                **body.model_dump(), long=True, on_draft=tell_draft
-            )
+            stream = self._summarizer.stream_text(**body.model_dump(), on_draft=tell_draft)
             job.on_end(stream.cancel)
             for piece in stream:
                 job.tell({"text": piece})

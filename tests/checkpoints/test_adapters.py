@@ -38,7 +38,9 @@ def test_an_adapter_is_the_tuned_model(tuned, small_bart, gsum, fairseq, tmp_pat
     assert all("z_encoder_attn." in key or "encoder.layers.2." in key for key in stored["changes"])
 
     def summary(model):
-        return Summarizer.from_pretrained(model).summarize("cat dog owl", guidance="The owl.")
+        return Summarizer.from_pretrained(model).summarize(
+            "cat dog owl", raw=True, guidance="The owl."
+        )
 
     gsum("convert", tmp_path / "small", "--output", tmp_path / "whole")
     assert summary(tmp_path / "small") == summary(tmp_path / "whole") != summary(small_bart)

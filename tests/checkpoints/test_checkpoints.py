@@ -103,7 +103,7 @@ def test_a_converted_model_summarizes_as_its_original(small_bart, gsum, tmp_path
     for _ in range(2):  # the second run replaces the first
         gsum("convert", small_bart, "--output", tmp_path / "out")
     summaries = [
-        Summarizer.from_pretrained(model).summarize([TEXT] * 2, guidance=["", "bridges"])
+        Summarizer.from_pretrained(model).summarize([TEXT] * 2, raw=True, guidance=["", "bridges"])
         for model in (small_bart, tmp_path / "out")
     ]
     assert summaries[0] == summaries[1]
@@ -124,7 +124,8 @@ def test_older_and_sharded_folders(small_bart, bart_tokenizer, tmp_path):
     for file in ("model.safetensors", "tokenizer.json"):
         (folder / file).unlink()
     old, new = (
-        Summarizer.from_pretrained(model).summarize(TEXT + "</s>") for model in (folder, small_bart)
+        Summarizer.from_pretrained(model).summarize(TEXT + "</s>", raw=True)
+        for model in (folder, small_bart)
     )
     assert old == new
 
@@ -146,7 +147,7 @@ def test_a_checkpoint_never_runs_code(toy, gsum, fairseq, tmp_path):
             return os.mkdir, (str(tmp_path / "ran"),)
 
     torch.save({"model": Payload()}, tmp_path / "hostile.pt")
-    gsum("summarize", toy.test, "--model", tmp_path / "hostile.pt", status=2)
+    gsum("summarize", "--raw", toy.test, "--model", tmp_path / "hostile.pt", status=2)
     with pytest.raises(Exception, match="Weights only load failed"):
         fairseq("generate", toy.bin, "--path", tmp_path / "hostile.pt")
     assert not (tmp_path / "ran").exists()

@@ -1,6 +1,7 @@
 """The hub's real client, against a stand-in on loopback that fails as the hub can."""
 
 import hashlib
+import re
 import shutil
 import threading
 import time
@@ -14,7 +15,7 @@ from guided_fairseq.checkpoints.download_progress import watching_downloads
 from guided_fairseq.checkpoints.downloads import find_file
 
 MODEL = "test/small-bart"
-SUMMARIZE = ["summarize", ROOT / "examples/article.txt", "--model"]
+SUMMARIZE = ["summarize", "--raw", ROOT / "examples/article.txt", "--model"]
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -131,6 +132,13 @@ def test_offline(hub, gsum, tmp_path, monkeypatch):
     assert "HF_HUB_OFFLINE is set" in gsum(*SUMMARIZE, "test/other", status=2).err
     next(tmp_path.glob("cache/*/snapshots/*/generation_config.json")).unlink()
     assert "generation_config.json is not in the cache" in gsum(*SUMMARIZE, MODEL).err
+
+
+def test_the_first_use_says_what_it_downloads_and_how_large_that_is(hub, gsum):
+    said = re.search(rf"Downloading {MODEL} \(([\d.]+)kB\)", gsum(*SUMMARIZE, MODEL).err)
+    size = (hub.folder / "model.safetensors").stat().st_size
+    assert float(said[1]) == pytest.approx(size / 1000, rel=0.01)
+    assert "Downloading" not in gsum(*SUMMARIZE, MODEL).err
 
 
 def test_a_watcher_follows_a_download_to_its_end(hub):

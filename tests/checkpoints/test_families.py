@@ -37,7 +37,9 @@ def family(tmp_path_factory):
 
 
 def our_summaries(model, documents=DOCUMENTS, **options):
-    return Summarizer.from_pretrained(model, precision="fp32").summarize(documents, **options)
+    return Summarizer.from_pretrained(model, precision="fp32").summarize(
+        documents, raw=True, **options
+    )
 
 
 @pytest.mark.parametrize("kind", SOME)
@@ -115,7 +117,7 @@ def test_what_does_not_work_is_refused(family, gsum, tmp_path):
     with pytest.raises(InputError, match=f"missing: {', '.join(gone)}.$"):
         load_checkpoint(folder)
     (folder / "config.json").write_text('{"model_type": "marian"}')
-    refused = gsum("summarize", ROOT / "examples/article.txt", "--model", folder, status=2)
+    refused = gsum("summarize", "--raw", ROOT / "examples/article.txt", "--model", folder, status=2)
     assert "a marian model. The types that work are bart, mbart, pegasus, t5, mt5." in refused.err
     with pytest.raises(InputError, match="overflow fp16"):
         Summarizer.from_pretrained(family("t5"), precision="fp16")
@@ -155,7 +157,7 @@ def test_a_setting_that_cannot_be_followed_is_named(
     ],
 )
 def test_letters_that_become_unknown_tokens_get_a_note(family, document, note):
-    summary = Summarizer.from_pretrained(family("t5")).explain(document)
+    summary = Summarizer.from_pretrained(family("t5")).explain(document, raw=True)
     assert bool(summary.text) == (note is None)
     assert note is None or note in summary.notes[0]
 

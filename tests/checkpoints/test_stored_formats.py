@@ -26,14 +26,14 @@ def expected(stored, name):
 
 @pytest.mark.parametrize("name", ["guided_bart.pt", "guided_bert_abs.pt", "gru_copy.pt", "adapter"])
 def test_a_summarizer_and_a_guidance_file(stored, gsum, name):
-    found = gsum("summarize", stored / "guided.jsonl", "--model", stored / name).out
+    found = gsum("summarize", "--raw", stored / "guided.jsonl", "--model", stored / name).out
     assert found == expected(stored, name)
 
 
 def test_a_checkpoint_of_another_family_than_bart(gsum):
     stored = ROOT / "tests/stored/v2"
     flags = ["--model", stored / "guided_t5.pt", "--precision", "fp32"]
-    found = gsum("summarize", stored / "guided.jsonl", *flags).out
+    found = gsum("summarize", "--raw", stored / "guided.jsonl", *flags).out
     assert found == expected(stored, "guided_t5.pt")
 
 

@@ -71,7 +71,7 @@ def test_both_ways_to_end_a_search_equal_generate(make_bart, early_stopping):
     }
     folder = make_bart(generation=settings, ends_early=True)
     documents = [" ".join(SOURCES[0].split()[:length]) for length in range(1, 13)]
-    ours = Summarizer.from_pretrained(folder).summarize(documents)
+    ours = Summarizer.from_pretrained(folder).summarize(documents, raw=True)
     assert ours == their_summaries(folder, documents)
     assert ours != their_summaries(folder, documents, early_stopping=not early_stopping)
 
@@ -98,7 +98,7 @@ def test_search_equals_generate_on_a_small_bart(make_bart, forced_bos):
         },
     )
     documents = [" ".join(SOURCES[0].split()[:length]) for length in range(1, 13)]
-    ours = Summarizer.from_pretrained(folder).summarize(documents)
+    ours = Summarizer.from_pretrained(folder).summarize(documents, raw=True)
     assert len(set(ours)) > 3
     assert ours == their_summaries(folder, documents)
 
@@ -107,7 +107,7 @@ def test_search_equals_generate_on_a_small_bart(make_bart, forced_bos):
 def test_summaries_of_real_articles_equal_generate(data):
     model = "facebook/bart-large-cnn"
     articles = [row.source for row in islice(RowFile(data / "cnn/valid.jsonl.gz"), 4)]
-    ours = Summarizer.from_pretrained(model, precision="fp32").summarize(articles)
+    ours = Summarizer.from_pretrained(model, precision="fp32").summarize(articles, raw=True)
     assert ours == their_summaries(model, articles)
 
 
@@ -125,10 +125,10 @@ def test_newer_and_older_names_of_settings_equal_generate(make_bart, file, chang
         {"min_length": 7, "max_length": 14, "forced_bos_token_id": None}, ends_early=True
     )
     documents = [" ".join(SOURCES[0].split()[:length]) for length in range(1, 13)]
-    before = Summarizer.from_pretrained(folder).summarize(documents)
+    before = Summarizer.from_pretrained(folder).summarize(documents, raw=True)
     settings = json.loads((folder / "generation_config.json").read_text())
     settings |= json.loads((folder / file).read_text())
     (folder / "generation_config.json").unlink()
     (folder / file).write_text(json.dumps(settings | change))
-    ours = Summarizer.from_pretrained(folder).summarize(documents)
+    ours = Summarizer.from_pretrained(folder).summarize(documents, raw=True)
     assert before != ours == their_summaries(folder, documents)

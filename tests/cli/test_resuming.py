@@ -9,7 +9,7 @@ from guided_fairseq.files.row_writer import RowWriter
 
 COMMANDS = [
     ["guide", "sentences"],
-    ["summarize", "--model", ROOT / "tests/stored/v1/guided_bart.pt", "--max-len", 2],
+    ["summarize", "--raw", "--model", ROOT / "tests/stored/v1/guided_bart.pt", "--max-len", 2],
 ]
 
 

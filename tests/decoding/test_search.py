@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from random_network import best, random_network, rows, search
 
 from guided_fairseq.decoding import beam_search, sampling
-from guided_fairseq.decoding.batching import Request, batches
+from guided_fairseq.decoding.batching import Search, batches
 from guided_fairseq.decoding.blocking import block_repeats
 from guided_fairseq.decoding.keyword_bonus import KeywordBonus
 from guided_fairseq.decoding.sampling import Sampler
@@ -198,7 +198,7 @@ def test_the_search_is_the_same_in_numpy_and_in_torch(beam, ngram, whole_words, 
 
 @given(st.lists(st.integers(1, 1000), max_size=40), st.integers(1, 2))
 def test_batches_hold_each_request_once_and_keep_to_the_budget(lengths, at_once):
-    requests = [Request([4] * length, [2], 0.0) for length in lengths]
+    requests = [Search([4] * length, [2], 0.0) for length in lengths]
     found = batches(requests, 4, 8000, None, at_once)
     assert sorted(id(each) for batch in found for each in batch) == sorted(map(id, requests))
     for batch in found:
@@ -207,5 +207,5 @@ def test_batches_hold_each_request_once_and_keep_to_the_budget(lengths, at_once)
 
 
 def test_two_workers_get_equal_shares():
-    requests = [Request([number] * 500, [2], 0.0) for number in range(12)]
+    requests = [Search([number] * 500, [2], 0.0) for number in range(12)]
     assert list(map(len, batches(requests, 4, 10_000, None, 2))) == [3] * 4

@@ -49,14 +49,14 @@ def test_workers_find_the_file_again(guide, file):
 def test_auto_and_prepare_take_it_and_its_output_opens_without_it(gsum, jsonl, file, tmp_path):
     rows, found, again = jsonl(ROWS), tmp_path / "found.jsonl", tmp_path / "again.jsonl"
     model = ["--model", MODEL, "--max-len", 4]
-    gsum("summarize", rows, "--auto", f"{file}:Numbers", *model, "--output", found)
+    gsum("summarize", "--raw", rows, "--auto", f"{file}:Numbers", *model, "--output", found)
     [row] = read_rows(found)
     assert (row["guidance"], row["guidance_kinds"]) == ("2019, 40", "custom:numbers")
     splits = ["--train", rows, "--valid", rows, "--tokenizer", "words"]
     gsum("prepare", *splits, "--guidance", f"{file}:Numbers", "--output", tmp_path / "bin")
     assert json.loads((tmp_path / "bin" / MANIFEST).read_text())["guidance"] == ["custom:numbers"]
     file.unlink()
-    gsum("summarize", found, *model, "--output", again)
+    gsum("summarize", "--raw", found, *model, "--output", again)
     assert read_rows(again)[0]["prediction"] == row["prediction"]
 
 

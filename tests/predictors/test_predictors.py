@@ -145,5 +145,5 @@ def test_the_recipe_runs_from_rows_to_predicted_relations(command, missing, smal
     result = command(*arguments, env={"SMALL": "1", "BART": str(small_bart)})
     assert "ROUGE-1" in result.stdout
     assert "closed schools" in read_rows(tmp_path / "train.jsonl")[0]["guidance"]
-    predicted = read_rows(tmp_path / "predicted.jsonl")
-    assert [row["source"] for row in predicted if row["guidance"]] == [r["source"] for r in ROWS]
+    predicted = (tmp_path / "predicted.txt").read_text().splitlines()
+    assert len(predicted) == len(ROWS) and all(predicted)

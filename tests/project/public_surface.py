@@ -7,6 +7,7 @@ names, and is never edited.
 import argparse
 import inspect
 import pkgutil
+from typing import get_args
 
 PYTHON_NAMES = """
     guided_fairseq:Summarizer guided_fairseq:find_evidence guided_fairseq:InputError
@@ -96,7 +97,10 @@ def parameters(function):
         listed = inspect.signature(function).parameters.values()
     except (TypeError, ValueError):  # a property, a plain value or an exception
         return {}
-    return {
+    # `**asked: Unpack[Keywords]` takes the keys of that TypedDict.
+    unpacked = (get_args(each.annotation) for each in listed if each.kind is each.VAR_KEYWORD)
+    names = [name for kinds in unpacked for kind in kinds for name in kind.__annotations__]
+    return {name: {"place": None, "required": False} for name in names} | {
         each.name: {
             "place": place if each.kind is each.POSITIONAL_OR_KEYWORD else None,
             "required": each.default is each.empty,

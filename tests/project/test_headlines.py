@@ -112,13 +112,13 @@ def test_a_preset_overfits_and_takes_raw_articles(
         *("--disable-validation", "--save-interval", 100, "--no-epoch-checkpoints", "--cpu"),
     )
     summarizer = Summarizer.from_pretrained(model)
-    assert summarizer.summarize(ARTICLES) == HEADLINES
-    assert [summarizer.summarize(article) for article in ARTICLES] == HEADLINES
+    assert summarizer.summarize(ARTICLES, raw=True) == HEADLINES
+    assert [summarizer.summarize(article, raw=True) for article in ARTICLES] == HEADLINES
     decomposed = [
         unicodedata.normalize("NFD", text).replace("ড\u09bc", "\u09dc") for text in ARTICLES
     ]
     assert sum(not unicodedata.is_normalized("NFC", text) for text in decomposed) > 15
-    assert summarizer.summarize(decomposed) == HEADLINES
+    assert summarizer.summarize(decomposed, raw=True) == HEADLINES
     flags = ["--path", model / "checkpoint_last.pt", "--gen-subset", "valid", "--max-len-b", 24]
     for search in ([], ["--fairseq-search"]):
         assert printed(fairseq("generate", data, *flags, *search)) == HEADLINES
@@ -133,7 +133,7 @@ def test_a_preset_overfits_and_takes_raw_articles(
             tuple(value.shape) for key, value in weights.items() if "weight_hh" in key
         )
         assert recurrent == [(600, 200)] * 6 + [(1200, 400)]
-        assert summarizer.summarize("Only English, 42.") == ""
+        assert summarizer.summarize("Only English, 42.", raw=True) == ""
 
 
 @pytest.mark.slow

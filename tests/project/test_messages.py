@@ -9,7 +9,17 @@ from toy_task import ROOT
 from guided_fairseq import InputError
 from guided_fairseq.messages import as_flag
 
-ROOMS = ["summarizing", "decoding", "guidance", "metrics", "predictors", "nn"]
+ROOMS = [
+    "pipeline",
+    "writers",
+    "rules",
+    "inference",
+    "decoding",
+    "guidance",
+    "metrics",
+    "predictors",
+    "nn",
+]
 
 
 def test_each_front_has_its_spelling_and_users_text_stays_text():

@@ -128,7 +128,10 @@ def test_the_cnn_recipe_runs_from_stories_to_rouge(data, command, gsum, tmp_path
     assert not stages_run(again)
     assert first.endswith(again.stdout)
     flags = ["--model", tmp_path / "model/checkpoint_best.pt", "--min-len", 10, "--max-len", 20]
-    assert "flood" in gsum("summarize", ROOT / "examples/article.txt", "--highlight", 1, *flags).out
+    assert (
+        "flood"
+        in gsum("summarize", "--raw", ROOT / "examples/article.txt", "--highlight", 1, *flags).out
+    )
 
 
 @pytest.mark.slow
@@ -236,4 +239,9 @@ def test_the_tiny_model_goes_from_a_csv_to_scores_with_no_download(command, tmp_
     held_out = read_rows(tmp_path / "work/oracle-keywords.jsonl")
     assert [row["Summary"] for row in held_out] == [target for _, target in rows[19::20]]
     assert len(read_rows(tmp_path / "work/train.jsonl")) == 57
+    # After three updates it babbles, and no sentence of a document may stand in for that.
+    assert not [
+        row for row in held_out if row["prediction"] in row["Article"] and " " in row["prediction"]
+    ]
+    assert "(--raw), in fp32" in result.stderr
     assert list(tmp_path.glob("work/tensorboard/samples/events*"))

@@ -70,11 +70,11 @@ def test_candidates_and_steering_again_encode_a_document_once(name):
     network = model._model.engine._network
     top = network.source_top if name == "guided_bert_abs" else network.encoder.layers[-2]
     top.register_forward_pre_hook(lambda _, given: encoded.extend(given[1].lengths))
-    model.candidates("cat dog owl pig", guidance="owl", max_len=3, min_len=1)
-    again = model.summarize("cat dog owl pig", guidance="pig")
+    model.candidates("cat dog owl pig", raw=True, guidance="owl", max_len=3, min_len=1)
+    again = model.summarize("cat dog owl pig", raw=True, guidance="pig")
     assert len(encoded) == 1
     fresh = Summarizer.from_pretrained(ROOT / f"tests/stored/v1/{name}.pt")
-    assert again == fresh.summarize("cat dog owl pig", guidance="pig")
+    assert again == fresh.summarize("cat dog owl pig", raw=True, guidance="pig")
 
 
 def test_a_gru_encodes_a_document_once_for_each_strength(monkeypatch):
@@ -86,5 +86,5 @@ def test_a_gru_encodes_a_document_once_for_each_strength(monkeypatch):
         return forward(encoder, tokens, states)
 
     monkeypatch.setattr(InputEncoder, "forward", spy)
-    found = model.candidates("cat dog owl pig", guidance="owl", strength=0.5)
+    found = model.candidates("cat dog owl pig", raw=True, guidance="owl", strength=0.5)
     assert encoded == [len({each.strength for each in found})] * 2 == [3, 3]

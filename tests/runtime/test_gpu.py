@@ -128,7 +128,7 @@ def test_each_network_writes_what_it_does_on_a_cpu(model, gpu):
     def summaries(device, precision):
         loaded = Summarizer.from_pretrained(model, device=device, precision=precision)
         texts, guidances = ([row[role] for row in ROWS] for role in ("source", "guidance"))
-        return loaded.summarize(texts, guidance=guidances, beam=2, min_len=2, max_len=5)
+        return loaded.summarize(texts, raw=True, guidance=guidances, beam=2, min_len=2, max_len=5)
 
     assert summaries("cuda", "fp32") == summaries("cpu", "fp32")
     assert all(summaries("cuda", "bf16"))
@@ -152,7 +152,7 @@ def test_each_extractor_selects_what_it_does_on_a_cpu(model, gpu):
 def test_decoding_in_16_bits_solves_the_toy_task(toy, gpu, options):
     rows = read_rows(toy.test)[:40]
     model = Summarizer.from_pretrained(toy.checkpoint, device="cuda", **options)
-    found = model.stream((row["source"], row["guidance"]) for row in rows)
+    found = model.stream(((row["source"], row["guidance"]) for row in rows), raw=True)
     assert sum(summary == row["target"] for summary, row in zip(found, rows, strict=True)) >= 38
 
 
@@ -191,7 +191,7 @@ def test_training_takes_flash_attention_and_never_cudnns(train, stand_in):
 
 def test_decoding_takes_flash_attention_and_never_cudnns(stand_in):
     model = Summarizer.from_pretrained(STORED / "guided_bart.pt", device="cuda", precision="bf16")
-    model.summarize(ROWS[0]["source"], max_len=3)
+    model.summarize(ROWS[0]["source"], raw=True, max_len=3)
     assert set(stand_in.attention_calls) == {(True, False), (False, False)}
     assert torch.backends.cuda.cudnn_sdp_enabled()
 
@@ -212,7 +212,7 @@ def test_the_gru_runs_in_fp16_only_where_the_loss_is_scaled(gpu, autocast, expec
 @pytest.mark.parametrize(
     "arguments",
     [
-        ["summarize", "--model", STORED / "guided_bart.pt"],
+        ["summarize", "--raw", "--model", STORED / "guided_bart.pt"],
         ["guide", "sentences", "--model", STORED / "bert_ext.pt"],
     ],
 )

@@ -240,9 +240,11 @@ def test_two_workers_and_a_stream_summarize_as_one_does(toy, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
     model = Summarizer.from_pretrained(toy.checkpoint, precision="int8")
     pairs, counts = [(row["source"], row["guidance"]) for row in read_rows(toy.test)[:10]], []
-    together = list(model.stream(pairs, on_progress=counts.append))
+    together = list(model.stream(pairs, raw=True, on_progress=counts.append))
     assert len([count for count in counts if count]) == 2
-    assert together == ["".join(model.stream_text(one, guidance=other)) for one, other in pairs]
+    assert together == [
+        "".join(model.stream_text(one, raw=True, guidance=other)) for one, other in pairs
+    ]
 
 
 @pytest.mark.slow

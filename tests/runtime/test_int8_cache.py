@@ -24,7 +24,7 @@ from guided_fairseq import Summarizer
 from guided_fairseq.runtime import choosing, precision
 precision._LARGE_NETWORK, export = 0, choosing.export
 choosing.export = lambda *given: (export(*given), {})
-print(Summarizer.from_pretrained(sys.argv[1], device="cpu").summarize(sys.argv[2]))"""
+print(Summarizer.from_pretrained(sys.argv[1], device="cpu").summarize(sys.argv[2], raw=True))"""
 
 
 @pytest.fixture(autouse=True)
@@ -42,7 +42,7 @@ def conversions(monkeypatch):
 
 
 def summary(model):
-    return Summarizer.from_pretrained(model, device="cpu").summarize(TEXT)
+    return Summarizer.from_pretrained(model, device="cpu").summarize(TEXT, raw=True)
 
 
 def entries(root):
@@ -52,7 +52,9 @@ def entries(root):
 def test_a_converted_model_summarizes_without_torch_or_telemetry(
     small_bart, command, root, monkeypatch
 ):
-    expected = Summarizer.from_pretrained(small_bart, device="cpu").summarize(TEXT, keywords="warm")
+    expected = Summarizer.from_pretrained(small_bart, device="cpu").summarize(
+        TEXT, raw=True, keywords="warm"
+    )
     script = f"""import os, sys
 sys.modules["torch"] = sys.modules["onnx"] = None
 def audit(event, given):
@@ -61,7 +63,7 @@ def audit(event, given):
         assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
 sys.addaudithook(audit)
 from guided_fairseq.cli.main import main
-sys.exit(main(["summarize", "--model", "{small_bart}", "--keywords", "warm", "--device", "cpu"]))"""
+sys.exit(main(["summarize", "--raw", "--model={small_bart}", "--keywords=warm", "--device=cpu"]))"""
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
     assert command("python", "-c", script, stdin=TEXT).stdout == f"{expected}\n"
 
@@ -124,7 +126,7 @@ def test_the_models_used_last_are_kept(root, conversions, monkeypatch):
 def test_a_loaded_model_outlives_its_files(small_bart, root):
     model, expected = Summarizer.from_pretrained(small_bart, device="cpu"), summary(small_bart)
     shutil.rmtree(root)
-    assert model.summarize(TEXT) == expected
+    assert model.summarize(TEXT, raw=True) == expected
 
 
 def test_a_cache_that_cannot_be_written_only_warns(small_bart, root, caplog):

@@ -30,7 +30,7 @@ def test_merged_and_packed_products_change_nothing():
 def test_every_precision_solves_the_toy_task(toy, name):
     rows = read_rows(toy.test)[:60]
     model = Summarizer.from_pretrained(toy.checkpoint, precision=name)
-    found = model.stream((row["source"], row["guidance"]) for row in rows)
+    found = model.stream(((row["source"], row["guidance"]) for row in rows), raw=True)
     assert sum(summary == row["target"] for summary, row in zip(found, rows, strict=True)) >= 57
 
 
@@ -57,7 +57,7 @@ def test_a_gru_is_refused_int8():
 def test_compile_changes_nothing_in_int8(small_bart):
     plain, compiled = (
         Summarizer.from_pretrained(small_bart, precision="int8", compile=compile).summarize(
-            ["The cat sat on the mat."], beam=2, max_len=4
+            ["The cat sat on the mat."], raw=True, beam=2, max_len=4
         )
         for compile in (False, True)
     )

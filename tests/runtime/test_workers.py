@@ -54,8 +54,11 @@ def test_a_failure_stops_the_batch_beside_it():
 @pytest.mark.parametrize("batch_size", [1, 5])
 def test_two_workers_summarize_as_one_does(toy, monkeypatch, batch_size):
     pairs = [(row["source"], row["guidance"]) for row in read_rows(toy.test)[:30]]
-    expected = list(Summarizer.from_pretrained(toy.checkpoint).stream(pairs))
+    expected = list(Summarizer.from_pretrained(toy.checkpoint).stream(pairs, raw=True))
     monkeypatch.setattr(torch_engine, "is_large", lambda network: True)
     model, counts = Summarizer.from_pretrained(toy.checkpoint, device="cpu"), []
-    assert list(model.stream(pairs, batch_size=batch_size, on_progress=counts.append)) == expected
+    assert (
+        list(model.stream(pairs, raw=True, batch_size=batch_size, on_progress=counts.append))
+        == expected
+    )
     assert (sum(counts), max(counts)) == (30, max(1, batch_size // 2))

@@ -63,7 +63,7 @@ gsum guide retrieved valid.jsonl --corpus valid.jsonl --top 2 --index index --ou
 rm index/*.lock
 gsum guide keywords valid.jsonl --output guided.jsonl
 for model in guided_bart.pt guided_bert_abs.pt gru_copy.pt adapter; do
-    gsum summarize guided.jsonl --model $model --output "expected/$model.txt"
+    gsum summarize guided.jsonl --raw --model $model --output "expected/$model.txt"
 done
 for model in bert_ext.pt match_sum.pt; do
     gsum guide sentences valid.jsonl --model $model --output "expected/$model.txt"
@@ -84,4 +84,4 @@ END
 gsum convert flan --output converted
 mv converted/model.pt guided_t5.pt
 rm -r flan converted
-gsum summarize guided.jsonl --model guided_t5.pt --precision fp32 --output expected/guided_t5.pt.txt
+gsum summarize guided.jsonl --raw --model guided_t5.pt --precision fp32 --output expected/guided_t5.pt.txt

@@ -90,11 +90,21 @@ def test_the_model_solves_the_task_by_its_guidance(toy_bin, train, fairseq, gsum
     assert exact_match(shuffled, rows) <= 0.05
 
     output = tmp_path / "summaries.jsonl"
-    gsum("summarize", toy_bin.parent / "test.jsonl", "--model", checkpoint, "--output", output)
+    gsum(
+        "summarize",
+        "--raw",
+        toy_bin.parent / "test.jsonl",
+        "--model",
+        checkpoint,
+        "--output",
+        output,
+    )
     summaries = [row["prediction"] for row in read_rows(output)]
     assert exact_match(summaries, rows) >= 0.95
     summarizer = Summarizer.from_pretrained(checkpoint)
-    single = [summarizer.summarize(row["source"], guidance=row["guidance"]) for row in rows[:10]]
+    single = [
+        summarizer.summarize(row["source"], raw=True, guidance=row["guidance"]) for row in rows[:10]
+    ]
     assert single == summaries[:10]
 
 
@@ -132,7 +142,7 @@ def test_each_rate_moves_its_own_weights_and_no_guidance_trains(bert, toy_bin, t
             key
         )
     with pytest.raises(InputError, match="not been trained with guidance"):
-        Summarizer.from_pretrained(trained).summarize("ant bee", guidance="bee")
+        Summarizer.from_pretrained(trained).summarize("ant bee", raw=True, guidance="bee")
 
 
 @pytest.mark.parametrize(
@@ -169,7 +179,7 @@ def test_every_path_gives_bert_the_same_input(bert, train, fairseq, tmp_path, mo
     monkeypatch.setattr("sys.stdin", io.StringIO(f"{row['source']}\t{row['guidance']}\n"))
     fairseq("interactive", data, *flags)
     Summarizer.from_pretrained(checkpoint).summarize(
-        row["source"], guidance=row["guidance"], max_len=2
+        row["source"], raw=True, guidance=row["guidance"], max_len=2
     )
     assert seen == seen[:2] * 4
     symbols = load_checkpoint(checkpoint).card.tokenizer.source.symbols

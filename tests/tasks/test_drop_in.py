@@ -198,7 +198,9 @@ def generate(fairseq, data, checkpoint):
 
 def summarize(gsum, theirs, checkpoint, guidance=None):
     flags = ["--guidance", guidance or theirs.folder / "test.z", "--max-len", LENGTH, *GREEDY]
-    output = gsum("summarize", theirs.folder / "test.source", "--model", checkpoint, *flags)
+    output = gsum(
+        "summarize", "--raw", theirs.folder / "test.source", "--model", checkpoint, *flags
+    )
     return output.out.splitlines()
 
 

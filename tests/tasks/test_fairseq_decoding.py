@@ -103,7 +103,7 @@ def test_interactive_and_summarizer_agree_with_generate(toy, command, fairseq):
     assert printed(output)[-1] == "E f"
     summarizer = Summarizer.from_pretrained(toy.checkpoint)
     sources, guidances = [row["source"] for row in rows], [row["guidance"] for row in rows]
-    assert summarizer.summarize(sources, guidance=guidances) == expected
+    assert summarizer.summarize(sources, raw=True, guidance=guidances) == expected
 
 
 @pytest.mark.slow

@@ -83,7 +83,9 @@ def test_overfitting_a_two_token_target(train, fairseq, tmp_path):
     )
     checkpoint = train(data, 30, "--disable-validation", "--save-interval", 30)
     assert printed(fairseq("generate", data, "--path", checkpoint)) == ["E f"]
-    assert Summarizer.from_pretrained(checkpoint).summarize("a b c", guidance="b") == "E f"
+    assert (
+        Summarizer.from_pretrained(checkpoint).summarize("a b c", raw=True, guidance="b") == "E f"
+    )
 
 
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])
@@ -113,8 +115,8 @@ def test_emulated_bf16_is_warned_of_once(toy, train, caplog, monkeypatch, is_nat
 def test_every_path_gives_the_same_ids(
     awkward, small_bart, gsum, fairseq, train, tmp_path, monkeypatch
 ):
-    from guided_fairseq.summarizing import searching
     from guided_fairseq.tasks import generators
+    from guided_fairseq.writers import searching
 
     seen = []
     search = searching.beam_search
@@ -145,7 +147,7 @@ def test_every_path_gives_the_same_ids(
     seen.clear()
     model = Summarizer.from_pretrained(checkpoint)
     for row in rows:
-        model.summarize(row["source"], guidance=row["guidance"])
+        model.summarize(row["source"], raw=True, guidance=row["guidance"])
     assert seen == typed
     assert typed[0] == typed[1]
     assert all(pair in binarized for pair in typed)
@@ -190,8 +192,12 @@ def test_an_unguided_baseline_refuses_guidance(toy, train, fairseq, gsum):
     checkpoint = train(toy.bin, 1, "--no-guidance")
     with pytest.raises(InputError, match="not been trained with guidance"):
         fairseq("generate", toy.bin, "--path", checkpoint)
-    assert "--no-guidance" in gsum("summarize", toy.test, "--model", checkpoint, status=2).err
-    output = gsum("summarize", toy.test, "--model", checkpoint, "--no-guidance", "--max-len", 3).out
+    assert (
+        "--no-guidance" in gsum("summarize", "--raw", toy.test, "--model", checkpoint, status=2).err
+    )
+    output = gsum(
+        "summarize", "--raw", toy.test, "--model", checkpoint, "--no-guidance", "--max-len", 3
+    ).out
     assert output.count("\n") == 200
 
 
@@ -202,7 +208,7 @@ def test_validation_rouge_picks_the_best_checkpoint(toy, train, gsum):
         *("--summary-settings", '{"beam": 2, "max_len": 3}', "--valid-subset", "test"),
     )
     best = last.with_name("checkpoint_best.pt")
-    gsum("summarize", toy.test, "--model", best, "--output", last.with_name("out.jsonl"))
+    gsum("summarize", "--raw", toy.test, "--model", best, "--output", last.with_name("out.jsonl"))
     scored = json.loads(gsum("score", last.with_name("out.jsonl"), "--json").out)["rouge1"]["f"]
     assert 50 < scored < 95  # cut to two words
     assert torch.load(best)["extra_state"]["best"] == pytest.approx(scored, abs=1)

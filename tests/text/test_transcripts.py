@@ -4,15 +4,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from guided_fairseq.text.reported_speech import Statement, reported, statements
+from guided_fairseq import Document
+from guided_fairseq.rules.meetings.reported_speech import Statement, reported, statements
 from guided_fairseq.text.transcripts import is_transcript
 from guided_fairseq.text.words import words
 
 MEETING = "Ann: We open in May.\nBob: I agree with that.\nAnn: Thank you all.\nBob: We are done."
 
 
+def statements_after_the_meeting(lines):
+    found = statements(Document(f"{MEETING}\n{lines}").sentences)
+    return [(each.speaker, each.text) for each in found if each.place > 3]
+
+
 def said(line):
-    return " ".join(each.text for each in statements(f"Ann: {line}"))
+    return " ".join(text for _, text in statements_after_the_meeting(f"Ann: {line}"))
 
 
 @pytest.mark.parametrize(
@@ -76,13 +82,15 @@ def test_no_negation_or_number_is_lost(spoken):
     ],
 )
 def test_each_statement_has_its_own_speaker(label, speaker):
-    found = statements(f"Ann: We open in May.\n{label}The old branch must stay open.")
+    found = statements_after_the_meeting(
+        f"Ann: We open in May.\n{label}The old branch must stay open."
+    )
     assert found[-1] == (speaker, "The old branch must stay open.")
 
 
 def test_a_sentence_goes_on_over_a_murmur_and_a_colon_makes_no_speaker():
     text = "Ann: We should open the\nBob: Mm-hmm .\nAnn: shop in May.\nThe first problem: it leaks."
-    assert statements(text) == [
+    assert statements_after_the_meeting(text) == [
         ("Ann", "We should open the shop in May."),
         ("Ann", "The first problem: it leaks."),
     ]

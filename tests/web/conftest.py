@@ -61,8 +61,8 @@ def serving(model, log):
                     url=url[0],
                     client=client,
                     process=process,
-                    summarize=lambda text, **more: summarizer.summarize(text, long=True, **more),
-                    explain=lambda text, **more: summarizer.explain(text, long=True, **more),
+                    summarize=summarizer.summarize,
+                    explain=summarizer.explain,
                 )
             process.send_signal(signal.SIGINT)
             assert process.wait(60) == 130
@@ -85,7 +85,7 @@ def own_server(small_bart, tmp_path):
 
 @pytest.fixture(scope="session")
 def greedy_bart(make_bart):
-    """With one beam, and its own summary asked for, each word is settled as it is written."""
+    """With one beam, each word is settled as it is written."""
     folder = make_bart(
         {"num_beams": 1, "early_stopping": False, "min_length": 12, "max_length": 14}
     )

@@ -10,7 +10,6 @@ import httpx
 import pytest
 from toy_task import ROOT
 
-from guided_fairseq import find_evidence
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.web.bodies import MAX_BODY_BYTES, MAX_DOCUMENT_CHARACTERS
 
@@ -22,7 +21,7 @@ JSON = {"Content-Type": "application/json"}
 def answer(server, document, **steering):
     """What the Python API says."""
     summary = server.explain(document, **steering)
-    evidence = [each.as_json() for each in find_evidence(document, summary.text)]
+    evidence = [each.as_json() for each in summary.evidence]
     return {"summary": summary.text, "evidence": evidence, "notes": summary.notes}
 
 
@@ -46,7 +45,9 @@ def test_every_field_reaches_the_model(bart_server):
         {"guidance": "The tax will rise."},
         {"min_len": 20},
         {"max_len": 4},
+        {"long": True},
     ]:
+        steering |= {"raw": True}
         got = bart_server.client.post("/api/summarize", json={"document": ARTICLE} | steering)
         assert got.json() == answer(bart_server, ARTICLE, **steering)
         summaries.append(got.json()["summary"])
@@ -76,7 +77,7 @@ def test_wrapped_lines_are_one_paragraph_with_the_library_s_sentences(bart_serve
 
 @pytest.mark.parametrize(
     ("asked", "kinds"),
-    [({"max_len": 30, "min_len": 30}, {"text"}), ({"words": 40}, {"text", "draft"})],
+    [({"raw": True, "max_len": 30, "min_len": 30}, {"text"}), ({}, {"text", "draft"})],
 )
 def test_a_stream_joins_into_the_answer_of_summarize(stage, asked, kinds):
     stage.loaded.set()
@@ -99,8 +100,9 @@ def test_the_longest_document_fits_a_request_even_when_escaped(bangla_server):
 def test_a_model_without_guidance(bangla_server):
     client = bangla_server.client
     assert client.get("/api/model").json()["takes_guidance"] is False
-    got = client.post("/api/summarize", json={"document": BANGLA}).json()
-    assert got == answer(bangla_server, BANGLA)
+    checked = client.post("/api/summarize", json={"document": BANGLA}).json()
+    assert checked == answer(bangla_server, BANGLA) and "৯৯" not in checked["summary"]
+    got = client.post("/api/summarize", json={"document": BANGLA, "raw": True}).json()
     assert (got["evidence"][0]["sources"], got["evidence"][0]["unsupported"]) == ([4], ["৯৯"])
     refused = client.post("/api/summarize", json={"document": BANGLA, "highlight": [1]})
     assert refused.status_code == 422
@@ -124,6 +126,7 @@ BAD = {
     "many keywords": (sending(keywords=["a"] * 101), 422, "keywords: list should have at most"),
     "long keywords": (sending(keywords="a" * 20_001), 422, "can have 20,000 characters"),
     "endless": (sending(max_len=10**9), 422, "writes at most 63 tokens"),
+    "raw with a length": (sending(raw=True, words=9), 422, "so it takes no focus or words"),
     "no room": (sending(min_len=9, max_len=3), 422, "Change min_len or max_len."),
     "NaN": ({"content": '{"document": "A", "strength": NaN}', "headers": JSON}, 422, "finite"),
     "cut off": ({"content": '{"document": "A', "headers": JSON}, 422, "invalid JSON"),
@@ -184,6 +187,7 @@ def test_8_clients_get_their_own_answers_to_200_mixed_requests_in_flat_memory(ba
             request = sending(document=document + " " * 280_000)
             return "sentences", request, lambda got: got.json() == split
         steering = generator.choice([{}, {"highlight": [3]}, {"keywords": chosen[2].split()[:3]}])
+        steering |= {"raw": True}
         wanted = answer(bart_server, document, **steering)
         summaries.add(wanted["summary"])
         request = sending(document=document, **steering)

@@ -134,11 +134,12 @@ def test_loading_writing_and_a_change_that_cancels_on_the_server(visit, stage):
     page.expect("#loading-text", "Downloading test/small-bart, only this once: 100 of 400 MB")
     assert page.find("progress").get_property("position") == 0.25
     page.paste(ARTICLE)
-    whole = stage.summarize(ARTICLE, long=True)
-    stage.most_steps = stage.steps * 3 // 2  # half-way through the same search again
+    whole = stage.summarize(ARTICLE, raw=True, long=True)
+    stage.most_steps = stage.steps * 3 // 2  # half-way through a search of the same length
     stage.loaded.set()
-    page.expect("#state", "Writing…")
-    assert whole != (start := page.texts(SUMMARY)[0]) and whole.startswith(start)
+    page.expect("#state", "Draft, not yet checked…")
+    assert 0 < len(page.texts(f"{SUMMARY}.draft")[0].split()) < len(whole.split())
+    assert page.texts("#copy, #save") == []
 
     page.fill("words", "30")
     stage.await_cancelling(stage.streams[0])
@@ -148,7 +149,7 @@ def test_loading_writing_and_a_change_that_cancels_on_the_server(visit, stage):
     stage.await_cancelling(stage.streams[1])
     stage.most_steps = None
     page.press("Ask")
-    expect_summary(page, stage.summarize(ARTICLE, long=True, words=30))
+    expect_summary(page, stage.summarize(ARTICLE, words=30))
     assert [stream.summary is None for stream in stage.streams] == [True, True, False]
 
 
@@ -265,6 +266,18 @@ def test_a_bangla_headline_with_a_number_that_the_article_lacks(visit, bangla_se
     page.open(BANGLA)
     text = BANGLA.read_text(encoding="utf-8")
     expect_summary(page, bangla_server.summarize(text))
+    assert page.all("mark, #answer .warning") == []
+    page.expect_part("#answer .note", "gsum summarize --raw gives the model's own output")
+
+    # Saved work can hold a summary that was never checked, as a raw one is not.
+    page.run(
+        """const send = window.fetch;
+        window.fetch = (url, options) => send(url, !String(url).endsWith("stream") ? options :
+          { ...options, body: JSON.stringify({ ...JSON.parse(options.body), raw: true }) })"""
+    )
+    page.press("Open another")
+    page.open(BANGLA)
+    expect_summary(page, bangla_server.summarize(text, raw=True))
     assert page.find(SUMMARY).get_attribute("lang") == "bn"
     page.expect("mark", "৯৯")
     page.expect("#answer .warning", "Warning: The document does not have “৯৯”.")

@@ -41,7 +41,7 @@ export function remarksOn({ text, evidence, notes }) {
 function inThePagesTerms(note) {
   return note
     .replace(/`model(?:="([^"`]+)")?`/g, (_, name) => `gsum serve --model ${name ?? "NAME"}`)
-    .replace("Raise `max_len`, or ask", "Ask")
+    .replace("`raw=True`", "gsum summarize --raw")
     .replaceAll("`words`", "the length in words");
 }
 

@@ -1,4 +1,7 @@
-"""Uses all that the manual of commit 751f79b names. The `.out` file is what it gave there."""
+"""Uses all that the manual of commit 751f79b names. The `.out` file is what it gave there.
+
+Its one change is the upgrade step of CHANGELOG.md for a model's own output: `raw=True`.
+"""
 
 import json
 import sys
@@ -43,19 +46,23 @@ def summaries(stored):
     settings |= {"max_len": 5, "lenpen": 1.5, "no_repeat_ngram_size": 2, "batch_size": 2}
     settings |= {"on_progress": done.append}
     yield model.strength, model.takes_guidance, model.trained_on
-    yield model.summarize(texts[0])
-    yield model.summarize(texts[0], guidance=guidances[:2], highlight=[1], avoid="volcano")
-    yield model.summarize(iter(texts), guidance=guidances, **settings)
-    yield model.summarize(texts, keywords=[[word] for word in first], highlight=[[1], [], [1]])
-    yield model.summarize(texts, keywords=", ".join(first), avoid=["volcano"], beam=None)
-    yield list(model.stream(zip(texts, guidances, strict=True), **settings))
+    yield model.summarize(texts[0], raw=True)
+    yield model.summarize(
+        texts[0], raw=True, guidance=guidances[:2], highlight=[1], avoid="volcano"
+    )
+    yield model.summarize(iter(texts), raw=True, guidance=guidances, **settings)
+    yield model.summarize(
+        texts, raw=True, keywords=[[word] for word in first], highlight=[[1], [], [1]]
+    )
+    yield model.summarize(texts, raw=True, keywords=", ".join(first), avoid=["volcano"], beam=None)
+    yield list(model.stream(zip(texts, guidances, strict=True), raw=True, **settings))
     yield sum(done)
-    for each in model.candidates(texts[0], guidance=guidances[0], max_len=4)[:2]:
+    for each in model.candidates(texts[0], raw=True, guidance=guidances[0], max_len=4)[:2]:
         yield each.summary, round(each.score, 4), each.guidance, each.strength
-    yield list(map(len, model.candidates(texts)))
-    yield [found[0].summary for found in model.ranked([(texts[0], guidances[0])])]
+    yield list(map(len, model.candidates(texts, raw=True)))
+    yield [found[0].summary for found in model.ranked([(texts[0], guidances[0])], raw=True)]
     try:
-        model.summarize(texts, strength=2)
+        model.summarize(texts, raw=True, strength=2)
     except InputError as error:
         yield isinstance(error, ValueError), InputError is errors.InputError
 

@@ -1,0 +1,78 @@
+"""A loaded model: what its card says, and the engine that runs it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+from guided_fairseq.checkpoints.card import Card
+from guided_fairseq.checkpoints.places import stamp
+from guided_fairseq.inference.meaning import Meaning
+from guided_fairseq.runtime.engine import Engine
+from guided_fairseq.runtime.formats import check_precision
+from guided_fairseq.runtime.int8 import cache
+from guided_fairseq.runtime.int8.engine import Int8Engine
+from guided_fairseq.runtime.machine import may_have_gpu
+from guided_fairseq.text.tokenizer import Tokenizer
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str  # as the user gave it, for messages
+    card: Card
+    engine: Engine
+    meaning: Meaning = field(default_factory=Meaning)
+
+    @property
+    def is_stock(self) -> bool:
+        """Whether it is a model that this package has only converted, and not trained."""
+        return self.card.takes_guidance and not self.card.trained_on
+
+    @property
+    def writes_headlines(self) -> bool:
+        """Whether it is of the Bangla preset that copies, as the bundled model is."""
+        is_gru = self.card.family == "gru_attention"
+        return is_gru and self.tokenizer.cleaning.name == "bangla-light"
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        assert self.card.tokenizer is not None
+        return self.card.tokenizer
+
+    @classmethod
+    def load(cls, name: str | Path, precision: str, device: str | None, compile: bool) -> Self:
+        """torch takes seconds to import, and a model that has been converted does without it."""
+        # Before the download, which can take minutes.
+        check_precision(precision)
+        is_cpu, name = _is_cpu(device), str(name)
+        key = stamp(name)
+        if is_cpu and precision in ("auto", "int8") and (found := cache.find(key, _has_its_base)):
+            card = Card.from_dict(found.about["card"], name)
+            return cls(name, card, Int8Engine(found.graphs, card.config.max_positions))
+
+        from guided_fairseq.checkpoints.loading import load_checkpoint
+        from guided_fairseq.runtime.choosing import make_engine
+        from guided_fairseq.runtime.devices import choose_device
+
+        checkpoint = load_checkpoint(name)
+        card, base = checkpoint.card, checkpoint.base
+
+        def keep(convert: cache.Convert) -> cache.Converted:
+            about = {"card": card.to_dict(), "base": base and [base, stamp(base)]}
+            return cache.find_or_convert(key, lambda folder: convert(folder) | about, _has_its_base)
+
+        network = checkpoint.network()
+        engine = make_engine(network, precision, choose_device(device), compile, keep)
+        return cls(checkpoint.name, card, engine)
+
+
+def _is_cpu(device: str | None) -> bool:
+    if device == "cpu" or (device is None and not may_have_gpu()):
+        return True
+    from guided_fairseq.runtime.devices import choose_device
+
+    return choose_device(device).type == "cpu"
+
+
+def _has_its_base(about: cache.About) -> bool:
+    """An adapter's file stays the same when the model under it changes."""
+    return not about["base"] or stamp(about["base"][0]) == about["base"][1]

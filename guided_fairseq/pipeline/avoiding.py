@@ -1,0 +1,45 @@
+"""Hides what is to be avoided, which a writer then cannot copy."""
+
+from collections.abc import Sequence
+
+from guided_fairseq.document.blocks import text_of
+from guided_fairseq.document.document import Document
+from guided_fairseq.guidance.value import KEYWORDS, Guidance, Item
+from guided_fairseq.rules.references import leans_back
+from guided_fairseq.text.phrases import PhraseFinder
+
+
+def places_with(phrases: Sequence[str], texts: Sequence[str]) -> set[int]:
+    if not phrases:
+        return set()
+    finder = PhraseFinder(texts)
+    return {match.place for phrase in phrases for match in finder.find(phrase)}
+
+
+def without_avoided(document: Document, phrases: Sequence[str]) -> Document:
+    """Less the sentences that hold a phrase or whose speaker does. The rest keep their numbers."""
+    if not phrases:
+        return document
+    sentences = document.sentences
+    hidden = places_with(phrases, [sentence.text for sentence in sentences])
+    hidden |= places_with(phrases, [sentence.block.speaker or "" for sentence in sentences])
+    if not hidden:
+        return document
+    for place, sentence in enumerate(sentences):
+        # Otherwise its "he" would seem to be someone else.
+        if place - 1 in hidden and not sentence.block.speaker and leans_back(sentence.text):
+            hidden.add(place)
+    kept = [sentence for place, sentence in enumerate(sentences) if place not in hidden]
+    rest = Document(text_of(kept))
+    rest.sentences = kept
+    return rest
+
+
+def guidance_without_avoided(guidance: Guidance, phrases: Sequence[str]) -> Guidance:
+    def rest(kind: str, text: str) -> str:
+        if kind == KEYWORDS:
+            return "" if places_with(phrases, [text]) else text
+        return str(without_avoided(Document(text), phrases))
+
+    items = (Item(kind, rest(kind, text)) for kind, text in guidance.items)
+    return Guidance(tuple(item for item in items if item.text))

@@ -1,0 +1,77 @@
+"""Judges whether a sentence follows from a document."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import regex
+
+from guided_fairseq.document.document import Document
+from guided_fairseq.guidance.terms import without_credits
+from guided_fairseq.inference.meaning import Meaning
+from guided_fairseq.pipeline.evidence import Evidence, WordIndex
+from guided_fairseq.rules.meetings.reported_speech import short_name, spoken
+from guided_fairseq.rules.quoting import quotable
+from guided_fairseq.rules.references import anchor
+from guided_fairseq.text.words import one_line, words
+
+_LIKELY = 0.5
+_ADDRESS = regex.compile(
+    r"(?i)(?:https?://|www\.)\S*\w|(?<![\w.-])[\w.-]+(?:@[\w.-]*\w|\.(?:com|org|net|gov)\b)"
+)
+_UNTICKED = "☐"
+
+
+class Checker:
+    def __init__(self, document: Document, meaning: Meaning) -> None:
+        self._document, self._meaning = document, meaning
+        self._index = WordIndex(document.sentences)
+        self._texts = [sentence.text for sentence in document.sentences]
+        self._places = {each.number: place for place, each in enumerate(document.sentences)}
+
+    def check(self, sentences: Iterable[str]) -> list[Evidence]:
+        """`follows` is None where it takes a model, and none reads the script or can be had."""
+        found = list(map(self._index.evidence, sentences))
+        verdicts = list(map(self._plain_verdict, found))
+        if asked := [at for at, verdict in enumerate(verdicts) if verdict is None]:
+            pairs = [(self._premise(found[at]), found[at].sentence) for at in asked]
+            chances = self._meaning.entailment(pairs)
+            for at, chance in zip(asked, () if chances is None else chances, strict=False):
+                verdicts[at] = bool(chance > _LIKELY)
+        return [
+            replace(
+                each,
+                follows=follows,
+                unsupported=each.unsupported or [each.sentence] * (follows is False),
+            )
+            for each, follows in zip(found, verdicts, strict=True)
+        ]
+
+    def places(self, evidence: Evidence) -> list[int]:
+        """Of its sources. They differ from their numbers where sentences are hidden."""
+        return [self._places[number] for number in evidence.sources]
+
+    def _plain_verdict(self, evidence: Evidence) -> bool | None:
+        """Part of a sentence takes the model, since it can lack its "not" or its "he claimed"."""
+        said, sources = evidence.sentence, [self._texts[at] for at in self.places(evidence)]
+        if _UNTICKED not in said and any(_UNTICKED in source for source in sources):
+            return False
+        forms = (form for each in sources for form in (each, without_credits(each), quotable(each)))
+        if words(said) in map(words, filter(None, forms)):
+            return True
+        if any(each.lower() not in self._document.lower() for each in _ADDRESS.findall(said)):
+            return False
+        return None
+
+    def _premise(self, evidence: Evidence) -> str:
+        places: Sequence[int | None] = self.places(evidence)
+        # The summary may name someone who is only "she" in its source.
+        anchors = [anchor(place, self._texts) for place in self.places(evidence)]
+        told = map(self._told, sorted({at for at in (*places, *anchors) if at is not None}))
+        return one_line(without_credits(" ".join(told)))
+
+    def _told(self, place: int) -> str:
+        """ "The chair said that…" follows only from a sentence that says who spoke."""
+        sentence = self._document.sentences[place]
+        if speaker := sentence.block.speaker:
+            return f"{short_name(speaker)} said that {spoken(sentence)}"
+        return sentence.text

@@ -1,0 +1,196 @@
+"""Ties each sentence of a summary to its source, and finds what the source never says."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from decimal import Decimal
+from itertools import chain, groupby, pairwise
+from typing import TypeVar
+
+import regex
+
+from guided_fairseq.document.blocks import Sentence
+from guided_fairseq.document.document import as_document
+from guided_fairseq.guidance.terms import STOP_WORDS
+from guided_fairseq.text.numbers import Token, numbers, plain_value, tokenize
+from guided_fairseq.text.sentences import split_sentences
+from guided_fairseq.text.words import normalize
+
+_MOST_SOURCES = 3
+# Shares of a summary sentence's weight: what its first source must hold, and each other add.
+_FIRST_SHARE, _FURTHER_SHARE = 0.15, 0.1
+_PAIR_WEIGHT = 0.5
+
+_ENDING = regex.compile(normalize("(?<=...)(?:ing|ed|es|e|s|দের|ের|কে|তে|য়|র|ে)$"))
+# So that "Syrians" is found in "Syria", and "Chinese" in "China".
+_NAME_ENDING = regex.compile("(?:(?<=....)(?:ian|an|ese|ia|a|i|y|e)s?|(?<=..)s)$")
+_OPENS_CLAUSE = regex.compile(r"""[:.!?“‘(\[]|\s["']$|--|[—–]""")
+_POSSESSIVE = regex.compile(r"['’]s\b")
+# More often a pronoun, an article, a unit of time or "is not" than a count.
+_NOT_COUNTS = frozenset(normalize("one first second এক একটি একটা একজন নয়").split())
+# Function words that a capital turns into names.
+_ALSO_NAMES = frozenset({"may", "us"})
+
+Term = str | tuple[str, str]  # a word, or two in a row
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Evidence:
+    sentence: str  # of the summary
+    sources: list[int]  # the document's sentences that it draws on, counted from 1
+    unsupported: list[str]  # its names and numbers that the document lacks, as it spells them
+    follows: bool | None = None  # from its sources, by meaning; None where that was not checked
+    # Of each source. None where no source has one.
+    pages: list[int | None] | None = None
+    files: list[str | None] | None = None
+
+    def as_json(self) -> dict[str, object]:
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
+
+def find_evidence(document: str, summary: str) -> list[Evidence]:
+    """One item for each sentence of `summary`. It compares words, not meanings."""
+    index = WordIndex(as_document(document).sentences)
+    return list(map(index.evidence, split_sentences(summary)))
+
+
+def places_of(text: str, sentences: Sequence[Sentence]) -> list[int]:
+    """The places among `sentences` of those that `text` draws on."""
+    if not text:
+        return []
+    index = WordIndex(sentences)
+    found = (index.places_for(tokenize(sentence)) for sentence in split_sentences(text))
+    return list(dict.fromkeys(chain.from_iterable(found)))
+
+
+class WordIndex:
+    """A document's words, names and numbers, gathered in one pass."""
+
+    def __init__(self, sentences: Sequence[Sentence]) -> None:
+        self._sentences = sentences
+        self._copies = {each.text: at for at, each in reversed(list(enumerate(sentences)))}
+        self._holders: dict[Term, list[int]] = defaultdict(list)
+        self._sizes: dict[int, int] = {}
+        self._capitalized: set[str] = set()
+        self._values: set[Decimal | None] = set()
+        keys: set[str] = set()
+        for place, sentence in enumerate(each.text for each in sentences):
+            tokens = tokenize(sentence)
+            self._sizes[place] = len(tokens)
+            for term in _terms(tokens):
+                self._holders[term].append(place)
+            keys.update(token.key for token in tokens)
+            self._capitalized.update(t.key for t in tokens if _is_capitalized(sentence, t))
+            self._capitalized.update(_initials(sentence, tokens))
+            self._values.update(found.value for found in numbers(sentence, tokens))
+        self._names = {*keys, *map(_name_stem, keys), *self._capitalized}
+        self._values.update(map(plain_value, keys))
+
+    def evidence(self, sentence: str) -> Evidence:
+        tokens = tokenize(sentence)
+        spans = [*self._lacks_names(sentence, tokens), *self._lacks_numbers(sentence, tokens)]
+        places = [self._copies[sentence]] if sentence in self._copies else self.places_for(tokens)
+        sources = [self._sentences[place] for place in places]
+        return Evidence(
+            sentence,
+            [source.number for source in sources],
+            list(dict.fromkeys(sentence[start:end] for start, end in sorted(spans))),
+            pages=_if_any([source.page for source in sources]),
+            files=_if_any([source.block.file for source in sources]),
+        )
+
+    def places_for(self, tokens: Sequence[Token]) -> list[int]:
+        """Greedily, the sentences that hold the most of what those before them did not."""
+        left = {term: self._weight(term) for term in _terms(tokens)}
+        whole = sum(left.values())
+        chosen: list[int] = []
+        while len(chosen) < _MOST_SOURCES:
+            gains: dict[int, float] = defaultdict(float)
+            for term, weight in left.items():
+                for place in self._holders.get(term, ()):
+                    gains[place] += weight
+            best = max(gains, key=lambda n: (gains[n], -self._sizes[n], -n), default=None)
+            if best is None or gains[best] < whole * (_FURTHER_SHARE if chosen else _FIRST_SHARE):
+                break
+            chosen.append(best)
+            left = {t: weight for t, weight in left.items() if best not in self._holders.get(t, ())}
+        return sorted(chosen)
+
+    def _weight(self, term: Term) -> float:
+        rarity = math.log(1 + len(self._sizes) / (len(self._holders.get(term, ())) or 1))
+        return rarity if isinstance(term, str) else rarity * _PAIR_WEIGHT
+
+    def _lacks_numbers(self, sentence: str, tokens: Sequence[Token]) -> Iterator[tuple[int, int]]:
+        for start, end, value in numbers(sentence, tokens):
+            if not (value in self._values or normalize(sentence[start:end]).lower() in _NOT_COUNTS):
+                yield start, end
+
+    def _lacks_names(self, sentence: str, tokens: Sequence[Token]) -> Iterator[tuple[int, int]]:
+        """Runs of capitalized words that the document has in no form."""
+        runs: list[list[Token]] = []
+        for token in tokens:
+            if _is_capitalized(sentence, token) and not self._has_name(token.key):
+                if runs and sentence[runs[-1][-1].end : token.start] in (" ", "-", "'", "’"):
+                    runs[-1].append(token)
+                else:
+                    runs.append([token])
+        before = {token: previous for previous, token in pairwise(tokens)}
+        after = dict(pairwise(tokens))
+        for first, *rest in runs:
+            is_opening = first not in before or _OPENS_CLAUSE.search(
+                sentence[before[first].end : first.start]
+            )
+            if rest or not is_opening or _opens_with_name(sentence, first, after.get(first)):
+                yield first.start, (rest or [first])[-1].end
+
+    def _has_name(self, key: str) -> bool:
+        if key in _ALSO_NAMES:
+            return key in self._capitalized
+        is_no_name = key in STOP_WORDS or plain_value(key) is not None
+        return is_no_name or key in self._names or _name_stem(key) in self._names
+
+
+def _if_any(values: list[Value]) -> list[Value] | None:
+    return values if any(values) else None
+
+
+def _terms(tokens: Sequence[Token]) -> list[Term]:
+    stems = [_stem(token.key) for token in tokens]
+    content = (stem for stem, t in zip(stems, tokens, strict=True) if t.key not in STOP_WORDS)
+    return list(dict.fromkeys([*content, *pairwise(stems)]))
+
+
+def _stem(key: str) -> str:
+    value = plain_value(key)
+    return _ENDING.sub("", key) if value is None else str(value)
+
+
+def _name_stem(key: str) -> str:
+    return _NAME_ENDING.sub("", key)
+
+
+def _is_capitalized(sentence: str, token: Token) -> bool:
+    """As "Paris" and "iPhone" are."""
+    text = sentence[token.start : token.end]
+    return text != text.lower()
+
+
+def _opens_with_name(sentence: str, word: Token, following: Token | None) -> bool:
+    """Whether more than its first capital, which any word would have here, marks a name."""
+    tail = sentence[word.start + 1 : word.end]
+    if tail != tail.lower() or _POSSESSIVE.match(sentence, word.end):
+        return True
+    if following is None or sentence[word.end : following.start] != " ":
+        return False
+    return _is_capitalized(sentence, following)
+
+
+def _initials(sentence: str, tokens: Sequence[Token]) -> Iterator[str]:
+    """Such as "eu" for "the European Union", and "fbi" for "Federal Bureau of Investigation"."""
+    content = [token for token in tokens if token.key not in ("the", "of", "and", "for")]
+    for is_name, run in groupby(content, lambda token: _is_capitalized(sentence, token)):
+        letters = "".join(token.key[0] for token in run) if is_name else ""
+        for size in range(2, 6):
+            yield from (letters[at : at + size] for at in range(len(letters) - size + 1))

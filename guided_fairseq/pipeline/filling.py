@@ -1,0 +1,93 @@
+"""Chooses the offers that fill a length best, with nothing said twice."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from guided_fairseq.pipeline.evidence import Evidence
+from guided_fairseq.pipeline.length import Length
+from guided_fairseq.pipeline.offers import Offer
+
+# Chosen with benchmarks/focus.py and documents.py, on the first half of each set.
+_MOST_REPEATED = 0.6  # of the shorter sentence's content words
+_MOST_REPEATED_OF_ONE_SOURCE = 0.25
+_UNINTRODUCED = 0.7
+_NEW_SECTION = 0.8  # the worth that up to 30 words gain, where a section has its first sentence
+_OFF_THE_AIM = 0.3  # the loss of worth for a summary twice as long as it should be
+_WORTH_SAYING = 0.6  # the least worth of a word that is added to a length that need not be filled
+_LENGTHS_APART = 100  # a long summary is not fitted to the word, which would take seconds
+
+
+@dataclass(frozen=True)
+class _Choice:
+    offers: tuple[Offer, ...] = ()
+    words: int = 0
+    worth: float = 0.0  # of all its words
+    reach: float = 0.0  # what it gains for each word, by the sections that it draws on
+
+    @property
+    def mean(self) -> float:
+        return self.worth / self.words + self.reach
+
+
+def fill(
+    offers: Sequence[Offer],
+    length: Length,
+    fits: Callable[[Sequence[Evidence]], bool],
+    sections: np.ndarray | None,
+) -> list[Evidence]:
+    """In the document's order. For each number of words, the best choice so far is kept."""
+    repeats, best = cache(_repeats), {-1: _Choice()}
+    grain = max(1, int(length.aim) // _LENGTHS_APART)
+    bonus = 0 if sections is None else _NEW_SECTION * min(1 / (sections[-1] + 1), 30 / length.aim)
+    for offer in sorted(offers, key=lambda offer: offer.places[0]):
+        ways = [(choice, way) for choice in best.values() for way in _ways_to_add(offer, choice)]
+        for choice, (added, share) in ways:
+            words, worth = choice.words + added.words, choice.worth
+            worth += share * added.worth * added.words
+            is_new = sections is not None and _opens_a_section(added, choice, sections)
+            reach, rival = choice.reach + bonus * is_new, best.get(words // grain)
+            is_no_better = rival and rival.mean >= worth / words + reach
+            if is_no_better or (words > length.most and choice.offers):
+                continue
+            if not any(repeats(each, added) for each in choice.offers):
+                best[words // grain] = _Choice((*choice.offers, added), words, worth, reach)
+    ranked = sorted(filter(lambda each: each.words, best.values()), key=lambda c: _cost(c, length))
+    texts = ([each for offer in choice.offers for each in offer.evidence] for choice in ranked)
+    return next(filter(fits, texts), [])
+
+
+def _ways_to_add(offer: Offer, before: _Choice) -> Iterator[tuple[Offer, float]]:
+    """With the introduction that it needs, or without and for a share of its worth."""
+    needed = offer.introduction
+    if not needed or any(
+        needed.place in each.places or any(needed.noun in terms for terms in each.terms)
+        for each in before.offers
+    ):
+        yield offer, 1.0
+        return
+    yield from _ways_to_add(needed.offer, before)
+    if before.offers or not needed.is_vital:
+        yield offer, _UNINTRODUCED
+
+
+def _cost(choice: _Choice, length: Length) -> tuple[float, float]:
+    outside = max(length.least - choice.words, choice.words - length.most, 0)
+    if not length.is_filled:
+        return outside, _WORTH_SAYING * choice.words - choice.worth
+    return outside, _OFF_THE_AIM * abs(choice.words / length.aim - 1) - choice.mean
+
+
+def _repeats(one: Offer, other: Offer) -> bool:
+    for terms, place in zip(one.terms, one.places, strict=True):
+        for other_terms, other_place in zip(other.terms, other.places, strict=True):
+            most = _MOST_REPEATED_OF_ONE_SOURCE if place == other_place else _MOST_REPEATED
+            if len(terms & other_terms) >= most * min(len(terms), len(other_terms)):
+                return True
+    return False
+
+
+def _opens_a_section(offer: Offer, before: _Choice, sections: np.ndarray) -> bool:
+    return not before.offers or sections[offer.places[-1]] > sections[before.offers[-1].places[-1]]

@@ -1,0 +1,96 @@
+"""The one path from a request to its summary. The command, Python and the server all take it.
+
+    Request ─select→ Brief ─write→ Draft ─verify→ Verified ─assemble→ Summary
+
+Only `raw` leaves it: the draft is then given as it was written.
+"""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from guided_fairseq.files.notes_field import SUBJECT
+from guided_fairseq.inference.model import Model
+from guided_fairseq.messages import Note, Spelling, as_keyword
+from guided_fairseq.pipeline.assemble import Assembled, as_written, assemble
+from guided_fairseq.pipeline.request import Request
+from guided_fairseq.pipeline.select import Brief, select
+from guided_fairseq.pipeline.summary import Summary
+from guided_fairseq.pipeline.text_stream import TextStream
+from guided_fairseq.pipeline.verify import verify
+from guided_fairseq.pipeline.writer import Draft, Progress, Writer
+
+logger = logging.getLogger(__name__)
+
+# Documents are written in groups, which keeps memory flat. It is also the most work that an
+# interrupted run loses.
+_GROUP = 128
+_MOST_LOGGED = 12  # notes that name a row's own keywords can all differ
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """Serves one call."""
+
+    model: Model
+    writers: Sequence[Writer]  # the first that takes a brief writes it
+    on_progress: Progress | None = None
+    finds_evidence: bool = False  # for a raw summary too, where it is extra work
+    logs_notes: bool = True  # at the end, each with its number of documents
+    spelling: Spelling = as_keyword  # of the options that notes name
+
+    def run(self, requests: Iterable[Request]) -> Iterator[Summary]:
+        """A summary for each request, in order."""
+        remaining, total, counts = iter(requests), 0, Counter[Note]()
+        while group := list(islice(remaining, _GROUP)):
+            briefs = [select(request, self.model) for request in group]
+            for draft in self._write(briefs):
+                assembled = self._finish(draft)
+                counts.update(assembled.notes)
+                yield self._summary(assembled)
+            total += len(group)
+        for note, count in counts.most_common(_MOST_LOGGED) if self.logs_notes else ():
+            logger.warning(note.about(f"{count} of {total} documents"))
+
+    def stream(self, request: Request, on_draft: Callable[[str], object] | None) -> TextStream:
+        """The same steps for one request. Only raw text is given before it is finished."""
+        brief = select(request, self.model)
+        writing = self._writer_of(brief).stream(brief)
+
+        def settled() -> Generator[str, None, Summary]:
+            while not isinstance(so_far := next(writing), Draft):
+                if request.options.raw and not request.options.candidates:
+                    yield so_far
+                elif on_draft:
+                    on_draft(so_far)
+            return self._summary(self._finish(so_far))
+
+        return TextStream(settled(), self.model.engine)
+
+    def _write(self, briefs: Sequence[Brief]) -> list[Draft]:
+        """Each writer gets all of its briefs at once, so that it can batch them."""
+        writers = {brief: self._writer_of(brief) for brief in briefs}
+        drafts: dict[Brief, Draft] = {}
+        for writer in dict.fromkeys(writers.values()):
+            own = [brief for brief in briefs if writers[brief] is writer]
+            drafts |= zip(own, writer.write(own, self.on_progress or _ignore), strict=True)
+        return [drafts[brief] for brief in briefs]
+
+    def _writer_of(self, brief: Brief) -> Writer:
+        return next(writer for writer in self.writers if writer.takes(brief))
+
+    def _finish(self, draft: Draft) -> Assembled:
+        if draft.brief.request.options.raw:
+            return as_written(draft, self.model.meaning if self.finds_evidence else None)
+        return assemble(verify(draft, self.model.meaning), self.model.tokenizer)
+
+    def _summary(self, assembled: Assembled) -> Summary:
+        notes = [note.about(SUBJECT).spelled(self.spelling) for note in assembled.notes]
+        candidates = assembled.candidates
+        return Summary(candidates[0].summary, notes, assembled.evidence, candidates)
+
+
+def _ignore(count: int) -> None:
+    pass

@@ -1,0 +1,54 @@
+"""The first step: what in the whole document matters, and how much should be said of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from guided_fairseq.document.document import Document
+from guided_fairseq.inference.model import Model
+from guided_fairseq.messages import Note
+from guided_fairseq.pipeline.avoiding import without_avoided
+from guided_fairseq.pipeline.length import Length, length_for
+from guided_fairseq.pipeline.ranking import Ranking, rank
+from guided_fairseq.pipeline.request import Request
+from guided_fairseq.pipeline.steering import Steering, steer
+from guided_fairseq.pipeline.unreadable import why_unreadable
+
+_NOTHING_TO_CUT = 25  # words
+_LONGEST_WORD = 20  # characters, on average, in a script that has spaces
+
+
+@dataclass(frozen=True, eq=False)
+class Brief:
+    """All that a writer is given. A "place" is an index into this document's sentences."""
+
+    request: Request
+    document: Document = field(default_factory=Document)  # less what is to be avoided
+    steering: Steering = field(default_factory=Steering)
+    ranking: Ranking = field(default_factory=Ranking)
+    length: Length | None = None  # None leaves the length, and what to say, to the writer
+    is_whole: bool = False  # the document is so short that it is its own summary
+    notes: Sequence[Note] = ()
+
+
+def select(request: Request, model: Model) -> Brief:
+    is_raw = request.options.raw
+    if not is_raw and (note := why_unreadable(request.document, model)):
+        return Brief(request, notes=[note])
+    document = without_avoided(request.document, request.avoid)
+    steering = steer(request, document, model)
+    notes = [*steering.notes]
+    notes += [Note("Could not read all of {}: {}.", (gap,)) for gap in request.document.gaps]
+    if not document.strip():
+        return Brief(request, notes=[Note("Found no text that the model reads in {}."), *notes])
+    if is_raw:
+        return Brief(request, document, steering, notes=notes)
+
+    length = length_for(request, document)
+    ranking = rank(document, request.focus, steering.guidance, length, model.meaning)
+    size, is_whole = len(document.split()), False
+    if len(document) <= _LONGEST_WORD * size:
+        is_one_sentence = length and len(document.sentences) == 1 and size <= length.most
+        is_whole = bool(is_one_sentence) or size <= (request.words or _NOTHING_TO_CUT)
+    elif request.words:
+        notes.append(Note("Words were counted between spaces, of which {} has few."))
+    return Brief(request, document, steering, ranking, length, is_whole, [*notes, *ranking.notes])

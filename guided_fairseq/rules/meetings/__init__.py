@@ -1,0 +1,1 @@
+"""Reports what was said in a meeting, without a model."""

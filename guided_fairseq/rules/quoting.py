@@ -1,0 +1,59 @@
+"""Which sentences are whole enough for a summary to give, and in what form it quotes them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import regex
+
+from guided_fairseq.text.words import one_line, words
+
+_CLEARLY_MORE = 0.3  # of the focus's words
+_BULLET = regex.compile(r"^[-*•#]+ ")
+_DATELINE = regex.compile(
+    r"^(?:\p{Lu}[\p{L}.]*,? ?){0,4}\((?:CNN|AP|AFP|Reuters)\)(?: ?[-–—]+ ?| ?(?=[\p{Lu}\d\"“']))"
+)
+_ENDS = regex.compile(r"""(?<! )[.!।…。！]["'”’)\]]*$""")
+_FURNITURE = regex.compile(
+    r"(?i)^(?:scroll down|click here|read(?::| more)|follow us|subscribe to|sign up for)"
+    r"|contributed to this (?:report|story|article)|\(pictured|pictured\)|all rights reserved"
+)
+_QUOTATION_MARK = regex.compile(r'(?<!\d)"')  # after a digit, it stands for inches
+_CLOSES_ALONE = regex.compile(r"(?:[^']|(?<=\w)'(?=\w))*+(?<=[,.])'(?!\w)")
+_FEWEST_WORDS = 4
+_RUN_TOGETHER = regex.compile(r"""\p{L}["'] \p{Lu}\w*""")
+_MAYBE_A_VERB = regex.compile(
+    r"\b(?:\p{Ll}+(?:ed|[^su']s|n't)|are|were|ha(?:s|ve|d)|do|did|can|will|[cw]ould|should|must|may"
+    r"|said|say|told|won|lost|made|took|found|got|left|met|paid|came|went|began|saw|gave|fell)\b"
+)
+
+
+def quotable(sentence: str) -> str:
+    """Less its dateline, or "" for a heading, a caption, a question or a page's furniture."""
+    text = one_line(_BULLET.sub("", _DATELINE.sub("", sentence)))
+    if not _ENDS.search(text) or _FURNITURE.search(text) or len(text.split()) < _FEWEST_WORDS:
+        return ""
+    # A quotation that runs over several sentences leaves this one with half of its marks.
+    if text.count('"') == 1 and _QUOTATION_MARK.search(text):
+        opens = regex.search(r'(?<!\S)"', text)
+        return f'{text}"' if opens else f'"{text}'
+    return f"'{text}" if _CLOSES_ALONE.match(text) else text
+
+
+def quotes_of(sentences: Sequence[str], shares: np.ndarray) -> list[str]:
+    """A line with no full stop is taken too, in a list, or where it alone has the focus's words."""
+    quotes = list(map(quotable, sentences))
+    is_list = 3 * len("".join(quotes)) < len("".join(sentences))
+    best = max((share for share, quote in zip(shares, quotes, strict=True) if quote), default=0)
+    for place, sentence in enumerate(sentences):
+        if not quotes[place] and (is_list or shares[place] > best + _CLEARLY_MORE):
+            line = one_line(_BULLET.sub("", sentence)).rstrip(" ,;:.")
+            quotes[place] = "" if line[-1:] in "?？" else line + "." * (line[-1] not in "!।。！")
+    return quotes
+
+
+def is_whole(sentence: str, document: str) -> bool:
+    """BART sometimes cuts a sentence off before its verb, or runs two together after a title."""
+    if any(join not in document for join in _RUN_TOGETHER.findall(sentence)):
+        return False
+    has_verb = not sentence.isascii() or _MAYBE_A_VERB.search(sentence)
+    return bool(has_verb and words(quotable(sentence)) == words(sentence))

@@ -1,0 +1,13 @@
+"""What writes a draft. To add a writer, subclass `Writer` and name it here."""
+
+from guided_fairseq.inference.model import Model
+from guided_fairseq.pipeline.writer import Writer
+from guided_fairseq.writers.guided import GuidedWriter
+from guided_fairseq.writers.headline import HeadlineWriter
+from guided_fairseq.writers.quote import QuoteWriter
+from guided_fairseq.writers.raw import RawWriter
+
+
+def writers_for(model: Model) -> list[Writer]:
+    """The first that takes a brief writes it."""
+    return [RawWriter(model), HeadlineWriter(model), QuoteWriter(model), GuidedWriter(model)]

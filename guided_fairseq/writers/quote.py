@@ -1,0 +1,45 @@
+"""Writes with the document's own sentences, where the model would do harm or has nothing to do."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from guided_fairseq.inference import DEFAULT_MODEL
+from guided_fairseq.inference.model import Model
+from guided_fairseq.messages import Note
+from guided_fairseq.pipeline.select import Brief
+from guided_fairseq.pipeline.summary import Candidate
+from guided_fairseq.pipeline.writer import Draft, Progress, Writer
+
+
+class QuoteWriter(Writer):
+    def __init__(self, model: Model) -> None:
+        self._model = model
+
+    def takes(self, brief: Brief) -> bool:
+        is_beyond_the_model = brief.ranking.is_meeting or self._model.writes_headlines
+        return not brief.document or brief.is_whole or is_beyond_the_model
+
+    def write(self, briefs: Sequence[Brief], on_progress: Progress) -> list[Draft]:
+        on_progress(len(briefs))
+        return list(map(self._draft, briefs))
+
+    def _draft(self, brief: Brief) -> Draft:
+        max_len, name = brief.request.options.max_len, self._model.name
+        fits = not max_len or len(self._model.tokenizer.encode_target(brief.document)) <= max_len
+        if brief.is_whole and fits:
+            text = "\n".join(sentence.text for sentence in brief.document.sentences)
+            note = Note("There is nothing to shorten in {}, so it is given as it is.")
+            return Draft(replace(brief, length=None), [Candidate(text, 0.0, "", 0.0)], [note])
+        # With no text of its own, the length is filled from the best quotes.
+        notes = []
+        if self._model.writes_headlines and brief.document:
+            notes.append(
+                Note("{1} writes only headlines, so the summary of {0} quotes it.", (name,))
+            )
+        elif brief.ranking.is_meeting and name != DEFAULT_MODEL:
+            template = (
+                "{1} was not used, since a model can change who said what in a transcript. The "
+                "summary of {0} reports its statements. {raw:True} gives the model's own output."
+            )
+            notes.append(Note(template, (name,)))
+        return Draft(brief, [], notes)

@@ -1,0 +1,35 @@
+"""A random model, and stand-ins for what it writes and for the model that checks."""
+
+import numpy as np
+import pytest
+
+from guided_fairseq import Summarizer
+from guided_fairseq.inference.meaning import Meaning
+from guided_fairseq.writers import decoding
+from guided_fairseq.writers.searching import Written
+
+
+@pytest.fixture(scope="module")
+def model(small_bart):
+    return Summarizer.from_pretrained(small_bart)
+
+
+@pytest.fixture
+def writing(monkeypatch):
+    """Call with the hypotheses that every search is to find."""
+
+    def write(*texts):
+        found = Written(list(texts), is_at_limit=False)
+        monkeypatch.setattr(decoding, "search_all", lambda asked, *_: dict.fromkeys(asked, found))
+        monkeypatch.setattr(decoding, "search_by_steps", lambda *_: iter([found]))
+
+    return write
+
+
+@pytest.fixture
+def trusting(monkeypatch):
+    """Every claim follows, but for those that the test adds to the set."""
+    false = set()
+    chances = lambda _, pairs: np.array([float(claim not in false) for _, claim in pairs])  # noqa: E731
+    monkeypatch.setattr(Meaning, "entailment", chances)
+    return false
