@@ -16,6 +16,7 @@ from guided_fairseq.analysis.section import (
 )
 from guided_fairseq.analysis.study import ROUGE
 from guided_fairseq.errors import InputError
+from guided_fairseq.files.added_fields import ROLE_OF, fold, without_prefix
 from guided_fairseq.metrics import compare, score
 from guided_fairseq.metrics.tokens import summary_sentences
 from guided_fairseq.text.rows import Row
@@ -27,10 +28,16 @@ _HALVES = {1: "1st", 2: "2nd"}
 
 
 def _afresh(row: Row, **added: object) -> Row:
-    """The row without what an earlier run gave it."""
-    stale = ("guidance", "prediction")
-    kept = {key: value for key, value in row.fields.items() if key.casefold() not in stale}
-    return replace(row, fields=kept | {"source": row.source} | added)
+    """The row with its own guidance, prediction and reference set aside, as `original_NAME`."""
+    added = {"source": row.source} | added
+    fields = {}
+    for name, value in row.fields.items():
+        is_in_the_way = without_prefix(fold(name)) in ROLE_OF or fold(name) in added
+        if is_in_the_way and (name, value) not in added.items():
+            while name in row.fields or name in fields:
+                name = f"original_{name}"
+        fields[name] = value
+    return replace(row, fields=fields | added)
 
 
 def with_random_guidance(rows: Iterable[Row], seed: int) -> Iterator[tuple[Row, str]]:

@@ -94,6 +94,8 @@ def read_study(
         if name in guidance:
             rows = read(guidance[name], ["guidance"])
             check_aligned(path, files[path], guidance[name], rows)
+        else:
+            rows = [row if row.is_guidance_used else replace(row, guidance="") for row in rows]
         if any(row.guidance for row in rows):
             # The GSum authors' files put this between keywords.
             guided[name] = [(row.guidance or "").replace(" [SEP] ", ", ") for row in rows]

@@ -70,7 +70,9 @@ def run(args: argparse.Namespace) -> None:
     settings = guide.settings | {flag: vars(args)[flag] for flag in flags}
     inputs = [*rows.files, args.corpus]
     key = job_key(settings | {"release": release_key()}, rows.files)
-    with RowWriter(args.output, "guidance", inputs=inputs, key=key, resume=args.resume) as writer:
+    with RowWriter(
+        args.output, "guidance", inputs=inputs, key=key, resume=args.resume, beside=rows
+    ) as writer:
         guided = guide.annotate(islice(rows, first + writer.done, last))
         with closing(guided), logging_redirect_tqdm([logging.getLogger("guided_fairseq")]):
             for row in progress(guided, last - first, "guide", writer.done):

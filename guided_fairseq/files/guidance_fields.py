@@ -10,18 +10,11 @@ from guided_fairseq.text.words import one_line
 FORMAT_VERSION = 2
 # Flat values, so that they survive a trip through a spreadsheet.
 _FORMAT, _KINDS, _CHECKSUM = "guidance_format", "guidance_kinds", "guidance_checksum"
+KIND_FIELDS = (_FORMAT, _KINDS, _CHECKSUM)
 
 
 def kind_fields(guidance: str, kinds: Sequence[str]) -> dict[str, Any]:
     return {_FORMAT: FORMAT_VERSION, _KINDS: ",".join(kinds), _CHECKSUM: _checksum(guidance)}
-
-
-def replace_kinds(fields: Mapping[str, Any], kinds: Sequence[str]) -> dict[str, Any]:
-    """For a row that has new guidance, so that the old kinds never describe it."""
-    is_recorded = {_FORMAT, _KINDS} <= set(map(str.casefold, fields))
-    stale = (_FORMAT, _KINDS, _CHECKSUM) if is_recorded else ()
-    kept = {name: value for name, value in fields.items() if name.casefold() not in stale}
-    return kept | (kind_fields(fields["guidance"], kinds) if kinds else {})
 
 
 def read_kinds(guidance: str, fields: Mapping[str, Any], place: str) -> tuple[str, ...]:

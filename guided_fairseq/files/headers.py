@@ -1,8 +1,8 @@
 """Finds a table's header among its first rows, which may begin with a title or a few facts."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import regex
 
@@ -16,10 +16,22 @@ _SENTENCE = regex.compile(r"\w \w{3,}[.!।]\s*$")
 Recognize = Callable[[Iterable[str]], tuple[int, bool]]
 
 
+@dataclass(frozen=True)
+class Layout:
+    """How a table was saved, so that it can be written back in the same way."""
+
+    headings: Mapping[str, Any] = field(default_factory=dict)  # the header's cells, by field name
+    separator: str = ","
+    line_end: str = "\r\n"
+    is_quoted: bool = True  # some programs join cells with tabs, and take a quote mark for text
+    sheet: str | None = None
+
+
 class Header(NamedTuple):
     number: int  # of its line or row
     cells: Sequence[str]
     separator: str = ""
+    height: int = 1  # in lines, since a quoted name may be wrapped
 
     @property
     def width(self) -> int:
@@ -30,7 +42,7 @@ class Header(NamedTuple):
         return any(len(cell) > _LONGEST_NAME or _SENTENCE.search(cell) for cell in self.cells)
 
 
-def find_header(rows: Iterable[Header], recognize: Recognize, file: InputFile) -> Header:
+def find_header(rows: Iterable[Header], recognize: Recognize) -> Header | None:
     best, (most, has_needed) = None, (0, False)
     for row in rows:
         known, is_needed = recognize(row.cells)
@@ -50,17 +62,25 @@ def find_header(rows: Iterable[Header], recognize: Recognize, file: InputFile) -
             best, most, has_needed = row, known, is_needed
         if best and most > 1:
             break
-    if best is None:
-        raise InputError.naming(
-            "{}: no header that names a known column, such as source or target. "
-            "Add one, or name your column with an option such as {source_field}.",
-            file,
-        )
     return best
 
 
-def column_names(cells: Sequence[str], place: str) -> list[str]:
-    names = [name.strip() or f"column {number}" for number, name in enumerate(cells, 1)]
-    if repeated := [name for name, count in Counter(map(str.casefold, names)).items() if count > 1]:
-        raise InputError(f"{place}: two columns are named {min(repeated)!r}.")
-    return names
+def no_header(file: InputFile) -> InputError:
+    return InputError.naming(
+        "{}: no header that names a known column, such as source or target. "
+        "Add one, or name your column with an option such as {source_field}.",
+        file,
+    )
+
+
+def column_names(cells: Sequence[str], recognize: Recognize, place: str) -> list[str]:
+    """A field name for each heading. One may be repeated, unless it is that of a column we read."""
+    names: dict[str, str] = {}
+    for number, cell in enumerate(cells, 1):
+        name = cell.strip() or f"column {number}"
+        if name.casefold() in names and recognize([name])[0]:
+            raise InputError(f"{place}: two columns are named {name!r}. Rename one.")
+        while name.casefold() in names:
+            name += f" (column {number})"
+        names[name.casefold()] = name
+    return list(names.values())

@@ -74,11 +74,11 @@ class InputFile:
         with self.open() as file:
             return file.read(count)
 
-    def lines_with_ends(self) -> Iterator[str]:
-        """Only a line feed ends a line: not U+2028, a form feed or a lone CR."""
+    def exact_lines(self, newline: str = "\n") -> Iterator[str]:
+        """Each with its ending as it was saved. `newline` is that of `open`."""
         number = 0
         with self.open() as file:
-            text = io.TextIOWrapper(file, self.encoding or "utf-8", "surrogateescape", "\n")
+            text = io.TextIOWrapper(file, self.encoding or "utf-8", "surrogateescape", newline)
             try:
                 while line := text.readline(MAX_ROW_BYTES + 1):
                     number += 1
@@ -86,18 +86,22 @@ class InputFile:
                         raise InputError(f"{self}, line {number}: longer than the limit of 16 MiB.")
                     if _NOT_TEXT.search(line):
                         raise self._not_text(number)
-                    yield line.removeprefix("\ufeff").replace("\r\n", "\n")
+                    yield line.removeprefix("\ufeff") if number == 1 else line
             except UnicodeError:
                 raise self._not_text(number + 1) from None
+
+    def lines_with_ends(self) -> Iterator[str]:
+        """Only a line feed ends a line: not U+2028, a form feed or a lone CR."""
+        # Files that were joined end to end have a BOM each.
+        return (line.removeprefix("\ufeff").replace("\r\n", "\n") for line in self.exact_lines())
 
     def lines(self) -> Iterator[str]:
         """Every line, empty ones included, without its ending."""
         for number, line in enumerate(self.lines_with_ends(), 1):
-            if number == 1 and not line.endswith("\n") and "\r" in line.strip():
-                raise InputError(
-                    f"{self}: its lines end in a lone CR. Save it with LF or CRLF endings."
-                )
-            yield line.removesuffix("\n")
+            if number == 1 and not line.endswith("\n"):  # with no line feed, a CR ends its lines
+                yield from line.removesuffix("\r").split("\r")
+            else:
+                yield line.removesuffix("\n")
 
     def text(self, limit: int = MAX_ROW_BYTES) -> str:
         if len(self.first_bytes(limit + 1)) > limit:

@@ -35,7 +35,7 @@ def field_number(row: Row, name: str | None, option: str) -> int | None:
 
 
 def _value(row: Row, name: str | None, option: str) -> Any:
-    if name is None:
+    if name is None or row.is_units:
         return ""
     for own, value in row.fields.items():
         if own.strip().casefold() == name.strip().casefold():

@@ -1,4 +1,4 @@
-"""Parses JSON and Parquet into records: a place in the file, and the fields found there."""
+"""Parses lines, JSON and Parquet into records: a place in the file, and the fields found there."""
 
 import json
 import logging
@@ -46,6 +46,11 @@ def _json_record(place: str, value: Any) -> Record:
     return place, value
 
 
+def line_records(file: InputFile, name: str) -> Iterator[Record]:
+    for number, line in enumerate(file.lines(), 1):
+        yield f"{file}, line {number}", {name: line.strip()}
+
+
 def json_lines_records(file: InputFile) -> Iterator[Record]:
     for number, line in enumerate(file.lines(), 1):
         if line.strip():
@@ -81,7 +86,7 @@ def _columns(content: Any) -> dict[str, list] | None:
 
 def json_layout(file: InputFile, named: str) -> str:
     """People give all three layouts either name, so the content decides."""
-    lines = filter(str.strip, file.lines_with_ends())
+    lines = filter(str.strip, file.lines())
     first, second = next(lines, "").strip(), next(lines, "")
     if not first.startswith("{"):
         return "json" if first.startswith("[") and not second.startswith("[") else named

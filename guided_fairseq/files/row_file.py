@@ -2,7 +2,9 @@
 
 import codecs
 import logging
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -10,13 +12,24 @@ from typing import Any
 from guided_fairseq.document.document import Document
 from guided_fairseq.errors import InputError
 from guided_fairseq.files import records
-from guided_fairseq.files.delimited import delimited_records, split_line
+from guided_fairseq.files.added_fields import (
+    GUIDANCE_USED,
+    ROLE_OF,
+    AddedNames,
+    fold,
+    newest,
+    without_prefix,
+)
+from guided_fairseq.files.delimited import DelimitedFile
 from guided_fairseq.files.documents.reading import document_of
 from guided_fairseq.files.formats import BY_SUFFIX, DOCUMENTS, LINES, TABLES, TEXT, format_of
-from guided_fairseq.files.guidance_fields import read_kinds, replace_kinds
+from guided_fairseq.files.guidance_fields import kind_fields, read_kinds
+from guided_fairseq.files.headers import Layout
 from guided_fairseq.files.input_file import InputFile, file_format
 from guided_fairseq.files.source_column import SAMPLE, check_source_column
-from guided_fairseq.files.workbook import workbook_records
+from guided_fairseq.files.units_row import UNITS_NOTE, is_units_row
+from guided_fairseq.files.unnamed_table import table_in_plain_text
+from guided_fairseq.files.workbook import read_workbook
 from guided_fairseq.messages import Message
 from guided_fairseq.text.rows import Row
 
@@ -30,7 +43,12 @@ FIELD_NAMES = {
     "guidance": ("guidance",),
     "prediction": ("prediction",),
 }
-_LONGEST_NAME = 40  # characters, of a column
+_READERS = {
+    "jsonl": records.json_lines_records,
+    "json": records.json_records,
+    "json-columns": records.json_column_records,
+    "parquet": records.parquet_records,
+}
 
 
 def has_fields(path: str | Path) -> bool:
@@ -47,10 +65,6 @@ def files_beside(path: str | Path) -> dict[str, Path]:
     return {role: file for role, file in found.items() if file.exists()}
 
 
-def _fold(name: str) -> str:
-    return name.strip().casefold()
-
-
 def _as_text(value: Any, name: str, place: str) -> str:
     if isinstance(value, Document):
         return value
@@ -64,6 +78,19 @@ def _as_text(value: Any, name: str, place: str) -> str:
     except UnicodeEncodeError:
         raise InputError(f"{place}: the field {name!r} holds half a surrogate pair.") from None
     return text.replace("\r\n", "\n").strip()
+
+
+def _beside(role: str, found: Mapping[str, str], fields: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields that were written with a role's own, without the prefix that they share.
+
+    A field that the user named for the role has none.
+    """
+    name = found.get(role, "")
+    if without_prefix(name) != role:
+        return {}
+    prefix = name.removesuffix(role)
+    folded = ((fold(each), value) for each, value in fields.items())
+    return {each.removeprefix(prefix): value for each, value in folded if each.startswith(prefix)}
 
 
 class RowFile:
@@ -99,8 +126,8 @@ class RowFile:
         self.path, self._file, self._sheet = path, InputFile.at(path, encoding), sheet
         self._need = list(need)
         self._given_names = names or {}
-        named = {role: (_fold(name),) for role, name in self._given_names.items() if name}
-        chosen = {name for (name,) in named.values()}
+        named = {role: (fold(name),) for role, name in self._given_names.items() if name}
+        self._chosen = chosen = {name for (name,) in named.values()}
         self._names: dict[str, tuple[str, ...]] = {
             role: named.get(role) or tuple(name for name in usual if name not in chosen)
             for role, usual in FIELD_NAMES.items()
@@ -109,12 +136,12 @@ class RowFile:
             role: InputFile.at(file, encoding) for role, file in (parallel or {}).items() if file
         }
         self._required = [role for role in (*need, *named) if role not in self._parallel]
-        self._format = format or self._find_format(lines)
-        if sheet and self._format != "xlsx":
+        self.format = format or self._find_format(lines)
+        if sheet and self.format != "xlsx":
             raise InputError.naming("{} is not a workbook, so it takes no {sheet}.", path)
-        self.is_one_document = self._format in DOCUMENTS
-        is_slow_to_read = self.is_one_document or self._format == "xlsx"
-        self._kept_records = list(self._read_records()) if is_slow_to_read else None
+        self.is_one_document = self.format in DOCUMENTS
+        self.layout, self._records = self._open()
+        self._has_units = False
         self._length = sum(1 for _ in self._records())
         for role, file in self._parallel.items():
             if (count := sum(1 for _ in self._parallel_rows(role))) != self._length:
@@ -122,15 +149,20 @@ class RowFile:
                     f"{path} has {self._length} rows but {file} has {count}. "
                     "They must match line for line."
                 )
+        self._added_names = AddedNames(fields for _, fields in self._records() if self._parallel)
         self.roles = {
             role for row in self for role in FIELD_NAMES if getattr(row, role) is not None
         }
-        if self._format in TABLES and "source" in need and "source" not in named:
-            others = {
-                name for role in ("target", "guidance", "prediction") for name in self._names[role]
-            }
-            rows = list(islice(self, SAMPLE))
-            check_source_column(rows, self._names["source"], others, {*chosen, *map(_fold, taken)})
+        if self.format in TABLES and (rows := list(islice(self, SAMPLE))):
+            self._tell_of_newer_fields(rows[0])
+            if "source" in need and "source" not in named:
+                roles = ("target", "guidance", "prediction")
+                others = {name for role in roles for name in self._names[role]}
+                own = {*chosen, *map(fold, taken)}
+                check_source_column(rows, self._names["source"], others, own)
+            if "source" in need and self.layout.headings and is_units_row(rows[0], rows[1:]):
+                logger.warning("%s: %s", rows[0].place, UNITS_NOTE)
+                self._has_units = True
 
     def _find_format(self, lines: bool) -> str:
         format = format_of(self._file)
@@ -138,29 +170,22 @@ class RowFile:
             return records.json_layout(self._file, format)
         if lines and format in DOCUMENTS and format not in ("pdf", "docx"):
             return LINES
-        if format != TEXT or not (found := self._table_in_plain_text()):
+        if format != TEXT or not (found := table_in_plain_text(self._file, self._recognize)):
             return format
         template = "{} is read as a table. If it is one document, pass {input_format:text}."
         logger.info(Message(template, self.path))
         return found
 
-    def _table_in_plain_text(self) -> str | None:
-        """Excel names its tab-separated files .txt, and a pipe has no name at all."""
-        first, *rest = list(islice(filter(str.strip, self._file.lines_with_ends()), 2)) or [""]
-        if records.is_json_object(first, self._file):
-            return "jsonl" if self._recognize(records.parse_json(first, self._file, 1))[1] else None
-        for format, separator in (("tsv", "\t"), ("csv", ","), ("csv", ";")):
-            names = split_line(first[:2000].rstrip("\n"), separator)
-            are_names = len(names) > 1 and max(map(len, names)) <= _LONGEST_NAME
-            is_prose = separator != "\t" and f"{separator} " in first
-            if (
-                are_names
-                and not is_prose
-                and self._recognize(names)[1]
-                and separator in "".join(rest)
-            ):
-                return format
-        return None
+    def _tell_of_newer_fields(self, row: Row) -> None:
+        """For the roles whose field the caller could have named."""
+        for role, name in self._given_names.items():
+            if not name and role in ROLE_OF and role not in self._parallel:
+                found = newest(role, map(fold, row.fields))
+                if found not in (None, role):
+                    template = (
+                        f"{{}}: reading {{!r}} as the {role}. {{{role}_field}} names another."
+                    )
+                    logger.info(Message(template, self.path, found))
 
     @property
     def files(self) -> list[str | Path]:
@@ -169,18 +194,19 @@ class RowFile:
     @property
     def is_from_excel(self) -> bool:
         has_a_mark = self._file.first_bytes(3) == codecs.BOM_UTF8
-        return self._format == "xlsx" or has_a_mark or bool(self._file.encoding)
+        return self.format == "xlsx" or has_a_mark or bool(self._file.encoding)
 
     def __len__(self) -> int:
         return self._length
 
     def __iter__(self) -> Iterator[Row]:
         streams = {role: self._parallel_rows(role) for role in self._parallel}
-        for place, fields in self._records():
-            yield self._row(place, fields, {role: next(rows) for role, rows in streams.items()})
-
-    def _records(self) -> Iterator[records.Record]:
-        return iter(self._read_records() if self._kept_records is None else self._kept_records)
+        for number, (place, fields) in enumerate(self._records()):
+            row = self._row(place, fields, {role: next(rows) for role, rows in streams.items()})
+            if number == 0 and self._has_units:
+                empty: dict[str, Any] = dict.fromkeys(self.roles - {"id"}, "")
+                row = replace(row, **empty, is_units=True)
+            yield row
 
     def _parallel_rows(self, role: str) -> Iterator[Row]:
         file = self._parallel[role]
@@ -190,37 +216,38 @@ class RowFile:
         texts = [document_of(file)] if self.is_one_document else map(str.strip, file.lines())
         return (Row(**dict[str, Any]({role: text})) for text in texts)
 
-    def _read_records(self) -> Iterable[records.Record]:
+    def _open(self) -> tuple[Layout, Callable[[], Iterable[records.Record]]]:
+        """What is slow to read is read here, once. The rest is read at each call."""
         file, role = self._file, self._need[0]
-        match self._format:
-            case "jsonl":
-                return records.json_lines_records(file)
-            case "json":
-                return records.json_records(file)
-            case "json-columns":
-                return records.json_column_records(file)
-            case "csv" | "tsv":
-                return delimited_records(file, self._format, self._recognize)
-            case "parquet":
-                return records.parquet_records(file)
-            case "xlsx":
-                return workbook_records(file, self._sheet, self._recognize)
+        if self.format in _READERS:
+            return Layout(), partial(_READERS[self.format], file)
+        if self.format in ("csv", "tsv"):
+            table = DelimitedFile(file, self.format, self._recognize)
+            return table.layout, table.records
+        if self.format == "xlsx":
+            layout, rows = read_workbook(file, self._sheet, self._recognize)
+            return layout, lambda: rows
         if self.is_one_document:
-            return [(str(file), {role: document_of(file, self._format)})]
-        lines = enumerate(file.lines(), 1)
-        return ((f"{file}, line {number}", {role: line.strip()}) for number, line in lines)
+            whole = [(str(file), {role: document_of(file, self.format)})]
+            return Layout(), lambda: whole
+        return Layout(), partial(records.line_records, file, role)
 
     def _recognize(self, names: Iterable[str]) -> tuple[int, bool]:
-        folded = set(map(_fold, names))
+        folded = set(map(fold, names))
         roles = [role for role, known in self._names.items() if not folded.isdisjoint(known)]
         return len(roles), self._need[0] in roles
 
     def _row(self, place: str, fields: dict[str, Any], parallel: dict[str, Row]) -> Row:
-        spelled = {_fold(name): name for name in fields}
-        texts = {}
+        spelled = {fold(name): name for name in fields}
+        texts: dict[str, Any] = {}
+        found = {}  # each role's field
         for role, known in self._names.items():
-            if name := next((spelled[name] for name in known if name in spelled), None):
-                texts[role] = _as_text(fields[name], name, place)
+            name = next((name for name in known if name in spelled), None)
+            if role in ROLE_OF and not self._given_names.get(role):
+                name = newest(role, spelled.keys() - self._chosen) or name
+            if name:
+                found[role] = name
+                texts[role] = _as_text(fields[spelled[name]], spelled[name], place)
             elif role in self._required:
                 raise InputError.naming(
                     "{}: no {} field (looked for {}; found {}). {}",
@@ -228,19 +255,22 @@ class RowFile:
                     self._remedy(role),
                 )
         added = {role: getattr(row, role) for role, row in parallel.items()}
-        kinds = parallel["guidance"].guidance_kinds if "guidance" in parallel else ()
-        # The recorded kinds are those of the field named "guidance", not of any other text.
-        if "guidance" in texts.keys() - parallel.keys() and self._names["guidance"] == (
-            "guidance",
-        ):
-            folded = {name: fields[each] for name, each in spelled.items()}
-            kinds = read_kinds(texts["guidance"], folded, place)
-        fields = fields | added
+        texts |= added
         if "guidance" in parallel:
-            fields = replace_kinds(fields, kinds)
-        return Row(**(texts | added), place=place, fields=fields, guidance_kinds=kinds)
+            kinds = parallel["guidance"].guidance_kinds
+            added |= kind_fields(added["guidance"], kinds) if kinds else {}
+        else:
+            kinds = read_kinds(texts.get("guidance", ""), _beside("guidance", found, fields), place)
+        used = _beside("prediction", found, fields).get(GUIDANCE_USED)
+        return Row(
+            **texts,
+            place=place,
+            fields=fields | self._added_names.rename(added),
+            guidance_kinds=kinds,
+            is_guidance_used=fold(str(used)) not in ("false", "0"),
+        )
 
     def _remedy(self, role: str) -> str | Message:
-        if role == "target" and self._format not in TABLES:
+        if role == "target" and self.format not in TABLES:
             return "Give the references as a file of their own, such as X.target beside X.source."
         return Message(f"Name it with {{{role}_field}}.")

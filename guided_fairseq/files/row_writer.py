@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import logging
 import math
 import shutil
 import sys
@@ -14,12 +15,16 @@ from types import TracebackType
 from typing import IO, Any, Self, cast
 
 from guided_fairseq.errors import InputError
+from guided_fairseq.files.added_fields import AddedNames, fold, newest
+from guided_fairseq.files.guidance_fields import KIND_FIELDS
 from guided_fairseq.files.input_file import STANDARD_INPUT, file_format
 from guided_fairseq.files.partial_output import PartialOutput
 from guided_fairseq.files.staging import naming_the_output, staged
 from guided_fairseq.files.table_output import Table, as_text_cell
 from guided_fairseq.text.rows import Row
 from guided_fairseq.text.words import one_line
+
+logger = logging.getLogger(__name__)
 
 _JSON_LINES, _DELIMITED = (".jsonl", ".ndjson"), (".csv", ".tsv")
 _NOT_WRITTEN = (".parquet", ".json", ".xlsx", ".xls", ".ods", ".pdf", ".docx", ".doc")
@@ -32,6 +37,8 @@ class RowWriter:
     With `resume`, `done` tells how many rows an interrupted run of the same `key` left.
     `whole_rows` asks for JSON rows on standard output too.
     `table` has all the rows that will be written, for an `.xlsx` or for `keep_fields`.
+    No field of a row is replaced: ours then gets another name. That name is the same in all the
+    rows of `table`, or of `beside` where a table is not to be written.
     Of `inputs`, only the first may be the output too, and only if that is a `.jsonl`.
     """
 
@@ -45,6 +52,7 @@ class RowWriter:
         resume: bool = False,
         whole_rows: bool = False,
         table: Iterable[Row] | None = None,
+        beside: Iterable[Row] | None = None,
         keep_fields: bool = False,
     ) -> None:
         self.done, self._field, self._format = 0, field, file_format(path or "")
@@ -58,6 +66,10 @@ class RowWriter:
         self.keeps_fields = self.writes_json or bool(self._table)
         if keep_fields and not self.keeps_fields:
             raise InputError("--keep-fields needs an --output that ends in .csv, .tsv or .xlsx.")
+        self._names: AddedNames | None = None
+        if self.keeps_fields and (rows := beside if table is None else table) is not None:
+            self._names = AddedNames((row.fields for row in rows), field == "prediction")
+        self._told: set[str] = set()
         if self._path is None:
             if resume:
                 raise InputError("--resume needs --output.")
@@ -78,6 +90,8 @@ class RowWriter:
             with naming_the_output(self._name):
                 self._partial = PartialOutput(self._path, key, resume)
             self._file, self.done = self._partial.file, self._partial.kept
+        if self._names:  # before any slow work
+            self._tell_of(field, self._names.of(field))
 
     def write(self, row: Row, value: str, **more: Any) -> None:
         with naming_the_output(self._name):
@@ -86,17 +100,32 @@ class RowWriter:
         self.done += 1
 
     def _line(self, row: Row, value: str, more: dict[str, Any]) -> str:
-        added = {self._field: value} | more
-        if self._table:
-            return _json_line(added)
-        if self.writes_json:
-            kept = {key: item for key, item in row.fields.items() if key.casefold() not in added}
-            return _json_line(kept | added)
+        if self.keeps_fields:
+            added = self._named(row, {self._field: value} | more)
+            return _json_line(added if self._table else row.fields | added)
         if self._format not in _DELIMITED:
             return one_line(value)
         cell = io.StringIO()
         csv.writer(cell, quoting=csv.QUOTE_ALL).writerow([as_text_cell(one_line(value))])
         return cell.getvalue().rstrip()
+
+    def _named(self, row: Row, added: dict[str, Any]) -> dict[str, Any]:
+        names = self._names
+        if names is None:
+            if _holds(row, self._field, added[self._field]):
+                del added[self._field]
+            names = AddedNames([row.fields], adds_prediction="prediction" in added)
+        for name in added:
+            if name not in KIND_FIELDS:
+                self._tell_of(name, names.of(name))
+        return names.rename(added)
+
+    def _tell_of(self, name: str, ours: str) -> None:
+        if ours != name and name not in self._told:
+            self._told.add(name)
+            logger.warning(
+                "The new %r is named %r, so that the input's own fields are kept.", name, ours
+            )
 
     def __enter__(self) -> Self:
         return self
@@ -130,11 +159,18 @@ class RowWriter:
             return
         with staged(output) as draft, (gzip.open if is_packed else open)(draft, "wb") as opened:
             file = cast(IO[bytes], opened)
-            if self._table:
-                self._table.write(file, added, self._field, draft.parent)
+            if self._table and self._names:
+                self._table.write(file, added, self._names.of(self._field), draft.parent)
             else:
                 with partial.open("rb") as lines:
                     shutil.copyfileobj(lines, file)
+
+
+def _holds(row: Row, role: str, text: str) -> bool:
+    """Whether the row has this very text as its role, so that a copy would add nothing."""
+    fields = {fold(name): value for name, value in row.fields.items()}
+    name = newest(role, fields)
+    return name is not None and str(fields[name] or "").split() == text.split()
 
 
 def _json_line(fields: dict[str, Any]) -> str:

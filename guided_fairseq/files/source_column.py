@@ -40,12 +40,17 @@ def check_source_column(
         "Name the right field, as in {source_field:{}}.",
         *(rows[0].place, sources[0], longest, longest),
     )
-    labels = sum(_words([each]) <= _LONGEST_LABEL and not _SENTENCE.match(each) for each in sources)
+    labels = sum(map(is_label, sources))
     is_longer = _words(rival) >= max(least * len(rival), 2 * _words(sources))
     if labels >= 0.8 * len(sources) and is_longer:
         raise InputError.naming(message.template, *message.values)
     if key in usual and sum(map(len, rival)) > 4 * sum(map(len, sources)):
         logger.warning(message)
+
+
+def is_label(text: str) -> bool:
+    """A few words that are no sentence."""
+    return _words([text]) <= _LONGEST_LABEL and not _SENTENCE.match(text)
 
 
 def _words(texts: Sequence[str]) -> int:

@@ -1,10 +1,12 @@
 """Writes the user's own table again, with the new columns beside it."""
 
+import codecs
 import csv
 import io
 import json
 import math
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from pathlib import Path
@@ -14,14 +16,17 @@ import regex
 
 from guided_fairseq.document.document import Document
 from guided_fairseq.errors import InputError
-from guided_fairseq.files.notes_field import NOTES, OTHER_NOTES, SUBJECT
+from guided_fairseq.files.formats import TABLES
+from guided_fairseq.files.headers import Layout
 from guided_fairseq.files.row_file import RowFile
+from guided_fairseq.files.workbook import PaddedNumber, ShownInt
 from guided_fairseq.text.rows import Row
 
 _MOST_CHARACTERS, _MOST_ROWS, _MOST_COLUMNS = 32_767, 1_048_575, 16_380  # Excel's own
 _EXACT_DIGITS = 15
 _FORMULA = regex.compile(r"\s*[=+\-@]")
 _NUMBER = regex.compile(r"[+-]?[\d.,]*(?:[eE][+-]?\d+)?%?")
+_SHEET_TITLE = regex.compile(r"(?!')[^][:*?/\\]{1,31}(?<!')")  # as Excel allows
 _TIME_FORMATS = {
     datetime: "yyyy-mm-dd hh:mm:ss",
     date: "yyyy-mm-dd",
@@ -42,50 +47,60 @@ class Table:
     def __init__(self, rows: Iterable[Row], format: str) -> None:
         """`rows` can be read many times. Whatever a workbook cannot hold is refused here."""
         self._rows, self._format = rows, format
-        self._columns: dict[str, None] = {}
-        has_own_notes = set()
+        self._origin = rows if isinstance(rows, RowFile) and rows.format in TABLES else None
+        self._layout = _layout_for(format, self._origin)
+        self._columns = dict.fromkeys(self._layout.headings)
         for number, row in enumerate(rows, 1):
             for name, value in _own_fields(row).items():
                 self._columns[name] = None
-                is_an_earlier_runs = "prediction" in row.fields and SUBJECT in str(value or SUBJECT)
-                if not is_an_earlier_runs:
-                    has_own_notes.add(name.casefold())
                 if format == ".xlsx":
                     _check_cell(value, name, row)
             if format == ".xlsx" and (number > _MOST_ROWS or len(self._columns) > _MOST_COLUMNS):
                 raise InputError(f"{row.place}: more than a workbook holds. Write a .csv instead.")
-        self._notes = OTHER_NOTES if NOTES in has_own_notes else NOTES
-        self._folded = set(map(str.casefold, self._columns))
 
     def write(self, file: IO[bytes], added: Added, field: str, scratch: Path) -> None:
-        new = dict.fromkeys([field, *(self._named(name) for fields in added() for name in fields)])
-        stale = {*new, self._notes}
-        own = [name for name in self._columns if name.casefold() not in stale]
+        new = dict.fromkeys([field, *(name for fields in added() for name in fields)])
+        columns = list(self._columns | new)
 
         def rows() -> Iterator[list[Any]]:
-            yield [*own, *new]
-            for row, fields in zip(self._rows, added(), strict=True):
-                named = {self._named(name): value for name, value in fields.items()}
-                named[self._notes] = "\n".join(named.get(self._notes, ()))
-                yield [*map(row.fields.get, own), *map(named.get, new)]
+            yield [self._layout.headings.get(name, name) for name in columns]
+            for row, ours in zip(self._rows, added(), strict=True):
+                # Rows that were no table have no cells of the user's: we wrote the files' names.
+                own = row.fields if self._origin else self._guarded(_own_fields(row))
+                yield list(map((own | self._guarded(ours)).get, columns))
 
         if self._format == ".xlsx":
-            _write_workbook(file, rows(), len(own), scratch)
+            _write_workbook(file, rows(), len(self._columns), self._layout.sheet, scratch)
             return
         # Without a BOM, Excel shows every accent wrongly. Other programs may not expect one.
-        is_for_excel = isinstance(self._rows, RowFile) and self._rows.is_from_excel
-        encoding = "utf-8-sig" if is_for_excel else "utf-8"
-        text = io.TextIOWrapper(file, encoding, "backslashreplace", "", write_through=True)
-        writer = csv.writer(text, delimiter="\t" if self._format == ".tsv" else ",")
-        writer.writerows([as_text_cell(_text(value)) for value in row] for row in rows())
-        text.detach()
+        if isinstance(self._rows, RowFile) and self._rows.is_from_excel:
+            file.write(codecs.BOM_UTF8)
+        for row in rows():
+            line = _delimited_line(list(map(_text, row)), self._layout)
+            file.write(line.encode(errors="backslashreplace"))
 
-    def _named(self, name: str) -> str:
-        """A new column never takes the place of the user's own "notes" or "evidence"."""
-        is_taken = name in self._folded and (
-            "prediction" not in self._folded or f"prediction_{name}" in self._folded
-        )
-        return self._notes if name == NOTES else f"prediction_{name}" if is_taken else name
+    def _guarded(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """A workbook marks a cell as text, so it needs no guard."""
+        if self._format == ".xlsx":
+            return fields
+        return {name: as_text_cell(_text(value)) for name, value in fields.items()}
+
+
+def _layout_for(format: str, origin: RowFile | None) -> Layout:
+    """The input's own, but for a separator that the output's name rules out."""
+    layout = origin.layout if origin else Layout()
+    if format == ".tsv":
+        return replace(layout, separator="\t")
+    is_csv = origin and origin.format == "csv"
+    return layout if is_csv else replace(layout, separator=",", is_quoted=True)
+
+
+def _delimited_line(cells: list[str], layout: Layout) -> str:
+    if not layout.is_quoted:
+        return "\t".join(regex.sub("[\t\n]", " ", cell) for cell in cells) + layout.line_end
+    # With any other ending than its own, the module leaves a lone CR or LF unquoted.
+    csv.writer(line := io.StringIO(), delimiter=layout.separator).writerow(cells)
+    return line.getvalue().removesuffix("\r\n") + layout.line_end
 
 
 def _own_fields(row: Row) -> dict[str, Any]:
@@ -109,20 +124,21 @@ def _text(value: Any) -> str:
 
 
 def _write_workbook(
-    file: IO[bytes], rows: Iterable[list[Any]], first_new: int, scratch: Path
+    file: IO[bytes], rows: Iterable[list[Any]], first_new: int, title: str | None, scratch: Path
 ) -> None:
     import xlsxwriter
 
     book = xlsxwriter.Workbook(
         file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
     )
-    sheet, formats = book.add_worksheet(), {}
+    sheet, formats = book.add_worksheet(title if _SHEET_TITLE.fullmatch(title or "") else None), {}
     sheet.freeze_panes(1, 0)
     sheet.set_column(0, max(0, first_new - 1), _NARROW)
     sheet.set_column(first_new, first_new + 3, _WIDE, book.add_format({"text_wrap": True}))
     bold = book.add_format({"bold": True})
     for number, row in enumerate(rows):
-        for column, value in enumerate(row):
+        for column, cell in enumerate(row):
+            value = cell.number if isinstance(cell, PaddedNumber) else cell
             shown = getattr(value, "number_format", None) or _TIME_FORMATS.get(type(value))
             if shown and shown not in formats:
                 formats[shown] = book.add_format({"num_format": shown})
@@ -135,7 +151,10 @@ def _write_workbook(
                     raise InputError(
                         f"Row {number} has a result too long for an Excel cell. Write a .jsonl."
                     )
-                sheet.write_string(number, column, text, None if number else bold)
+                if text.startswith("<r>") and text.endswith("</r>"):  # or it is taken for XML
+                    sheet.write_rich_string(number, column, text[0], text[1], text[2:])
+                else:
+                    sheet.write_string(number, column, text, None if number else bold)
     try:
         book.close()
     except xlsxwriter.exceptions.FileCreateError as error:
@@ -144,6 +163,8 @@ def _write_workbook(
 
 def _fits_as_it_is(value: Any) -> bool:
     """Excel would round a long id, and has no time zones and no dates before 1900."""
+    if isinstance(value, ShownInt):  # it was a workbook's number
+        return True
     if isinstance(value, int | Decimal):
         return len(str(value).lstrip("-")) <= _EXACT_DIGITS
     if isinstance(value, float):

@@ -17,3 +17,5 @@ class Row:
     fields: dict[str, Any] = field(default_factory=dict)  # as read, for chaining
     # The kind of each line of `guidance`, or one kind for all. Empty where it was not recorded.
     guidance_kinds: tuple[str, ...] = field(default=(), compare=False)
+    is_guidance_used: bool = True  # False where the prediction was written without it
+    is_units: bool = False  # it describes its table's columns, so its texts are empty

@@ -28,6 +28,9 @@ OBJECTS = [
 SAVED = {
     "clean.csv": CLEAN,
     "bom-crlf.csv": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "mac.csv": CLEAN.replace("\n", "\r"),
+    "mac.jsonl": "\r".join(map(json.dumps, OBJECTS)),
+    "wrapped.csv": '"Row\nnumber";id;source;target\n;1;Rain, then sun.;Mixed\n;2;;Empty',
     "semicolons.CSV": "sep=;\n ID ;Article;Summary\n1;Rain, then sun.;Mixed\n2;;Empty",
     "title.csv": "Summary\nExported today,,\n\n" + CLEAN + ",,\n\n",
     "spaced.csv": 'id, source, target\n1, "Rain, then sun.", Mixed\n2, , Empty,\n',
@@ -101,6 +104,11 @@ def test_only_a_line_feed_ends_a_row(tmp_path):
         assert len((tmp_path / name).read_text().splitlines()) == 3
 
 
+def test_with_no_line_feed_a_carriage_return_ends_a_row(tmp_path):
+    rows = RowFile(saved(tmp_path, "rows.source", "one\r\rtwo\r"))
+    assert [row.source for row in rows] == ["one", "", "two"]
+
+
 cells = st.text(st.sampled_from('ab ,;"\t\n\u2028é'), min_size=1, max_size=8).map(
     lambda text: f"x{text}x"
 )
@@ -121,8 +129,6 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, rows, separat
         ("a.csv", 'source,target\nfine,row\n"open,quote\nnext,row\n', "line 3: broken quoting"),
         ("a.csv", "story,gist\na,b\n", "`source_field`"),
         ("a.csv", "source,Source\na,b\n", "two columns"),
-        ("a.csv", "source,target\ra,b\r", "lone CR"),
-        ("a.source", "one\rtwo\r", "lone CR"),
         ("a.csv", CLEAN.encode("utf-16"), "line 1: not UTF-8"),
         ("a.source", "fine\ncafé\n".encode("cp1252"), "line 2: not UTF-8"),
         ("a.jsonl", '{"source": "a"}\n{"source": "b', "line 2: not valid JSON"),

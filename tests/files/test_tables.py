@@ -22,6 +22,7 @@ COMMAS = f'id,text\r\n0,{TEXTS[0]}\r\n1,"{TEXTS[1]}"\r\n'
 SAVED = {
     "tabs.txt": TABS,
     "commas.txt": COMMAS,
+    "mac.txt": TABS.replace("\n", ""),
     "lines.json": JSON_LINES,
     "array.jsonl": json.dumps(OBJECTS),
     "indented.jsonl": json.dumps(OBJECTS, indent=2),
@@ -101,6 +102,21 @@ def test_one_of_several_sheets_must_be_named(tmp_path, gsum):
     assert "no sheet 'July'" in gsum("read", file, "--sheet", "July", status=2).err
 
 
+@pytest.mark.parametrize(
+    "instructions",
+    [
+        [["How to fill this in"], ["Put one report in each row."], ["Do not rename a column."]],
+        [["Title", "Storm reports"], ["Summary", "Collected in May"]],
+        [["Column", "Meaning"], ["id", "Running number"], ["text", "The report"], ["x", "Unused"]],
+    ],
+)
+def test_a_sheet_of_instructions_is_passed_by(tmp_path, gsum, instructions):
+    reports = [["id", "text"], *enumerate(TEXTS)]
+    file = workbook(tmp_path / "a.xlsx", **{"Read me": instructions, "Reports": reports})
+    result = gsum("read", file)
+    assert result.out == READ and "reading the sheet 'Reports'" in result.err
+
+
 def test_a_formula_with_no_value_is_no_empty_cell(tmp_path, gsum):
     file = workbook(tmp_path / "a.xlsx", News=[["id", "text"], [1, '=CONCAT("a", "b")']])
     assert "cell B2" in gsum("read", file, status=2).err
@@ -119,7 +135,7 @@ def test_a_workbook_comes_back_with_the_summaries_beside_it(tmp_path, gsum):
     assert [row[6] for row in cells(output)] == ["prediction", *summaries]
 
 
-def test_text_never_becomes_a_formula(tmp_path, gsum):
+def test_the_users_text_is_neither_a_workbooks_formula_nor_guarded(tmp_path, gsum):
     rows = [{"=name": "=1+1", "zip": "01234", "change": "-5", "text": "@SUM(A1) rose."}]
     file = write_rows(tmp_path / "a.jsonl", rows)
     gsum("summarize", file, *MODEL, "--output", tmp_path / "out.xlsx")
@@ -129,8 +145,8 @@ def test_text_never_becomes_a_formula(tmp_path, gsum):
     gsum("summarize", file, *MODEL, "--output", tmp_path / "out.csv", "--keep-fields")
     with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as table:
         header, body = csv.reader(table)
-    assert header[:5] == ["'=name", "zip", "change", "text", "prediction"]
-    assert body[:4] == ["'=1+1", "01234", "-5", "'@SUM(A1) rose."]
+    assert header[:5] == ["=name", "zip", "change", "text", "prediction"]
+    assert body[:4] == ["=1+1", "01234", "-5", "@SUM(A1) rose."]
 
 
 def test_a_text_too_long_for_a_cell_is_refused_and_not_cut(tmp_path, gsum):

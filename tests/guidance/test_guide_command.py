@@ -42,7 +42,7 @@ def test_several_kinds_come_in_the_order_given(guide):
 
 def test_fields_are_kept_and_odd_line_ends_shift_nothing(gsum, jsonl, tmp_path):
     rows = [
-        {"n": 1, "text": "A\u2028b\x85c\fd\re </s>.", "guidance": "old"},
+        {"n": 1, "text": "A\u2028b\x85c\fd\re </s>.", "guidance": ""},
         {"n": 2, "text": None},
     ]
     gsum("guide", "sentences", jsonl(rows), "--output", tmp_path / "out.jsonl")
