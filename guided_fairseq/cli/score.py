@@ -2,7 +2,6 @@
 
 import argparse
 import json
-from dataclasses import replace
 from typing import Any
 
 from tabulate import tabulate
@@ -178,5 +177,5 @@ def run(args: argparse.Namespace) -> None:
         inputs = [args.predictions, args.references, args.against]
         with RowWriter(args.per_row, "prediction", inputs=inputs) as writer:
             for row, own in zip(rows, scores.rows(), strict=True):
-                writer.write(replace(row, fields=row.fields | own), row.prediction or "")
+                writer.write(row, row.prediction or "", **own)
     print(json.dumps(result) if args.json else _report(result, scores.names, args.preset))

@@ -11,7 +11,6 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from guided_fairseq.files.notes_field import SUBJECT
 from guided_fairseq.inference.model import Model
 from guided_fairseq.messages import Note, Spelling, as_keyword
 from guided_fairseq.pipeline.assemble import Assembled, as_written, assemble
@@ -87,7 +86,7 @@ class Pipeline:
         return assemble(verify(draft, self.model.meaning), self.model.tokenizer)
 
     def _summary(self, assembled: Assembled) -> Summary:
-        notes = [note.about(SUBJECT).spelled(self.spelling) for note in assembled.notes]
+        notes = [note.about("this document").spelled(self.spelling) for note in assembled.notes]
         candidates = assembled.candidates
         return Summary(candidates[0].summary, notes, assembled.evidence, candidates)
 
