@@ -37,7 +37,7 @@ EXAMPLE = """gsum analyze plain.jsonl keywords.jsonl sentences.jsonl --output re
 the split-reference test:
   gsum analyze test.jsonl --make halves --output halves.jsonl
   gsum guide sentences halves.jsonl --oracle --output guided.jsonl
-  gsum summarize guided.jsonl --output sentences.jsonl
+  gsum summarize guided.jsonl --raw --output sentences.jsonl
   gsum analyze --split-reference sentences.jsonl --output report.html"""
 
 ENTAILMENT_MODEL = "facebook/bart-large-mnli"

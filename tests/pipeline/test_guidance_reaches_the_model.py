@@ -209,7 +209,9 @@ def test_recorded_kinds_describe_only_their_own_text(gsum, bart, asked, tmp_path
     flags = ["summarize", "--raw", rows, "--model", bart, "--evidence"]
     gsum(*flags)
     gsum(*flags, "--guidance-field", "other")
-    assert "gsum_guidance_kinds" not in json.loads(gsum(*flags, "--guidance", tmp_path / "lines.z").out)
+    assert "gsum_guidance_kinds" not in json.loads(
+        gsum(*flags, "--guidance", tmp_path / "lines.z").out
+    )
     assert [each[1] for each in asked] == ["river", "Two bridges closed.", "Two bridges closed."]
 
 

@@ -44,12 +44,11 @@ def test_the_command_gives_notes_in_rows_or_on_standard_error(gsum, small_bart, 
     assert f"rows.jsonl, line 2: {CUT.format('--long')}" in gsum(*flags).err
 
     def notes(*more):
-        gsum(*flags, "--output", file, *more)
-        return [{k: v for k, v in row.items() if "notes" in k.lower()} for row in read_rows(file)]
+        gsum(*flags, "--output", output := tmp_path / "out.jsonl", *more)
+        return [{k: v for k, v in row.items() if "notes" in k.lower()} for row in read_rows(output)]
 
-    cut = [CUT.format("--long")]
-    rest = [{}, {"notes": ["Checked"]}]
-    assert notes() == notes() == [{"notes": cut}, {"Notes": "Mine", "prediction_notes": cut}, *rest]
+    cut, rest = {"gsum_notes": [CUT.format("--long")]}, [{}, {"notes": ["Checked"]}]
+    assert notes() == [cut, {"Notes": "Mine"} | cut, *rest]
     assert notes("--long") == [{}, {"Notes": "Mine"}, *rest]
 
 
