@@ -88,7 +88,7 @@ def _filled(offers: Sequence[Offer], brief: Brief, fits: _Fits) -> list[Evidence
     size, ranking = len(brief.document.split()), brief.ranking
     length = brief.length or Length.usual(size, is_steered=False).within(brief.request.options)
     # Where the writer has only copied a sentence, the quote comes later and sets its worth.
-    distinct = {_text(offer.evidence): offer for offer in offers}.values()
+    distinct = {offer.text: offer for offer in offers}.values()
     worthy = [offer for offer in distinct if offer.worth >= ranking.least_worth]
     return fill(worthy, length, fits, ranking.sections_to_cover)
 

@@ -1,6 +1,6 @@
 """Judges whether a sentence follows from a document."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 
 import regex
@@ -63,10 +63,11 @@ class Checker:
         return None
 
     def _premise(self, evidence: Evidence) -> str:
-        places: Sequence[int | None] = self.places(evidence)
-        # The summary may name someone who is only "she" in its source.
-        anchors = [anchor(place, self._texts) for place in self.places(evidence)]
-        told = map(self._told, sorted({at for at in (*places, *anchors) if at is not None}))
+        places = self.places(evidence)
+        # The summary may name in full someone who is only "she", or a surname, in its source.
+        anchors = [at for place in places if (at := anchor(place, self._texts)) is not None]
+        named = self._index.introductions(evidence.sentence, [*places, *anchors])
+        told = map(self._told, sorted({*places, *anchors, *named}))
         return one_line(without_credits(" ".join(told)))
 
     def _told(self, place: int) -> str:

@@ -118,6 +118,12 @@ class WordIndex:
             left = {t: weight for t, weight in left.items() if best not in self._holders.get(t, ())}
         return sorted(chosen)
 
+    def introductions(self, sentence: str, places: Sequence[int]) -> list[int]:
+        """Where each name of `sentence` first stands, if the sentences at `places` lack it."""
+        names = (token for token in tokenize(sentence) if _is_capitalized(sentence, token))
+        holders = (self._holders.get(_stem(name.key)) for name in names)
+        return [own[0] for own in holders if own and not set(places).intersection(own)]
+
     def _weight(self, term: Term) -> float:
         rarity = math.log(1 + len(self._sizes) / (len(self._holders.get(term, ())) or 1))
         return rarity if isinstance(term, str) else rarity * _PAIR_WEIGHT

@@ -15,8 +15,9 @@ from guided_fairseq.rules.worth import loss_of_focus
 _REWRITTEN = 0.15  # what the writer's sentence gains over the document's own
 _CHOSEN_UNGUIDED = 0.9  # the least worth of a sentence that the writer chose with no guidance
 _BACKGROUND = 0.7  # of a sentence's worth, for one that it needs before it
-# Of a failed sentence's content words. With fewer in its source, it was an invention.
-_MOSTLY = 0.6
+# Of a failed sentence's content words. With fewer in its source, it was an invention. Chosen with
+# benchmarks/defaults.py, on cnn/valid.
+_FROM_ITS_SOURCE = 0.4
 
 
 class Checked(NamedTuple):
@@ -39,9 +40,13 @@ class Offer:
     worth: float  # of each word
     introduction: Introduction | None = None
 
+    @property
+    def text(self) -> str:
+        return " ".join(each.sentence for each in self.evidence)
+
     @cached_property
     def words(self) -> int:
-        return sum(len(each.sentence.split()) for each in self.evidence)
+        return len(self.text.split())
 
     @cached_property
     def terms(self) -> list[frozenset[str]]:
@@ -93,7 +98,7 @@ class Offers:
         said = set(content_words(checked.evidence.sentence))
         shared = {at: len(said & {*content_words(self._texts[at])}) for at in checked.places}
         place = max(shared, key=shared.__getitem__, default=None)
-        return place if place is not None and shared[place] >= _MOSTLY * len(said) else None
+        return place if place is not None and shared[place] >= _FROM_ITS_SOURCE * len(said) else None
 
     def _quote(self, place: int, least_worth: float = 0.0) -> Offer | None:
         if not ((quote := self._ranking.quotes[place]) and (checked := self._check(quote)).passes):
@@ -114,7 +119,10 @@ class Offers:
             return offer
         if needed is None:
             return None
-        if before and needed - 1 <= before.places[-1] <= place:
+        if before and (
+            needed - 1 <= before.places[-1] <= place
+            or references.has_its_subject(before.text, sentence, self._texts[needed])
+        ):
             return before + offer
         return None if needed == place else self._after(needed, offer)
 

@@ -12,7 +12,7 @@ from guided_fairseq.pipeline.offers import Checked, Offer, Offers
 from guided_fairseq.pipeline.select import Brief
 from guided_fairseq.pipeline.summary import Candidate
 from guided_fairseq.pipeline.writer import Draft
-from guided_fairseq.rules.quoting import is_whole
+from guided_fairseq.rules.quoting import quotable
 from guided_fairseq.text.scripts import main_script
 from guided_fairseq.text.sentences import split_sentences
 
@@ -61,7 +61,10 @@ class _Door:
         self._checked: dict[str, Checked] = {}
 
     def split(self, part: str) -> list[str]:
-        return [part] if part and part in self._own else split_sentences(part)
+        """Each sentence gets both of its quotation marks, since its neighbour may be dropped."""
+        if part in self._own:
+            return [part] * bool(part)
+        return [quotable(sentence) or sentence for sentence in split_sentences(part)]
 
     def check(self, sentences: Iterable[str]) -> None:
         new = [each for each in dict.fromkeys(sentences) if each not in self._checked]
@@ -79,7 +82,7 @@ class _Door:
             return False
         if evidence.sentence in self._own:
             return True
-        if self._draft.is_prose and not is_whole(evidence.sentence, self._draft.brief.document):
+        if self._draft.is_prose and not quotable(evidence.sentence):
             return False
         # No model checks another script, so there its words, names and numbers must do.
         return bool(evidence.follows) or main_script(evidence.sentence) != "Latin"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import regex
 
-from guided_fairseq.text.words import one_line, words
+from guided_fairseq.text.words import one_line
 
 _CLEARLY_MORE = 0.3  # of the focus's words
 _BULLET = regex.compile(r"^[-*•#]+ ")
@@ -20,11 +20,6 @@ _FURNITURE = regex.compile(
 _QUOTATION_MARK = regex.compile(r'(?<!\d)"')  # after a digit, it stands for inches
 _CLOSES_ALONE = regex.compile(r"(?:[^']|(?<=\w)'(?=\w))*+(?<=[,.])'(?!\w)")
 _FEWEST_WORDS = 4
-_RUN_TOGETHER = regex.compile(r"""\p{L}["'] \p{Lu}\w*""")
-_MAYBE_A_VERB = regex.compile(
-    r"\b(?:\p{Ll}+(?:ed|[^su']s|n't)|are|were|ha(?:s|ve|d)|do|did|can|will|[cw]ould|should|must|may"
-    r"|said|say|told|won|lost|made|took|found|got|left|met|paid|came|went|began|saw|gave|fell)\b"
-)
 
 
 def quotable(sentence: str) -> str:
@@ -49,11 +44,3 @@ def quotes_of(sentences: Sequence[str], shares: np.ndarray) -> list[str]:
             line = one_line(_BULLET.sub("", sentence)).rstrip(" ,;:.")
             quotes[place] = "" if line[-1:] in "?？" else line + "." * (line[-1] not in "!।。！")
     return quotes
-
-
-def is_whole(sentence: str, document: str) -> bool:
-    """BART sometimes cuts a sentence off before its verb, or runs two together after a title."""
-    if any(join not in document for join in _RUN_TOGETHER.findall(sentence)):
-        return False
-    has_verb = not sentence.isascii() or _MAYBE_A_VERB.search(sentence)
-    return bool(has_verb and words(quotable(sentence)) == words(sentence))

@@ -36,6 +36,7 @@ _GENERAL_NOUN = regex.compile(
 _REPORTS = regex.compile(
     r"(?:He|She|They) (?:also )?(?:sa(?:ys?|id)|claim|argue|believe|fear|warn|think)"
 )
+_NAME = regex.compile(r"\b\p{Lu}\p{L}+")
 _FARTHEST_BACK = 4
 
 
@@ -49,6 +50,12 @@ def anchor(place: int, sentences: Sequence[str]) -> int | None:
     """The sentence that says whom one at `place` leans back on: itself, or one shortly before."""
     nearest_first = range(place, max(-1, place - _FARTHEST_BACK), -1)
     return next((each for each in nearest_first if not leans_back(sentences[each])), None)
+
+
+def has_its_subject(before: str, sentence: str, anchor: str) -> bool:
+    """Whether the text `before` a pronoun names someone whom the document's `anchor` does."""
+    earlier, own, needed = (set(_NAME.findall(text)) for text in (before, sentence, anchor))
+    return any(name.lower() not in STOP_WORDS for name in (earlier & needed) - own)
 
 
 def introduction(opening: str, place: int, sentences: Sequence[str]) -> tuple[str, int] | None:

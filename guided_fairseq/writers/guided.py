@@ -27,6 +27,8 @@ _GUIDANCE_WORDS = 1.3  # for each word that is to be written
 _SURROUNDINGS = 350  # words
 # BART can leave out the space after a full stop or write two, and T5 puts a space before it.
 _LOOSE_STOP = regex.compile(r"(?<=\p{Ll}{2})(?:\.(?=\p{Lu}\p{Ll})|\.\.(?!\.))| \.(?= |$)")
+# A news model ends a sentence with a quotation mark alone, as the highlights that it learned do.
+_LAST_QUOTATION = regex.compile(r'(?<=\w)"( ["“]?\p{Lu}\w*|$)')
 
 
 class GuidedWriter(DecodingWriter):
@@ -42,10 +44,10 @@ class GuidedWriter(DecodingWriter):
         return plan_candidates(text, brief, self.model)
 
     def draft(self, brief: Brief, plan: Plan, written: Sequence[Written]) -> Draft:
-        texts = [_LOOSE_STOP.sub(". ", text) for each in written for text in each.texts[:1]]
+        texts = [_punctuated(each.texts[0], brief.document) for each in written]
         candidates = best_first(plan, texts)
         if brief.length and written:  # every hypothesis of every part can help to fill it
-            texts = [_LOOSE_STOP.sub(". ", text) for each in written for text in each.texts]
+            texts = [_punctuated(text, brief.document) for each in written for text in each.texts]
             guidance = "\n".join(dict.fromkeys(str(each.steering.guidance) for each in plan.parts))
             strength = brief.steering.strength if guidance.strip() else 0.0
             candidates = [Candidate("\n".join(texts), 0.0, guidance.strip(), strength)]
@@ -82,6 +84,16 @@ class GuidedWriter(DecodingWriter):
 
     def _window(self, sentences: Sequence[Sentence], guidance: Guidance) -> str:
         return window_of(text_of(sentences), sentences, guidance, self.model)
+
+
+def _punctuated(text: str, document: str) -> str:
+    """With a full stop wherever a sentence ends, so that each is checked by itself."""
+
+    def closed(mark: regex.Match) -> str:
+        goes_on = mark[1] and text[mark.start() - 1 : mark.end()] in document
+        return mark[0] if goes_on else f".{mark[0]}"
+
+    return _LAST_QUOTATION.sub(closed, _LOOSE_STOP.sub(". ", text))
 
 
 def _groups(places: list[int], count: int, brief: Brief) -> list[list[int]]:
