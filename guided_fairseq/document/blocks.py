@@ -3,29 +3,21 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 from typing import NamedTuple
 
 import regex
 
+from guided_fairseq.document.kinds import Kind, heading_of, kinds_of, style_of_mark
 from guided_fairseq.text.sentences import sentence_starts, split_paragraphs
 from guided_fairseq.text.transcripts import is_transcript, labelled
-from guided_fairseq.text.wrapping import BULLETS
 
-_MARKED_HEADING = regex.compile(r"#+ ")
-_MARKED_ITEM = regex.compile(rf"[{BULLETS}] |\(?(?:\d{{1,3}}|[a-z])[.)] ")
 _PUNCTUATION = regex.compile(r"[\p{Terminal_Punctuation}](?!\d)")
 # Speech recognition can write a whole talk with no punctuation, which no model reads at once.
 _RUN_ON, _PIECE = 150, 40  # words
-
-
-class Kind(StrEnum):
-    PARAGRAPH = "paragraph"
-    HEADING = "heading"
-    ITEM = "item"  # of a list
-    ROW = "row"  # of a table
-    TURN = "turn"  # of a speaker
+# The head of a mail, on one line as our readers write it, or on several as people paste it.
+_SENDER = regex.compile(r"From: ([^;<\n]{1,100}?)(?: <[^<>]*>)?(?:; |\n)(?:Date|Sent|Subject|To): ")
+_LEADS_IN = regex.compile(r"[\p{L}\p{N}\p{M}:：,?—–]")  # as the last character above a list
 
 
 class Origin(NamedTuple):
@@ -35,6 +27,9 @@ class Origin(NamedTuple):
     file: str | None = None  # only where there are several
     page: int | None = None  # counted from 1, whatever is printed on it
     kind: Kind | None = None  # None leaves it to be told from the text
+    slide: int | None = None  # counted from 1
+    speaker: str | None = None
+    depth: int = 0  # of an item: 1 in a list, 2 in a list within that, and 0 if it is not known
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,10 +37,12 @@ class Block:
     """A paragraph, a heading, an item of a list, a row of a table or a speaker's turn."""
 
     kind: Kind
-    heading: str | None  # the nearest above it, in its own file
+    heading: str | None  # the nearest above it, in its own file or on its own slide
     page: int | None  # on which it starts
     file: str | None
-    speaker: str | None
+    speaker: str | None  # of a turn, or the sender of a mail
+    slide: int | None = None
+    lead_in: str | None = None  # of an item: the sentence that opens its list
 
 
 class Sentence(NamedTuple):
@@ -53,26 +50,25 @@ class Sentence(NamedTuple):
     text: str
     page: int | None
     block: Block
+    slide: int | None = None
+
+
+class _Paragraph(NamedTuple):
+    sentences: list[str]
+    origins: list[Origin]  # of each sentence
 
 
 def sentences_of(text: str, origins: Sequence[Origin]) -> list[Sentence]:
     """The numbers depend on the text alone, so they hold for a plain copy of it too."""
-    paragraphs = [list(chain.from_iterable(map(_pieces, each))) for each in split_paragraphs(text)]
-    places = _origins_of(text, list(chain.from_iterable(paragraphs)), origins)
-    has_turns, found = is_transcript(text), list[Sentence]()
-    file = heading = speaker = None
-    for paragraph in paragraphs:
-        origin, line = places[len(found)], " ".join(paragraph)
-        if origin.file != file:
-            file, heading, speaker = origin.file, None, None
-        if has_turns and (turn := labelled(line)):
-            speaker = turn[0]
-        kind = Kind.TURN if speaker else origin.kind or _kind_by_its_mark(line)
-        block = Block(kind, heading, origin.page, file, speaker)
-        for said in paragraph:
-            found.append(Sentence(len(found) + 1, said, places[len(found)].page, block))
-        if kind == Kind.HEADING:
-            heading = line.lstrip("# ")
+    split = [list(chain.from_iterable(map(_pieces, each))) for each in split_paragraphs(text)]
+    places = iter(_origins_of(text, list(chain.from_iterable(split)), origins))
+    paragraphs = (_Paragraph(each, list(islice(places, len(each)))) for each in split)
+    found = list[Sentence]()
+    for _, group in groupby(paragraphs, lambda each: (each.origins[0].file, each.origins[0].slide)):
+        own = list(group)
+        for paragraph, block in zip(own, _blocks(own), strict=True):
+            for said, origin in zip(*paragraph, strict=True):
+                found.append(Sentence(len(found) + 1, said, origin.page, block, origin.slide))
     return found
 
 
@@ -81,8 +77,66 @@ def text_of(sentences: Iterable[Sentence]) -> str:
     lines = []
     for block, own in groupby(sentences, lambda sentence: sentence.block):
         line = " ".join(sentence.text for sentence in own)
-        lines.append(f"{block.speaker}: {line}" if block.speaker and not labelled(line) else line)
+        is_bare = block.kind == Kind.TURN and block.speaker and block.speaker != _speaker_of(line)
+        label = f"{block.speaker}: " if is_bare else ""
+        lines.append(label + line.removeprefix(label))
     return "\n".join(lines)
+
+
+def _blocks(paragraphs: Sequence[_Paragraph]) -> Iterator[Block]:
+    """Those of one file, or of one slide."""
+    lines = [" ".join(each.sentences) for each in paragraphs]
+    origins = [each.origins[0] for each in paragraphs]
+    senders = [_sender(line, after) for line, after in zip(lines, [*lines[1:], ""], strict=True)]
+    speakers = _speakers(lines, origins)
+    known = [
+        Kind.HEADING if sender else Kind.TURN if speaker else origin.kind
+        for sender, speaker, origin in zip(senders, speakers, origins, strict=True)
+    ]
+    kinds = kinds_of(lines, known)
+    heading = sender = None
+    for at, (origin, lead_in) in enumerate(zip(origins, _lead_ins(paragraphs, kinds), strict=True)):
+        if senders[at]:
+            heading, sender = None, senders[at]
+        speaker = speakers[at] or sender
+        yield Block(kinds[at], heading, origin.page, origin.file, speaker, origin.slide, lead_in)
+        if kinds[at] == Kind.HEADING:
+            heading = heading_of(lines[at])
+
+
+def _sender(line: str, following: str) -> str | None:
+    return head[1] if (head := _SENDER.match(f"{line}\n{following}")) else None
+
+
+def _speaker_of(line: str) -> str | None:
+    return turn[0] if (turn := labelled(line)) else None
+
+
+def _speakers(lines: Sequence[str], origins: Sequence[Origin]) -> list[str | None]:
+    """Whose turn each line is. A line without a name goes on from the one before."""
+    speakers = [origin.speaker for origin in origins]
+    said = [at for at, origin in enumerate(origins) if origin.kind not in (Kind.ROW, Kind.HEADING)]
+    if not any(speakers) and is_transcript("\n".join(lines[at] for at in said)):
+        for at in said:
+            speakers[at] = _speaker_of(lines[at]) or (speakers[at - 1] if at else None)
+    return speakers
+
+
+def _lead_ins(paragraphs: Sequence[_Paragraph], kinds: Sequence[Kind]) -> Iterator[str | None]:
+    """An item's is the item that it stands within, or else the open sentence above its list."""
+    opening = None
+    above: dict[int | str, str] = {}  # the last item at each level, from the outermost
+    for (sentences, origins), kind in zip(paragraphs, kinds, strict=True):
+        if kind != Kind.ITEM:
+            is_open = kind == Kind.PARAGRAPH and _LEADS_IN.match(sentences[-1][-1])
+            opening, above = sentences[-1] if is_open else None, {}
+            yield None
+            continue
+        level = origins[0].depth or style_of_mark(sentences[0])
+        while level in above:
+            above.popitem()
+        yield next(reversed(above.values()), opening)
+        above[level] = sentences[-1]
 
 
 def _pieces(sentence: str) -> Iterator[str]:
@@ -98,9 +152,3 @@ def _origins_of(text: str, sentences: list[str], origins: Sequence[Origin]) -> l
         return [Origin(0)] * len(sentences)
     starts = [origin.start for origin in origins]
     return [origins[bisect_right(starts, at) - 1] for at in sentence_starts(text, sentences)]
-
-
-def _kind_by_its_mark(line: str) -> Kind:
-    if _MARKED_HEADING.match(line):
-        return Kind.HEADING
-    return Kind.ITEM if _MARKED_ITEM.match(line) else Kind.PARAGRAPH

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import regex
 
-from guided_fairseq.text.typography import RAISED
+from guided_fairseq.text.typography import RAISED, TICKED, UNTICKED, is_row
 from guided_fairseq.text.words import normalize
 from guided_fairseq.text.wrapping import unwrap
 
@@ -56,13 +56,22 @@ _LAST_WORD = regex.compile(r"(?r)[\p{L}\p{N}][\p{L}\p{N}\p{M}.'’]*")
 _NEXT_WORD = regex.compile(r"""[ "'“‘«(\[]{0,6}([\p{L}\p{N}]{1,20}\.?)""")
 _INITIALS = regex.compile(r"(?:\p{L}{1,2}\p{M}*\.)*\p{L}\p{M}*")
 _LIST_NUMBER = regex.compile(r" ?\d{1,3}")
+# These count only at the start of a line: "4.2.", "iv.", "B." or "Article 7."
+_CLAUSE_NUMBER = regex.compile(
+    rf"(?:[{TICKED}{UNTICKED}] )?"
+    r"(?:(?i:annex|appendix|article|chapter|clause|item|part|rule|schedule|section|step|§) )?"
+    r"(?:\d{1,3}|[A-Za-z]|[ivx]{2,6}|[IVX]{2,6})(?:\.(?:\d{1,3}|[a-z])){0,8}"
+)
 _BANGLA = regex.compile(r"\p{Bengali}")
 _LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}]")
 _LONGEST_ABBREVIATION = 24
 
 
 def split_sentences(text: str) -> list[str]:
-    """The sentences in order. A line break ends one, unless the line was only wrapped."""
+    """The sentences in order. A line break ends one, unless the line was only wrapped.
+
+    A table's row is one sentence, whatever its cells hold.
+    """
     return [sentence for paragraph in split_paragraphs(text) for sentence in paragraph]
 
 
@@ -101,7 +110,7 @@ def sentence_starts(text: str, sentences: list[str]) -> list[int]:
 
 def _pieces(line: str, cased: bool, has_danda: bool) -> Iterator[str]:
     start = 0
-    for end in _END.finditer(line):
+    for end in () if is_row(line) else _END.finditer(line):
         if end.end() < len(line) and _ends_sentence(line, start, end, cased, has_danda):
             yield line[start : end.end()].strip()
             start = end.end()
@@ -130,7 +139,7 @@ def _ends_sentence(line: str, start: int, end: regex.Match, cased: bool, has_dan
     if end["closers"]:
         is_abbreviation = has_danda and _BANGLA.match(word)
         return not (is_abbreviation or (cased and following[:1].islower()))
-    if _ORDINAL.match(line, end.start()):
+    if _ORDINAL.match(line, end.start()) or _CLAUSE_NUMBER.fullmatch(line, 0, end.start()):
         return False
     if _LIST_NUMBER.fullmatch(line, start, end.start()) or (has_danda and _BANGLA.match(word)):
         return False

@@ -4,12 +4,15 @@ from collections import Counter
 
 import regex
 
+from guided_fairseq.text.typography import is_row
+
 _TIME = r"[\[(]?\d[\d:.]{3,11}[\])]?"
 _TURN = regex.compile(
     rf"(?:{_TIME} +)?(?P<speaker>\p{{L}}[^:\n;!?(\[]{{0,60}}?(?:\((?!\d)[^()\n]{{1,120}}\))?)"
     rf" ?(?:{_TIME})?:(?!//|\d) *(?P<said>.*)"
 )
 _LONGEST_NAME = 5  # words, before any bracket
+_MAIL_FIELDS = frozenset({"From", "Sent", "Date", "To", "Cc", "Subject"})
 _SPEAKS = regex.compile(r"(?i)\b(?:I|we|you|yes|yeah|okay|thanks?)\b")
 
 
@@ -24,7 +27,7 @@ def is_transcript(document: str) -> bool:
 
 def labelled(line: str) -> tuple[str, str] | None:
     """The speaker and the words, if the line starts with a name."""
-    if not (match := _TURN.match(line.strip())):
+    if not (match := _TURN.match(line.strip())) or match["speaker"] in _MAIL_FIELDS or is_row(line):
         return None
     name = match["speaker"].partition("(")[0].split()
     # "The first problem: …" is someone's sentence, and "de Vries" is a name.

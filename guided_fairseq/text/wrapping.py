@@ -7,6 +7,7 @@ import regex
 
 from guided_fairseq.text.hyphens import Hyphenation, ends_broken
 from guided_fairseq.text.stopwords import stop_words
+from guided_fairseq.text.typography import TICKED, UNTICKED, is_row
 
 _CAPITAL = regex.compile(r"\p{Lu}")
 _STOP = r"""[\p{Sentence_Terminal}…৷]["'”’»)\]]*"""
@@ -21,7 +22,10 @@ _DANGLING = regex.compile(
 _LEANING = regex.compile(r"(?r)(?<!\S)(?:in|on|at|to|for|as|that|is|was|are|were)$")
 _CLAUSE = regex.compile(r"(?i)\b(?:it|he|she|they|will|would|is|was|are|were|ha[sd]|have)\b")
 BULLETS = "-*•◦▪●■○‣–+"
-_MARKER = regex.compile(rf"(?P<bullet>[{BULLETS}]|#+|>+) |\(?(?P<count>\d{{1,3}}|[a-z])[.)] ")
+_MARKER = regex.compile(
+    rf"(?P<bullet>[{BULLETS}]|#+|>+) |\(?(?P<count>\d{{1,3}}|[a-z])[.)] "
+    r"|\d{1,3}(?:\.\d{1,3})*\.(?P<count>\d{1,3})\.? (?=\p{Lu})"  # a clause, but not "4.2 million"
+)
 _LABEL = regex.compile(r"\p{Lu}[^:!?]{0,80}: ")
 # A news site's link to another story is a heading too.
 _POINTER = regex.compile(r"(?i)(?:read(?: more| this)?|related|more|opinion|see also|watch): ")
@@ -67,6 +71,8 @@ class _Layout:
 
     def goes_on(self, line: str, following: str) -> bool:
         if not (line and following) or line.startswith("# "):
+            return False
+        if following[0] in (TICKED, UNTICKED) or (is_row(line) and is_row(following)):
             return False
         is_full = bool(self._width) and self._width < _with_next_word(line, following)
         is_full &= len(line) <= self._width / _NEARLY_FULL or " " not in line
