@@ -8,6 +8,7 @@ from pathlib import Path
 import regex
 
 from guided_fairseq.errors import InputError
+from guided_fairseq.files.documents.parts import named
 from guided_fairseq.files.documents.reading import document_of
 from guided_fairseq.files.formats import BY_SUFFIX, DOCUMENTS, UNREAD_DOCUMENTS
 from guided_fairseq.files.input_file import InputFile, file_format
@@ -53,14 +54,13 @@ def _in_folder(folder: str, output: str | None) -> list[str]:
     found = [str(path) for path in files if _is_a_document(path)]
     if not found:
         raise InputError(
-            f"{folder} holds no document: no .txt, .pdf, .docx, .html, .md, .vtt or .srt file."
+            f"{folder} holds no document: "
+            "no .txt, .pdf, .docx, .pptx, .eml, .msg, .html, .md, .vtt or .srt file."
         )
     if others := [
         str(path) for path in files if not _is_a_document(path) and path.resolve() != written
     ]:
-        more = f" and {len(others) - _MOST_NAMED} more" * (len(others) > _MOST_NAMED)
-        named = ", ".join(others[:_MOST_NAMED])
-        logger.warning(Message("Left out what is not a document: {}{}.", named, more))
+        logger.warning(Message("Left out what is not a document: {}.", named(others)))
     return found
 
 

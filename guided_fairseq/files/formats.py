@@ -1,12 +1,16 @@
 """Which kind of file an input is, by its name or else by how it begins."""
 
+import zipfile
+from contextlib import suppress
+
 import regex
 
 from guided_fairseq.errors import InputError
 from guided_fairseq.files.input_file import InputFile, file_format
 
 TEXT, LINES = "text", "lines"
-DOCUMENTS = (TEXT, "pdf", "docx", "html", "markdown", "vtt", "srt")
+DOCUMENTS = (TEXT, "pdf", "docx", "pptx", "eml", "msg", "html", "markdown", "vtt", "srt")
+NOT_TEXT = ("pdf", "docx", "pptx", "msg")  # these have no lines to be read one by one
 TABLES = ("jsonl", "json", "json-columns", "csv", "tsv", "parquet", "xlsx")
 BY_SUFFIX = {
     **{f".{name}": name for name in (*DOCUMENTS, *TABLES)},
@@ -17,6 +21,7 @@ BY_SUFFIX = {
     ".ndjson": "jsonl",
     ".xlsm": "xlsx",
     ".docm": "docx",
+    ".pptm": "pptx",
 }
 # What each is, and what to save it as.
 UNREAD_DOCUMENTS = {
@@ -25,7 +30,8 @@ UNREAD_DOCUMENTS = {
     ".odt": ("an OpenDocument text", ".docx"),
     ".pages": ("a Pages file", ".docx"),
     ".epub": ("an e-book", "PDF"),
-    **dict.fromkeys((".ppt", ".pptx", ".odp"), ("a presentation", "PDF")),
+    **dict.fromkeys((".ppt", ".pps", ".ppsx", ".odp"), ("another kind of presentation", ".pptx")),
+    **dict.fromkeys((".mbox", ".pst", ".ost"), ("a mailbox", "one .eml file a message")),
     **dict.fromkeys((".mht", ".mhtml", ".webarchive"), ("a web archive", ".html")),
 }
 _UNREAD = UNREAD_DOCUMENTS | {
@@ -43,6 +49,8 @@ _OPENINGS = {
     ".html": rb"(?is)(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)?<(?:!doctype html|html)\b",
     ".vtt": rb"WEBVTT\b",
     ".srt": rb"\d+\s+\d+:\d\d:\d\d,\d+ -->",
+    ".eml": rb"(?i)(?:[\w-]+:.*\n(?:[ \t].*\n)*)*?"
+    rb"(?:MIME-Version: 1|Message-ID: <|Received: (?:from|by) )",
 }
 
 
@@ -55,8 +63,19 @@ def format_of(file: InputFile) -> str:
             start = start.decode(file.encoding, "ignore").encode()
         start = start.removeprefix(b"\xef\xbb\xbf").lstrip()
         suffix = next((own for own, way in _OPENINGS.items() if regex.match(way, start)), ".txt")
+        suffix = _by_its_parts(file, suffix)
     if suffix in _UNREAD:
         raise InputError(
             "{} is {}, which cannot be read. Save it as {}.".format(file, *_UNREAD[suffix])
         )
     return BY_SUFFIX[suffix]
+
+
+def _by_its_parts(file: InputFile, suffix: str) -> str:
+    """Slides begin as a Word file does, and Outlook's mail as an old one."""
+    if suffix == ".doc" and "__substg1.0_".encode("utf-16-le") in file.first_bytes(2**20):
+        return ".msg"
+    if suffix == ".docx":
+        with file.open() as stream, suppress(zipfile.BadZipFile), zipfile.ZipFile(stream) as parts:
+            return ".pptx" if "ppt/presentation.xml" in parts.namelist() else suffix
+    return suffix

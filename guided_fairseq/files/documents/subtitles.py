@@ -10,6 +10,7 @@ from webvtt.errors import MalformedCaptionError, MalformedFileError
 
 from guided_fairseq.document.document import Document
 from guided_fairseq.errors import InputError
+from guided_fairseq.files.documents.parts import document_from, turn
 from guided_fairseq.files.input_file import InputFile
 from guided_fairseq.text.stopwords import stop_words
 from guided_fairseq.text.transcripts import labelled
@@ -78,16 +79,17 @@ def _transcript(captions: Sequence[webvtt.Caption]) -> Document:
                 said, is_new = said[mark.end() :], True
             if not (speaker or at) and all_have_names and (found := _LABEL.match(said)):
                 speaker, said = found.groups()
-            elif not speaker and (turn := labelled(said)):
-                speaker, said = turn
+            elif not speaker and (label := labelled(said)):
+                speaker, said = label
             if is_new or not turns or speaker not in ("", turns[-1][0]):
                 turns.append((speaker, []))
             elif not at and _starts_afresh(turns[-1][1][-1], said):
                 said = f"\n{said}"
             turns[-1][1].append(said)
             is_new = False
-    text = "\n".join(" ".join([f"{who}:"] * bool(who) + said) for who, said in turns)
-    return Document("\n\n".join(filter(None, map(one_line, text.split("\n")))))
+    return document_from(
+        turn(who, "\n\n".join(map(one_line, " ".join(said).split("\n")))) for who, said in turns
+    )
 
 
 def _starts_afresh(before: str, said: str) -> bool:

@@ -1,0 +1,62 @@
+"""A text file. It stays as it is, but for timed turns, threads of mail, tables and tick boxes."""
+
+import regex
+
+from guided_fairseq.document.document import Document
+from guided_fairseq.files.documents.parts import Part, document_from
+from guided_fairseq.files.documents.tables import Cell, row_lines
+from guided_fairseq.files.documents.threads import is_thread, quoted_lines, thread
+from guided_fairseq.files.documents.timed_turns import with_turns
+from guided_fairseq.files.input_file import InputFile
+from guided_fairseq.text.typography import TICKED, UNTICKED
+from guided_fairseq.text.words import one_line
+
+_TYPED_BOX = regex.compile(r"(?m)^([\h>]*+(?:(?:[-*+•]|\d{1,3}[.)])\h+)?)\[([ xX✓✔])\]\h+(?=\S)")
+_RULE = r"\h*+[|+]?\h*+:?[-=]{2,}+[-=:|+\h]*+"
+# Cells between bars, with a rule under the first row, as in Markdown or a database's output.
+_RULED_TABLE = regex.compile(
+    rf"(?m)^(?:{_RULE}\n)?[^|\n]*+\|.*+\n(?=.*[|+]){_RULE}(?:\n(?:{_RULE}$|[^|\n]*+\|.*+))++"
+)
+# As a spreadsheet's cells are pasted. With one tab a line, it is more often a list.
+_TABBED_TABLE = regex.compile(r"(?m)^\S[^\t\n]*+(?:\t[^\t\n]++){2,}+$(?:\n[^\t\n]*+\t.*+){2,}+")
+
+
+def read_plain_text(file: InputFile) -> Document:
+    return structured(file.text())
+
+
+def structured(text: str) -> Document:
+    """Text with none of these comes back unchanged."""
+    parts = [Part(text := with_tables(with_tick_boxes(text)))]
+    if is_thread(text):
+        return document_from(thread(None, quoted_lines(text)))
+    turns = with_turns(parts)
+    return Document(text) if turns is parts else document_from(turns)
+
+
+def with_tick_boxes(text: str) -> str:
+    return _TYPED_BOX.sub(lambda box: f"{box[1]}{UNTICKED if box[2] == ' ' else TICKED} ", text)
+
+
+def with_tables(text: str) -> str:
+    text = _RULED_TABLE.sub(lambda table: _ruled(table[0].split("\n")), text)
+    return _TABBED_TABLE.sub(lambda table: _tabbed(table[0]), text)
+
+
+def _ruled(lines: list[str]) -> str:
+    rows = [line.strip() for line in lines if not regex.fullmatch(_RULE, line)]
+    has_sides = rows[0].startswith("|")
+    rows = [row.removeprefix("|").removesuffix("|") if has_sides else row for row in rows]
+    return _written([row.split("|") for row in rows], head_rows=1)
+
+
+def _tabbed(table: str) -> str:
+    """People also use tabs to line words up, and then their number differs from line to line."""
+    rows = [line.split("\t") for line in table.split("\n")]
+    fits = all(len(row) == len(rows[0]) for row in rows[:-1]) and len(rows[-1]) <= len(rows[0])
+    return _written(rows) if fits and not regex.search(r"\d:\d\d", "".join(rows[0])) else table
+
+
+def _written(rows: list[list[str]], head_rows: int = 0) -> str:
+    cells = [[Cell(one_line(cell)) for cell in row] for row in rows]
+    return "\n" + "\n\n".join(row_lines(cells, head_rows)) + "\n"
