@@ -13,6 +13,7 @@ _MARK = regex.compile(
     rf"(?:[{BULLETS}{TICKED}{UNTICKED}]|\(?(?:\d{{1,3}}|[a-z]|[ivx]{{2,5}})[.)]"
     r"|\d{1,3}(?:\.\d{1,3}){1,8}\.?(?= \p{Lu})) "
 )
+_CLAUSE = regex.compile(r"\d+\.\d|\(")
 _TITLE = regex.compile(r"(?!\p{Ll})[\p{L}\p{N}][^\p{Terminal_Punctuation}]*(?:, [^.!?:;]*)?")
 _LONGEST_TITLE = 10  # words
 _ENDED = regex.compile(r"""(?r)[\p{Sentence_Terminal}:৷]["'”’»)\]]*$""")
@@ -82,7 +83,7 @@ def _names_a_clause(lines: Sequence[str], kinds: Sequence[Kind], at: int) -> boo
     number, following = _mark(lines[at]).rstrip("."), _mark(lines[at + 1]).rstrip(".")
     if not (number and is_title(lines[at])):
         return False
-    ends_a_list = at and style_of_mark(lines[at - 1]) == style_of_mark(lines[at])
+    ends_a_list = at and kinds[at - 1] == Kind.ITEM and not _CLAUSE.match(lines[at - 1])
     is_above_prose = _is_prose(lines, kinds, at + 1) and not ends_a_list
     return is_above_prose or following.rpartition(".")[0] == number
 

@@ -12,8 +12,9 @@ _FONT = regex.compile(r"(?i)[a-z](?<!(?-i:O)) ?MJ\b|\bSutonny(?!\w*OMJ)")
 # The vowel signs e and oi, which are typed before their consonant.
 _VOWEL_SIGN = regex.compile(r"[†‡ˆ‰][A-Za-z`_]")
 _FEWEST_SIGNS, _SIGNS_A_WORD = 2, 0.1
-# The commonest vowel sign, aa, is stored as "v". That is one letter in a hundred of English.
-_AA_A_WORD = 0.25
+# The commonest vowel sign, aa, is stored as "v". Other languages put a vowel after that.
+_AA = regex.compile(r"v(?![aeiou])")
+_AA_A_WORD = 0.2
 _WINDOW = 30  # words; a short passage in an English report counts too
 
 
@@ -28,6 +29,6 @@ def looks_like_bijoy(text: str) -> bool:
         some = words[at : at + _WINDOW]
         signs = sum(bool(_VOWEL_SIGN.search(word)) for word in some)
         has_signs = signs >= max(_FEWEST_SIGNS, _SIGNS_A_WORD * len(some))
-        if has_signs and sum("v" in word for word in some) >= _AA_A_WORD * len(some):
+        if has_signs and sum(bool(_AA.search(word)) for word in some) >= _AA_A_WORD * len(some):
             return True
     return False

@@ -212,7 +212,7 @@ BAD = {
     "deep.md": (lambda: ">" * 200 + " Rain.", "nested"),
     "times.srt": (lambda: SRT.replace("00:00:05,000", "five"), "not valid times|not SRT"),
     "prose.vtt": (lambda: "Rain fell.", "not WebVTT"),
-    "latin.html": (lambda: "<p>Café</p>".encode("cp1252"), "encoding"),
+    "latin.html": (lambda: "<meta charset=utf-8><p>Café</p>".encode("cp1252"), "encoding"),
 }
 
 
@@ -240,11 +240,23 @@ def f1(text, expected):
     return 2 * (ours & theirs).total() / (ours.total() + theirs.total())
 
 
+def with_headings_once(document):
+    """People marked a table's cells, and we repeat its headings in each row."""
+    return " ".join(
+        re.sub(r"(^|; )[^;:]+: ", " ", each.text) if each.block.kind == "row" else each.text
+        for each in document.sentences
+    )
+
+
 @pytest.mark.slow
 def test_real_pages_are_read_as_people_marked_them(data):
     pages = sorted(data.glob("documents/pages/*.html.gz"))
-    scores = [f1(read_document(page), page.with_name(f"{page.name[:2]}.txt")) for page in pages]
-    assert statistics.fmean(scores) > 0.95
+    texts = (with_headings_once(read_document(page)) for page in pages)
+    scores = [
+        f1(text, page.with_name(f"{page.name[:2]}.txt"))
+        for text, page in zip(texts, pages, strict=True)
+    ]
+    assert statistics.fmean(scores) > 0.96
 
 
 def test_real_documents(data, gsum):

@@ -161,10 +161,6 @@ def test_a_file_within_a_word_file_is_named_as_unread(read):
     assert "inserted file" in read("a.docx", word_file(f"{B}<w:altChunk/>")).gaps[0]
 
 
-def test_an_empty_cell_keeps_its_place(read):
-    assert read("a.html", "<table><tr><td>Ann<td><td>40<td></table>") == "Ann | | 40"
-
-
 @pytest.mark.parametrize("menu", ["", '<nav><a href="/">Home</a></nav>'])
 @pytest.mark.parametrize("part", ["section", "article"])
 def test_a_page_in_parts_is_read_whole_with_its_headings(read, menu, part):

@@ -35,6 +35,7 @@ _DIVIDER = regex.compile(
 )
 _ADDRESS = regex.compile(r"<[^<>]*(?:<[^<>]*>)?[^<>]*>|\[mailto:[^\]]*\]")
 _QUOTATION = regex.compile(r"(?: {0,3}>)*+ ?")
+_SHORT_ANSWER = 6  # words; one may well say "Agreed" or "Thank you" twice
 _UNNAMED = "an unnamed sender"
 
 
@@ -44,6 +45,9 @@ class Head(NamedTuple):
     to: str = ""
     cc: str = ""
     subject: str = ""
+
+
+_Run = tuple[Head, list[Part]]  # of one message, up to a line of another
 
 
 def quoted_lines(text: str) -> list[Part]:
@@ -60,26 +64,28 @@ def is_thread(text: str) -> bool:
 
 def thread(head: Head | None, lines: Sequence[Part]) -> Iterator[Part]:
     """In the mail's own order. A reply between quoted lines keeps its place among them."""
-    said = set[tuple[str, str]]()
-    last = None
-    runs = [(own, list(run)) for own, run in groupby(_with_heads(head, lines), lambda e: e[0])]
-    if head and not any(
-        own is head and any(line.text.strip() for _, line in run) for own, run in runs
-    ):
+    by_message = groupby(_with_heads(head, lines), lambda each: each[0])
+    runs = [(own, _paragraphs(line for _, line in run)) for own, run in by_message]
+    if head and not any(parts for own, parts in runs if own is head):
         yield from _head_parts(head)  # it only forwards another
-    for own, run in runs:
-        parts = _paragraphs([line for _, line in run])
-        # Programs wrap a quotation anew, so only its words are compared.
-        copy = (
-            _names(own.sender) + " ".join(words(own.date)),
-            " ".join(words(" ".join(part.text for part in parts))),
-        )
-        if not parts or copy in said:
-            continue
-        said.add(copy)
+    last = None
+    for own, parts in _without_copies(runs):
         if own is not last:
             yield from _head_parts(last := own)
         yield from parts
+
+
+def _without_copies(runs: Iterable[_Run]) -> Iterator[_Run]:
+    """Programs wrap a quotation and write its date anew, so its sender and words are compared."""
+    seen = dict[tuple[str, ...], bool]()  # whether each was quoted
+    for head, parts in (run for run in runs if run[1]):
+        said = (_names(head.sender), *words(" ".join(part.text for part in parts)))
+        is_quoted = parts[0].quoted > 0
+        if said not in seen:
+            seen[said] = is_quoted
+        elif len(said) > _SHORT_ANSWER or seen[said] != is_quoted:
+            continue
+        yield head, parts
 
 
 def _with_heads(head: Head | None, lines: Sequence[Part]) -> Iterator[tuple[Head, Part]]:

@@ -1,5 +1,6 @@
 """Transcripts with a time on each turn, as Teams, Zoom and Otter save them in text or in Word."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -32,6 +33,7 @@ _NOT_SAID = regex.compile(
     r"(?i)Transcribed by \S*otter\.ai\S*|[^.]{1,80} (?:started|stopped) transcription"
     r"|[^.]{1,80} (?:joined|left) the meeting"
 )
+_LOG_LEVEL = regex.compile(r"\b(?:DEBUG|INFO|WARN|WARNING|ERROR)\b")
 _ENDED = regex.compile(r"""(?r)\p{Sentence_Terminal}["'”’)]*$""")
 _LONGEST_NAME = 6  # words
 
@@ -102,16 +104,17 @@ def _seconds(head: regex.Match) -> int:
 
 
 def _is_talk(heads: Sequence[_Head], texts: Sequence[str]) -> bool:
-    """An agenda has times too, but they do not start at zero, and its titles do not take turns."""
-    if len(heads) < 2:
+    """An agenda has times too, but they are round, and its titles do not take turns."""
+    if len(heads) < 2 or any(_LOG_LEVEL.search(head.name) for head in heads):
         return False
     ends = [*(head.line for head in heads[1:]), len(texts)]
     with_words = sum(
         bool(head.said) or head.end < end for head, end in zip(heads, ends, strict=True)
     )
     backwards = sum(after.seconds < before.seconds for before, after in pairwise(heads))
-    names = {head.name for head in heads}
-    takes_turns = 1 < len(names) <= 0.75 * len(heads)
+    names = Counter(head.name for head in heads)
+    is_on_the_hour = all(head.seconds % 5 == 0 for head in heads)  # or at five past, and so on
+    takes_turns = len(names) > 1 and sum(n > 1 for n in names.values()) >= 1 + is_on_the_hour
     is_a_recording = heads[0].seconds < 60 or all(
         regex.search(r"\d:\d\d?:\d\d", " ".join(texts[head.line : head.end])) for head in heads
     )

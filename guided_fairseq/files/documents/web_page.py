@@ -20,7 +20,6 @@ from guided_fairseq.text.bijoy import BIJOY_NOTE, is_bijoy_font
 from guided_fairseq.text.typography import TICKED, UNTICKED
 
 MAX_PAGE_BYTES = 64 * 2**20  # a page that was saved whole has its pictures inside
-_HEAD_BYTES = 2**16
 _AS_HTML = {"head": "h2", "item": "li", "list": "ul", "quote": "blockquote", "lb": "br"}
 _AS_HTML |= {"row": "tr", "cell": "td"}
 _FURNITURE = (
@@ -41,8 +40,8 @@ logging.getLogger("trafilatura").addHandler(logging.NullHandler())
 
 
 def read_web_page(file: InputFile) -> Document:
-    # lxml, given the bytes, would take a page that declares nothing for Latin-1.
-    encoding = file.encoding or html_to_unicode(None, file.first_bytes(_HEAD_BYTES))[0]
+    # As a browser chooses it. lxml would take UTF-8 that declares nothing for Latin-1.
+    encoding = file.encoding or html_to_unicode(None, file.first_bytes(MAX_PAGE_BYTES))[0]
     root = parse(replace(file, encoding=encoding).text(MAX_PAGE_BYTES), file, has_layout=True)
     parts = [] if root is None else _all_but_furniture(deepcopy(root))
     gaps = [BIJOY_NOTE] if root is not None and _is_set_in_bijoy(root, parts) else []
@@ -57,10 +56,10 @@ def read_web_page(file: InputFile) -> Document:
 
 
 def _is_a_long_page_of_a_site(root: HtmlElement, parts: list[Part]) -> bool:
-    """A form that someone filled in has no article: its boxes are what it says."""
-    is_filled_in = root.xpath(f"//form[count({_BOXES}) > 1][contains(., '{TICKED}')]")
+    """A form has no article: its boxes are what it says."""
+    forms = root.xpath(f"//form[not(ancestor::form)][count({_BOXES}) > 1]")
     size = sum(len(part.text) for part in parts)
-    in_forms = sum(len(part.text) for form in is_filled_in for part in parts_of(deepcopy(form)))
+    in_forms = sum(len(part.text) for form in forms for part in parts_of(deepcopy(form)))
     return size > max(_SHORT_PAGE, 4 * in_forms) and bool(root.xpath(_SIGNS_OF_A_SITE))
 
 
