@@ -16,7 +16,10 @@ _PUNCTUATION = regex.compile(r"[\p{Terminal_Punctuation}](?!\d)")
 # Speech recognition can write a whole talk with no punctuation, which no model reads at once.
 _RUN_ON, _PIECE = 150, 40  # words
 # The head of a mail, on one line as our readers write it, or on several as people paste it.
-_SENDER = regex.compile(r"From: ([^;<\n]{1,100}?)(?: <[^<>]*>)?(?:; |\n)(?:Date|Sent|Subject|To): ")
+_SENDER = regex.compile(
+    r"From: ([^;<\n]{1,100}?)"
+    r"(?:; Date: [^;\n]+(?:; Subject: .*)?\n|(?: <[^<>]*>)?\n(?:Date|Sent|Subject): | <.*@.*>\nTo: )"
+)
 _LEADS_IN = regex.compile(r"[\p{L}\p{N}\p{M}:：,?—–]")  # as the last character above a list
 
 
@@ -87,13 +90,16 @@ def _blocks(paragraphs: Sequence[_Paragraph]) -> Iterator[Block]:
     """Those of one file, or of one slide."""
     lines = [" ".join(each.sentences) for each in paragraphs]
     origins = [each.origins[0] for each in paragraphs]
-    senders = [_sender(line, after) for line, after in zip(lines, [*lines[1:], ""], strict=True)]
+    senders = [
+        None if origin.kind == Kind.ROW else _sender(line, following)
+        for line, following, origin in zip(lines, [*lines[1:], ""], origins, strict=True)
+    ]
     speakers = _speakers(lines, origins)
     known = [
         Kind.HEADING if sender else Kind.TURN if speaker else origin.kind
         for sender, speaker, origin in zip(senders, speakers, origins, strict=True)
     ]
-    kinds = kinds_of(lines, known)
+    kinds = kinds_of(lines, known, is_mail=any(senders))
     heading = sender = None
     for at, (origin, lead_in) in enumerate(zip(origins, _lead_ins(paragraphs, kinds), strict=True)):
         if senders[at]:

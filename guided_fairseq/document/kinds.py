@@ -27,10 +27,10 @@ class Kind(StrEnum):
     TURN = "turn"  # of a speaker
 
 
-def kinds_of(lines: Sequence[str], known: Sequence[Kind | None]) -> list[Kind]:
+def kinds_of(lines: Sequence[str], known: Sequence[Kind | None], is_mail: bool) -> list[Kind]:
     """For the lines of one file. Headings are guessed only if it marks none below its first."""
     kinds = [kind or _kind_by_its_mark(line) for line, kind in zip(lines, known, strict=True)]
-    has_headings = Kind.HEADING in kinds[1:]
+    has_headings = is_mail or Kind.HEADING in kinds[1:]  # a greeting looks like one
     for at in reversed(range(len(lines) - 1)):
         if kinds[at] == Kind.ITEM and lines[at][0].isdigit():
             is_heading = _names_a_clause(lines, kinds, at)

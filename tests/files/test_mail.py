@@ -88,6 +88,15 @@ def test_a_quoted_copy_is_left_out(tmp_path):
     ]
 
 
+def test_a_ticket_in_a_mail_is_no_earlier_message(tmp_path):
+    document = read(
+        tmp_path, "a.eml", bytes(mail("From: Leith\nTo: Oban\nDate: 9 May\n\nHi\n\nGo."))
+    )
+    assert {(each.block.speaker, each.block.heading) for each in document.sentences[1:]} == {
+        ("Café Owner", HEAD)
+    }
+
+
 def test_two_equal_answers_are_both_kept(tmp_path):
     text = "".join(f"From: Cook\nDate: {day} May 2026\n\nAgreed.\n\n" for day in (4, 9))
     assert bodies(read(tmp_path, "a.txt", text)) == [("Cook", "Agreed.")] * 2

@@ -47,6 +47,11 @@ def test_rows_are_no_transcript():
     assert each(Document("\n".join(rows)), "kind") == ["row"] * 6
 
 
+def test_a_timetables_row_is_no_mail():
+    document = Document(row_line(["From", "Date", "Fare"], ["Leith", "9 May", "£4"]))
+    assert (each(document, "kind"), each(document, "speaker")) == (["row"], [None])
+
+
 def test_headings_and_lead_ins_in_plain_text():
     document = Document(
         "Hall rules\n\nThe hall is old. Hirers must:\n\n1. Sweep\n- the stage\n- the stairs\n"

@@ -142,7 +142,10 @@ def _is_layout(table: HtmlElement, may_be: bool) -> bool:
     has_headings = next(table.iter(*_HEADINGS), None) is not None
     if len(rows) == 1:
         return is_long or has_headings
-    return may_be and (has_headings or (is_long and not all(map(_stands_out, rows[0]))))
+    is_a_signature = len(rows) <= 3 and table.xpath(".//td[.//img][not(normalize-space())]")
+    return may_be and bool(
+        is_a_signature or has_headings or (is_long and not all(map(_stands_out, rows[0])))
+    )
 
 
 def _write_rows(table: HtmlElement) -> None:

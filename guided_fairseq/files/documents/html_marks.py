@@ -43,7 +43,9 @@ def _write_boxes(root: HtmlElement) -> None:
         if box.get("type", box.get("role", "")).lower() not in ("checkbox", "radio"):
             continue
         is_ticked = box.get("checked") is not None or box.get("aria-checked") == "true"
-        label = labels.get(box.get("id"), next(box.iterancestors("label"), None))
+        label = labels.pop(box.get("id"), None)
+        if label is None and box.getparent().tag == "label" and box.getprevious() is None:
+            label = box.getparent()
         if label is None and not (box.tail or box.text_content()).strip():
             label = box.getnext() if box.getnext() is not None and not _text_before(box) else None
         _prefix(box if label is None else label, f" {TICKED if is_ticked else UNTICKED} ")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from email.errors import CloseBoundaryNotFoundDefect, StartBoundaryNotFoundDefect
-from email.message import EmailMessage
+from email.message import EmailMessage, MIMEPart
 from email.parser import BytesParser
 from email.utils import parsedate_to_datetime
 from typing import cast
@@ -115,14 +115,14 @@ def _leaves(part: EmailMessage, file: InputFile) -> Iterator[EmailMessage]:
         yield from _leaves(each, file)
 
 
-def _has_text(body: EmailMessage | None, file: InputFile) -> bool:
+def _has_text(body: MIMEPart | None, file: InputFile) -> bool:
     if body is None:
         return False
     lines = body_lines(_text(body, file), body.get_content_subtype() == "html", file)
     return any(line.text.strip() for line in lines)
 
 
-def _text(part: EmailMessage, file: InputFile) -> str:
+def _text(part: MIMEPart, file: InputFile) -> str:
     # Mail that names no encoding, or ASCII, and holds other letters is nearly always UTF-8.
     declared = (part.get_content_charset() or "").removeprefix("us-").removeprefix("ascii")
     encoding = file.encoding or resolve_encoding(declared) or "utf-8"

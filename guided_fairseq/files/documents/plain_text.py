@@ -45,7 +45,7 @@ def with_tables(text: str) -> str:
 
 def _ruled(lines: list[str]) -> str:
     rows = [line.strip() for line in lines if not regex.fullmatch(_RULE, line)]
-    has_sides = rows[0].startswith("|")
+    has_sides = all(row.startswith("|") for row in rows)
     rows = [row.removeprefix("|").removesuffix("|") if has_sides else row for row in rows]
     return _written([row.split("|") for row in rows], head_rows=1)
 

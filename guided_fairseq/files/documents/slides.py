@@ -18,13 +18,12 @@ from guided_fairseq.files.documents.formulas import after_a_number, formula_text
 from guided_fairseq.files.documents.parts import Part, document_from, named
 from guided_fairseq.files.documents.tables import Cell, row_lines
 from guided_fairseq.files.documents.word_boxes import box_in_font
+from guided_fairseq.files.documents.word_styles import Element
 from guided_fairseq.files.input_file import InputFile
 from guided_fairseq.files.office import office_archive, packed, text_parts
 from guided_fairseq.text.bijoy import BIJOY_NOTE, is_bijoy_font
 from guided_fairseq.text.typography import raised, row_line
 from guided_fairseq.text.words import one_line
-
-Element = lxml.etree._Element
 
 MAX_UNPACKED_BYTES = 128 * 2**20
 _TITLES = ("title", "ctrTitle")

@@ -107,8 +107,8 @@ def _with_heads(head: Head | None, lines: Sequence[Part]) -> Iterator[tuple[Head
 
 
 def _fields_at(lines: Sequence[Part], start: int) -> tuple[Head, int] | None:
-    """A head as Outlook writes it, from "From:" to "Subject:", and the line after it."""
-    if _field(lines[start].text)[0] != "sender":
+    """A head that is written as fields, as Outlook does, and the line after it."""
+    if _field(lines[start].text)[0] not in ("sender", "subject"):
         return None
     fields, end = dict[str, str](), start
     for at in range(start, min(start + 30, len(lines))):
@@ -121,10 +121,10 @@ def _fields_at(lines: Sequence[Part], start: int) -> tuple[Head, int] | None:
         elif text:
             break
     fields.pop("", None)
-    # A letter or a timetable may also say "From:" and "To:".
-    return (
-        (Head(**fields), end) if fields.keys() & {"date", "subject"} and len(fields) > 1 else None
-    )
+    # A ticket also says "From:", "To:" and "Date:".
+    is_a_mail = "subject" in fields or "@" in fields.get("sender", "") or "to" not in fields
+    is_a_head = is_a_mail and "sender" in fields and fields.keys() & {"date", "subject"}
+    return (Head(**fields), end) if is_a_head else None
 
 
 def _is_wrapped(fields: dict[str, str], following: Sequence[Part]) -> bool:

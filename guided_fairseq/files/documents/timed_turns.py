@@ -42,7 +42,7 @@ class _Head(NamedTuple):
     line: int
     end: int  # the line after its last
     name: str
-    seconds: int
+    moment: int  # in seconds, or in minutes where the file gives none
     said: str
 
 
@@ -82,7 +82,7 @@ def _heads(layout: regex.Pattern, texts: Sequence[str], timed: Sequence[int]) ->
             head = start >= free and layout.fullmatch("\n".join(texts[start:end]))
             if head and _is_a_name(name := head["name"].strip()):
                 yield _Head(
-                    start, end, name, _seconds(head), head.groupdict().get("said", "").strip()
+                    start, end, name, _moment(head), head.groupdict().get("said", "").strip()
                 )
                 free = end
                 break
@@ -96,10 +96,10 @@ def _is_a_name(name: str) -> bool:
     return "\n" not in name and len(words) <= _LONGEST_NAME and not (is_prose or is_a_sentence)
 
 
-def _seconds(head: regex.Match) -> int:
+def _moment(head: regex.Match) -> int:
     fields = [int(each) for each in head["time"].split(":")]
     if head["half"]:
-        fields = [fields[0] % 12 + 12 * (head["half"].lower() == "pm"), *fields[1:], 0][:3]
+        fields[0] = fields[0] % 12 + 12 * (head["half"].lower() == "pm")
     return sum(field * 60**place for place, field in enumerate(reversed(fields)))
 
 
@@ -111,11 +111,11 @@ def _is_talk(heads: Sequence[_Head], texts: Sequence[str]) -> bool:
     with_words = sum(
         bool(head.said) or head.end < end for head, end in zip(heads, ends, strict=True)
     )
-    backwards = sum(after.seconds < before.seconds for before, after in pairwise(heads))
+    backwards = sum(after.moment < before.moment for before, after in pairwise(heads))
     names = Counter(head.name for head in heads)
-    is_on_the_hour = all(head.seconds % 5 == 0 for head in heads)  # or at five past, and so on
-    takes_turns = len(names) > 1 and sum(n > 1 for n in names.values()) >= 1 + is_on_the_hour
-    is_a_recording = heads[0].seconds < 60 or all(
+    are_round = all(head.moment % 5 == 0 for head in heads)
+    takes_turns = len(names) > 1 and sum(n > 1 for n in names.values()) >= 1 + are_round
+    is_a_recording = heads[0].moment < 60 or all(
         regex.search(r"\d:\d\d?:\d\d", " ".join(texts[head.line : head.end])) for head in heads
     )
     is_in_order = backwards <= len(heads) / 10

@@ -1,10 +1,11 @@
 """Looks up a property of a Word paragraph or run, in itself and then in its styles."""
 
 from collections.abc import Iterator
+from typing import TypeAlias
 
 import lxml.etree
 
-Element = lxml.etree._Element
+Element: TypeAlias = lxml.etree._Element
 
 
 def attribute(element: Element | None, name: str = "val") -> str | None:
