@@ -18,7 +18,8 @@ _RUN_ON, _PIECE = 150, 40  # words
 # The head of a mail, on one line as our readers write it, or on several as people paste it.
 _SENDER = regex.compile(
     r"From: ([^;<\n]{1,100}?)"
-    r"(?:; Date: [^;\n]+(?:; Subject: .*)?\n|(?: <[^<>]*>)?\n(?:Date|Sent|Subject): | <.*@.*>\nTo: )"
+    r"(?:; Date: [^;\n]+(?:; Subject: .*)?\n"
+    r"|(?: <[^<>]*>)?\n(?:Date|Sent|Subject): | <.*@.*>\nTo: )"
 )
 _LEADS_IN = regex.compile(r"[\p{L}\p{N}\p{M}:：,?—–]")  # as the last character above a list
 

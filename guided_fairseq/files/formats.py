@@ -41,6 +41,7 @@ _UNREAD = UNREAD_DOCUMENTS | {
     ".zip": ("an archive", "a folder"),
 }
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+_DAMAGE = (zipfile.BadZipFile, ValueError, NotImplementedError)  # the reader will name it
 _OPENINGS = {
     ".pdf": rb"%PDF-\d",
     ".rtf": rb"\{\\rtf",
@@ -76,6 +77,6 @@ def _by_its_parts(file: InputFile, suffix: str) -> str:
     if suffix == ".doc" and "__substg1.0_".encode("utf-16-le") in file.first_bytes(2**20):
         return ".msg"
     if suffix == ".docx":
-        with file.open() as stream, suppress(zipfile.BadZipFile), zipfile.ZipFile(stream) as parts:
+        with file.open() as stream, suppress(*_DAMAGE), zipfile.ZipFile(stream) as parts:
             return ".pptx" if "ppt/presentation.xml" in parts.namelist() else suffix
     return suffix

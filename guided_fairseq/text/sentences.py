@@ -5,7 +5,7 @@ from itertools import groupby
 
 import regex
 
-from guided_fairseq.text.typography import RAISED, TICKED, UNTICKED, is_row
+from guided_fairseq.text.typography import RAISED, TICKED, UNTICKED, WITHIN_A_ROW, is_row
 from guided_fairseq.text.words import normalize
 from guided_fairseq.text.wrapping import unwrap
 
@@ -62,6 +62,7 @@ _CLAUSE_NUMBER = regex.compile(
     r"(?:(?i:annex|appendix|article|chapter|clause|item|part|rule|schedule|section|step|§) )?"
     r"(?:\d{1,3}|[A-Za-z]|[ivx]{2,6}|[IVX]{2,6})(?:\.(?:\d{1,3}|[a-z])){0,8}"
 )
+_WITHIN_A_ROW = regex.compile(rf"\p{{P}}{WITHIN_A_ROW}")
 _BANGLA = regex.compile(r"\p{Bengali}")
 _LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}]")
 _LONGEST_ABBREVIATION = 24
@@ -81,7 +82,9 @@ def split_paragraphs(text: str) -> list[list[str]]:
     sentences: list[tuple[int, list[str]]] = []  # each with the number of its line
     has_words = False
     for number, line in enumerate(unwrap(text).split("\n")):
-        for piece in filter(None, _pieces(" ".join(line.split()), cased, has_danda)):
+        said = " ".join(line.split())
+        is_whole = _WITHIN_A_ROW.search(line) or is_row(said)
+        for piece in filter(None, [said] if is_whole else _pieces(said, cased, has_danda)):
             # A stray quotation mark or a row of stars is no sentence: it joins its neighbour.
             is_said = bool(_LETTER_OR_DIGIT.search(piece))
             if not sentences or (is_said and has_words):
@@ -110,7 +113,7 @@ def sentence_starts(text: str, sentences: list[str]) -> list[int]:
 
 def _pieces(line: str, cased: bool, has_danda: bool) -> Iterator[str]:
     start = 0
-    for end in () if is_row(line) else _END.finditer(line):
+    for end in _END.finditer(line):
         if end.end() < len(line) and _ends_sentence(line, start, end, cased, has_danda):
             yield line[start : end.end()].strip()
             start = end.end()

@@ -7,6 +7,7 @@ import regex
 
 CELL = " | "  # between the cells of a table's row
 TICKED, UNTICKED = "☒", "☐"
+WITHIN_A_ROW = "\u2008"  # the "punctuation space", after a stop that ends no sentence
 RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _RAISING = str.maketrans("0123456789", RAISED)
 
@@ -17,6 +18,7 @@ _HEADING = rf"[^\s;:][^;:]{{0,{LONGEST_HEADING}}}+(?<! ): "
 _FIRST_FIELD = regex.compile(rf"{_HEADING}|[^;:.!?]{{1,{LONGEST_HEADING}}}+(?<! )(?=; {_HEADING})")
 # Prose has such fields in brackets, as in "(odds: 1.2; range: 1 to 3)", so those are passed over.
 _NEXT_FIELD = regex.compile(rf"[(\[][^()\[\]]*+[)\]](*SKIP)(*FAIL)|(?<! ); ({_HEADING})")
+_SPACE_AFTER_A_STOP = regex.compile(r"""(?<=\p{Sentence_Terminal}["'”’)]?) """)
 # The end of a sentence, a quotation, or a bracket that stays open.
 _NOT_A_HEADING = regex.compile(r"""[.!?] \p{Lu}\S* \p{Ll}|["“”]|\([^)]*+$""")
 
@@ -29,7 +31,14 @@ def raised(text: str) -> str:
 def row_line(headings: Sequence[str], cells: Sequence[str]) -> str:
     """A table's row as a line that stands alone: "Depot: North; Fault: Oil leak"."""
     filled = (pair for pair in zip_longest(headings, cells, fillvalue="") if pair[1])
-    return "; ".join(f"{heading}: {cell}" if heading else cell for heading, cell in filled)
+    return kept_whole("; ".join(f"{head}: {cell}" if head else cell for head, cell in filled))
+
+
+def kept_whole(row: str) -> str:
+    """A row such as "Notes: It fell. It broke." looks like prose, so its stops are marked."""
+    if len(row) > _LONGEST_CELL or not (": " in row or "; " in row) or is_row(row):
+        return row
+    return _SPACE_AFTER_A_STOP.sub(WITHIN_A_ROW, row)
 
 
 def is_row(line: str) -> bool:

@@ -122,6 +122,11 @@ def test_an_attached_mail_is_read_too(tmp_path):
     ]
 
 
+def test_a_space_at_the_end_of_a_field_changes_nothing(tmp_path):
+    content = bytes(mail(NEW, cte="base64")).replace(b"base64\n", b"BASE64 \n")
+    assert said(read(tmp_path, "a.eml", content)) == [HEAD, NEW]
+
+
 def test_flowed_lines_are_joined(tmp_path):
     message = mail("Ask the Head \nChef.\nThanks", params={"format": "flowed"})
     assert said(read(tmp_path, "a.eml", bytes(message)))[1:] == ["Ask the Head Chef.", "Thanks"]

@@ -36,8 +36,8 @@ TABLES = {
         ["Fruit: Pears; Crates: 12"],
     ),
     "a form": (
-        "<tr><td>Applicant<td>Site Manager<tr><td>Start<td>3 May<tr><td>Trade<td>Roofing",
-        ["Applicant: Site Manager", "Start: 3 May", "Trade: Roofing"],
+        "<tr><td>Applicant<td>Site Manager<tr><td>Start<td>3 May<tr><td>Trade<td>Roofs. No gutters.",
+        ["Applicant: Site Manager", "Start: 3 May", "Trade: Roofs. No gutters."],
     ),
     "labels in pairs": (
         "<tr><th>Ship<td>Tern<th>Port<td>Leith<tr><th>Cargo<td>Salt<th>Crew<td>Nine",

@@ -16,6 +16,7 @@ from guided_fairseq.text.typography import row_line
         row_line(["Ref. no.", "State"], ["7", "It leaks. Who knew? Nobody."]),
         row_line(["", "Done?"], ["Gutters", "Yes. In May."]),
         row_line(["note", "cost (£)"], ["It fell. It broke.", "40"]),
+        row_line(["Room", "State"], ["", "It leaks. Nobody came."]),
         "7.3. The hirer pays.",
         "iv. The hirer pays.",
         "B. Hirers pay.",

@@ -126,6 +126,9 @@ def _text(part: MIMEPart, file: InputFile) -> str:
     # Mail that names no encoding, or ASCII, and holds other letters is nearly always UTF-8.
     declared = (part.get_content_charset() or "").removeprefix("us-").removeprefix("ascii")
     encoding = file.encoding or resolve_encoding(declared) or "utf-8"
+    if packing := part["Content-Transfer-Encoding"]:
+        # With a space after "base64", the library would not unpack it.
+        part.replace_header("Content-Transfer-Encoding", packing.cte)
     text = cast(bytes, part.get_payload(decode=True)).decode(encoding, "replace")
     if str(part.get_param("format")).lower() == "flowed":
         return _unflowed(text, str(part.get_param("delsp")).lower() == "yes")

@@ -19,7 +19,7 @@ from guided_fairseq.files.office import whole_bytes
 _SENDER_NAME, _TO, _CC, _CONTENT_ID, _DISPLAY_NAME = 0x0C1A, 0x0E04, 0x0E03, 0x3712, 0x3001
 _DAMAGE = (
     *(OSError, ValueError, LookupError, OverflowError, AssertionError, TypeError, struct.error),
-    *(UnrecognizedCodePageError, UnsupportedEncodingError),
+    *(AttributeError, UnrecognizedCodePageError, UnsupportedEncodingError),
 )
 
 

@@ -7,6 +7,7 @@ import regex
 
 from guided_fairseq.document.blocks import Kind, Origin
 from guided_fairseq.document.document import Document
+from guided_fairseq.text.typography import kept_whole
 
 _BETWEEN_PARTS = "\n\n"  # so that no two are taken for one wrapped paragraph
 _SAYS_SOMETHING = regex.compile(r"[\p{L}\p{N}]")
@@ -45,7 +46,7 @@ def document_from(parts: Iterable[Part], gaps: Sequence[str] = ()) -> Document:
                     start, kind=part.kind, slide=part.slide, speaker=part.speaker, depth=part.depth
                 )
             )
-            texts.append(part.text)
+            texts.append(kept_whole(part.text) if part.kind == Kind.ROW else part.text)
             start += len(part.text) + len(_BETWEEN_PARTS)
     return Document.of(_BETWEEN_PARTS.join(texts), origins, gaps)
 

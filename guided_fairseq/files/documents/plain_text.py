@@ -8,7 +8,7 @@ from guided_fairseq.files.documents.tables import Cell, row_lines
 from guided_fairseq.files.documents.threads import is_thread, quoted_lines, thread
 from guided_fairseq.files.documents.timed_turns import with_turns
 from guided_fairseq.files.input_file import InputFile
-from guided_fairseq.text.typography import TICKED, UNTICKED
+from guided_fairseq.text.typography import TICKED, UNTICKED, kept_whole
 from guided_fairseq.text.words import one_line
 
 _TYPED_BOX = regex.compile(r"(?m)^([\h>]*+(?:(?:[-*+•]|\d{1,3}[.)])\h+)?)\[([ xX✓✔])\]\h+(?=\S)")
@@ -59,4 +59,4 @@ def _tabbed(table: str) -> str:
 
 def _written(rows: list[list[str]], head_rows: int = 0) -> str:
     cells = [[Cell(one_line(cell)) for cell in row] for row in rows]
-    return "\n" + "\n\n".join(row_lines(cells, head_rows)) + "\n"
+    return "\n" + "\n\n".join(map(kept_whole, row_lines(cells, head_rows))) + "\n"
