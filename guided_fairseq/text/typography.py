@@ -19,8 +19,8 @@ _FIRST_FIELD = regex.compile(rf"{_HEADING}|[^;:.!?]{{1,{LONGEST_HEADING}}}+(?<! 
 # Prose has such fields in brackets, as in "(odds: 1.2; range: 1 to 3)", so those are passed over.
 _NEXT_FIELD = regex.compile(rf"[(\[][^()\[\]]*+[)\]](*SKIP)(*FAIL)|(?<! ); ({_HEADING})")
 _SPACE_AFTER_A_STOP = regex.compile(r"""(?<=\p{Sentence_Terminal}["'”’)]?) """)
-# The end of a sentence, a quotation, or a bracket that stays open.
-_NOT_A_HEADING = regex.compile(r"""[.!?] \p{Lu}\S* \p{Ll}|["“”]|\([^)]*+$""")
+# The end of a sentence, or a quotation.
+_NOT_A_HEADING = regex.compile(r"""[.!?] \p{Lu}\S* \p{Ll}|["“”]""")
 
 
 def raised(text: str) -> str:
@@ -44,6 +44,8 @@ def kept_whole(row: str) -> str:
 def is_row(line: str) -> bool:
     """Whether it reads as a `row_line` of several cells. Only the first may lack its heading."""
     if "; " not in line or not (first := _FIRST_FIELD.match(line)):
+        return False
+    if first[0].count("(") > first[0].count(")"):
         return False
     fields = [
         field

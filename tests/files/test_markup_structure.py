@@ -36,7 +36,8 @@ TABLES = {
         ["Fruit: Pears; Crates: 12"],
     ),
     "a form": (
-        "<tr><td>Applicant<td>Site Manager<tr><td>Start<td>3 May<tr><td>Trade<td>Roofs. No gutters.",
+        "<tr><td>Applicant<td>Site Manager<tr><td>Start<td>3 May"
+        "<tr><td>Trade<td>Roofs. No gutters.",
         ["Applicant: Site Manager", "Start: 3 May", "Trade: Roofs. No gutters."],
     ),
     "labels in pairs": (

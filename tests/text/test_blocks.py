@@ -24,7 +24,7 @@ from guided_fairseq.text.typography import row_line
     ],
 )
 def test_a_row_or_a_numbered_clause_is_one_sentence(line):
-    assert split_sentences(line) == [line]
+    assert split_sentences(line) == [" ".join(line.split())]
 
 
 @pytest.mark.parametrize(
