@@ -5,7 +5,7 @@ from itertools import groupby
 
 import regex
 
-from guided_fairseq.text.typography import RAISED
+from guided_fairseq.text.typography import RAISED, TICKED, UNTICKED, WITHIN_A_ROW, is_row
 from guided_fairseq.text.words import normalize
 from guided_fairseq.text.wrapping import unwrap
 
@@ -56,13 +56,23 @@ _LAST_WORD = regex.compile(r"(?r)[\p{L}\p{N}][\p{L}\p{N}\p{M}.'’]*")
 _NEXT_WORD = regex.compile(r"""[ "'“‘«(\[]{0,6}([\p{L}\p{N}]{1,20}\.?)""")
 _INITIALS = regex.compile(r"(?:\p{L}{1,2}\p{M}*\.)*\p{L}\p{M}*")
 _LIST_NUMBER = regex.compile(r" ?\d{1,3}")
+# These count only at the start of a line: "4.2.", "iv.", "B." or "Article 7."
+_CLAUSE_NUMBER = regex.compile(
+    rf"(?:[{TICKED}{UNTICKED}] )?"
+    r"(?:(?i:annex|appendix|article|chapter|clause|item|part|rule|schedule|section|step|§) )?"
+    r"(?:\d{1,3}|[A-Za-z]|[ivx]{2,6}|[IVX]{2,6})(?:\.(?:\d{1,3}|[a-z])){0,8}"
+)
+_WITHIN_A_ROW = regex.compile(rf"\p{{P}}{WITHIN_A_ROW}")
 _BANGLA = regex.compile(r"\p{Bengali}")
 _LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}]")
 _LONGEST_ABBREVIATION = 24
 
 
 def split_sentences(text: str) -> list[str]:
-    """The sentences in order. A line break ends one, unless the line was only wrapped."""
+    """The sentences in order. A line break ends one, unless the line was only wrapped.
+
+    A table's row is one sentence, whatever its cells hold.
+    """
     return [sentence for paragraph in split_paragraphs(text) for sentence in paragraph]
 
 
@@ -72,7 +82,9 @@ def split_paragraphs(text: str) -> list[list[str]]:
     sentences: list[tuple[int, list[str]]] = []  # each with the number of its line
     has_words = False
     for number, line in enumerate(unwrap(text).split("\n")):
-        for piece in filter(None, _pieces(" ".join(line.split()), cased, has_danda)):
+        said = " ".join(line.split())
+        is_whole = _WITHIN_A_ROW.search(line) or is_row(said)
+        for piece in filter(None, [said] if is_whole else _pieces(said, cased, has_danda)):
             # A stray quotation mark or a row of stars is no sentence: it joins its neighbour.
             is_said = bool(_LETTER_OR_DIGIT.search(piece))
             if not sentences or (is_said and has_words):
@@ -130,7 +142,7 @@ def _ends_sentence(line: str, start: int, end: regex.Match, cased: bool, has_dan
     if end["closers"]:
         is_abbreviation = has_danda and _BANGLA.match(word)
         return not (is_abbreviation or (cased and following[:1].islower()))
-    if _ORDINAL.match(line, end.start()):
+    if _ORDINAL.match(line, end.start()) or _CLAUSE_NUMBER.fullmatch(line, 0, end.start()):
         return False
     if _LIST_NUMBER.fullmatch(line, start, end.start()) or (has_danda and _BANGLA.match(word)):
         return False
