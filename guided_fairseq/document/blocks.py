@@ -76,6 +76,18 @@ def sentences_of(text: str, origins: Sequence[Origin]) -> list[Sentence]:
     return found
 
 
+def whereabouts(sentences: Sequence[Sentence]) -> dict[str, list]:
+    """Lists with an item for each sentence. One that says nothing of any is left out."""
+    lists: dict[str, list] = {
+        "files": [each.block.file for each in sentences],
+        "pages": [each.page for each in sentences],
+        "slides": [each.slide for each in sentences],
+        "sections": [each.block.heading for each in sentences],
+        "speakers": [each.block.speaker for each in sentences],
+    }
+    return {name: values for name, values in lists.items() if any(values)}
+
+
 def text_of(sentences: Iterable[Sentence]) -> str:
     """A line for each block. A turn keeps its speaker, even without its first sentence."""
     lines = []

@@ -22,7 +22,15 @@ from guided_fairseq.files.added_fields import (
 )
 from guided_fairseq.files.delimited import DelimitedFile
 from guided_fairseq.files.documents.reading import document_of
-from guided_fairseq.files.formats import BY_SUFFIX, DOCUMENTS, LINES, TABLES, TEXT, format_of
+from guided_fairseq.files.formats import (
+    BY_SUFFIX,
+    DOCUMENTS,
+    LINES,
+    NOT_TEXT,
+    TABLES,
+    TEXT,
+    format_of,
+)
 from guided_fairseq.files.guidance_fields import kind_fields, read_kinds
 from guided_fairseq.files.headers import Layout
 from guided_fairseq.files.input_file import InputFile, file_format
@@ -168,7 +176,7 @@ class RowFile:
         format = format_of(self._file)
         if format in ("json", "jsonl"):
             return records.json_layout(self._file, format)
-        if lines and format in DOCUMENTS and format not in ("pdf", "docx"):
+        if lines and format in DOCUMENTS and format not in NOT_TEXT:
             return LINES
         if format != TEXT or not (found := table_in_plain_text(self._file, self._recognize)):
             return format

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from guided_fairseq.document.blocks import text_of
+from guided_fairseq.document.blocks import Kind, text_of
 from guided_fairseq.document.document import Document
 from guided_fairseq.guidance.value import KEYWORDS, Guidance, Item
 from guided_fairseq.rules.references import leans_back
@@ -27,7 +27,7 @@ def without_avoided(document: Document, phrases: Sequence[str]) -> Document:
         return document
     for place, sentence in enumerate(sentences):
         # Otherwise its "he" would seem to be someone else.
-        if place - 1 in hidden and not sentence.block.speaker and leans_back(sentence.text):
+        if place - 1 in hidden and sentence.block.kind != Kind.TURN and leans_back(sentence.text):
             hidden.add(place)
     kept = [sentence for place, sentence in enumerate(sentences) if place not in hidden]
     rest = Document(text_of(kept))

@@ -12,13 +12,13 @@ from guided_fairseq.pipeline.evidence import Evidence, WordIndex
 from guided_fairseq.rules.meetings.reported_speech import short_name, spoken
 from guided_fairseq.rules.quoting import quotable
 from guided_fairseq.rules.references import anchor
+from guided_fairseq.text.typography import UNTICKED
 from guided_fairseq.text.words import one_line, words
 
 _LIKELY = 0.5
 _ADDRESS = regex.compile(
     r"(?i)(?:https?://|www\.)\S*\w|(?<![\w.-])[\w.-]+(?:@[\w.-]*\w|\.(?:com|org|net|gov)\b)"
 )
-_UNTICKED = "☐"
 
 
 class Checker:
@@ -53,7 +53,7 @@ class Checker:
     def _plain_verdict(self, evidence: Evidence) -> bool | None:
         """Part of a sentence takes the model, since it can lack its "not" or its "he claimed"."""
         said, sources = evidence.sentence, [self._texts[at] for at in self.places(evidence)]
-        if _UNTICKED not in said and any(_UNTICKED in source for source in sources):
+        if UNTICKED not in said and any(UNTICKED in source for source in sources):
             return False
         forms = (form for each in sources for form in (each, without_credits(each), quotable(each)))
         if words(said) in map(words, filter(None, forms)):

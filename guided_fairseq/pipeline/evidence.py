@@ -6,11 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from decimal import Decimal
 from itertools import chain, groupby, pairwise
-from typing import TypeVar
 
 import regex
 
-from guided_fairseq.document.blocks import Sentence
+from guided_fairseq.document.blocks import Sentence, whereabouts
 from guided_fairseq.document.document import as_document
 from guided_fairseq.guidance.terms import STOP_WORDS
 from guided_fairseq.text.numbers import Token, numbers, plain_value, tokenize
@@ -33,7 +32,6 @@ _NOT_COUNTS = frozenset(normalize("one first second এক একটি এক�
 _ALSO_NAMES = frozenset({"may", "us"})
 
 Term = str | tuple[str, str]  # a word, or two in a row
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -45,6 +43,9 @@ class Evidence:
     # Of each source. None where no source has one.
     pages: list[int | None] | None = None
     files: list[str | None] | None = None
+    slides: list[int | None] | None = None
+    sections: list[str | None] | None = None  # the nearest heading above it
+    speakers: list[str | None] | None = None  # or the sender of its mail
 
     def as_json(self) -> dict[str, object]:
         return {name: value for name, value in asdict(self).items() if value is not None}
@@ -97,8 +98,8 @@ class WordIndex:
             sentence,
             [source.number for source in sources],
             list(dict.fromkeys(sentence[start:end] for start, end in sorted(spans))),
-            pages=_if_any([source.page for source in sources]),
-            files=_if_any([source.block.file for source in sources]),
+            follows=None,
+            **whereabouts(sources),
         )
 
     def places_for(self, tokens: Sequence[Token]) -> list[int]:
@@ -156,10 +157,6 @@ class WordIndex:
             return key in self._capitalized
         is_no_name = key in STOP_WORDS or plain_value(key) is not None
         return is_no_name or key in self._names or _name_stem(key) in self._names
-
-
-def _if_any(values: list[Value]) -> list[Value] | None:
-    return values if any(values) else None
 
 
 def _terms(tokens: Sequence[Token]) -> list[Term]:

@@ -10,8 +10,8 @@ from guided_fairseq.pipeline.request import Options, Request
 TOKENS_A_WORD = 1.3
 # About two windows of a news model. A shorter text is a story, whose start says the most.
 LONG_DOCUMENT = 1600  # words
-# Left to itself, a news model pads the summary of a shorter text with inventions.
-_SHORT_DOCUMENT = 110
+# A model that must write some tokens pads the summary of a text with under twice as many words.
+_SHORT_TEXT = 2
 _USUAL_WORDS, _MOST_WORDS = 60, 90
 _WORDS_A_FILE, _MOST_FOR_FILES = 30, 300
 _SHARE_OF_LONG, _LEAST_FOR_LONG, _MOST_FOR_LONG = 0.04, 100, 200
@@ -45,8 +45,11 @@ class Length:
         return replace(self, aim=aim, least=min(least, most), most=most) if is_bound else self
 
 
-def length_for(request: Request, document: Document) -> Length | None:
-    """None for one story of a usual size, of which nothing is asked that has a length."""
+def length_for(request: Request, document: Document, least_tokens: int) -> Length | None:
+    """None for one story of a usual size, of which nothing is asked that has a length.
+
+    `least_tokens` is the fewest that the model writes when it is left to itself.
+    """
     size, files = len(document.split()), len(request.document.files)
     is_talk = any(sentence.block.kind == Kind.TURN for sentence in document.sentences)
     if request.words:
@@ -57,7 +60,7 @@ def length_for(request: Request, document: Document) -> Length | None:
     elif size >= LONG_DOCUMENT and not request.focus:
         aim = min(max(_LEAST_FOR_LONG, _SHARE_OF_LONG * size), _MOST_FOR_LONG)
         length = replace(Length.about(aim), least=1)
-    elif request.focus or is_talk or size < _SHORT_DOCUMENT:
+    elif request.focus or is_talk or size < _SHORT_TEXT * least_tokens:
         length = Length.usual(size, is_steered=bool(request.focus or request.guidance))
     else:
         return None

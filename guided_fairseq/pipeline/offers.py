@@ -98,7 +98,9 @@ class Offers:
         said = set(content_words(checked.evidence.sentence))
         shared = {at: len(said & {*content_words(self._texts[at])}) for at in checked.places}
         place = max(shared, key=shared.__getitem__, default=None)
-        return place if place is not None and shared[place] >= _FROM_ITS_SOURCE * len(said) else None
+        return (
+            place if place is not None and shared[place] >= _FROM_ITS_SOURCE * len(said) else None
+        )
 
     def _quote(self, place: int, least_worth: float = 0.0) -> Offer | None:
         if not ((quote := self._ranking.quotes[place]) and (checked := self._check(quote)).passes):

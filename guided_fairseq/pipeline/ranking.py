@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from guided_fairseq.document.blocks import Sentence
+from guided_fairseq.document.blocks import Kind, Sentence
 from guided_fairseq.document.document import Document
 from guided_fairseq.guidance.value import Guidance
 from guided_fairseq.inference.meaning import Meaning
@@ -13,7 +13,7 @@ from guided_fairseq.messages import Note
 from guided_fairseq.pipeline.evidence import places_of
 from guided_fairseq.pipeline.length import LONG_DOCUMENT, Length
 from guided_fairseq.rules.meetings.worth import worth_in_meeting
-from guided_fairseq.rules.worth import worth_in_prose
+from guided_fairseq.rules.worth import Worth, worth_in_prose
 
 _GUIDED = 1.0  # what a sentence gains that the user's other guidance points to
 _WORDS_A_SECTION = 65  # of the summary
@@ -52,15 +52,26 @@ def rank(
 ) -> Ranking:
     sentences = document.sentences
     sections = _sections(sentences, length.aim) if length else None
-    meeting = worth_in_meeting(sentences, focus, meaning)
-    is_report = sections is not None and not sentences[0].block.file
-    found = meeting or worth_in_prose(sentences, focus, is_report, meaning)
+    found = meeting = worth_in_meeting(sentences, focus, meaning)
+    talks = {each.block.file for each in sentences if meeting and each.block.kind == Kind.TURN}
+    is_talk = [each.block.file in talks for each in sentences]
+    if not (found and all(is_talk)):
+        is_report = sections is not None and not sentences[0].block.file
+        prose = worth_in_prose(sentences, focus, is_report, meaning)
+        found = _joined(meeting, prose, is_talk) if meeting else prose
     worth = found.scores / found.scores.max()
     worth[places_of(str(guidance), sentences)] += _GUIDED
     worth /= max((own for own, quote in zip(worth, found.quotes, strict=True) if quote), default=1)
     return Ranking(
         found.quotes, worth, found.least, found.topics, sections, bool(meeting), found.notes
     )
+
+
+def _joined(meeting: Worth, prose: Worth, is_talk: Sequence[bool]) -> Worth:
+    """For several files, of which some are transcripts."""
+    scores = np.where(is_talk, meeting.scores, prose.scores / prose.scores.max())
+    quotes = [(meeting if talk else prose).quotes[at] for at, talk in enumerate(is_talk)]
+    return prose._replace(scores=scores, quotes=quotes)
 
 
 def _sections(sentences: Sequence[Sentence], aim: float) -> np.ndarray | None:

@@ -11,7 +11,7 @@ from guided_fairseq.pipeline.length import Length, length_for
 from guided_fairseq.pipeline.ranking import Ranking, rank
 from guided_fairseq.pipeline.request import Request
 from guided_fairseq.pipeline.steering import Steering, steer
-from guided_fairseq.pipeline.unreadable import why_unreadable
+from guided_fairseq.pipeline.unreadable import gaps_in, why_unreadable
 
 _NOTHING_TO_CUT = 25  # words
 _LONGEST_WORD = 20  # characters, on average, in a script that has spaces
@@ -31,19 +31,18 @@ class Brief:
 
 
 def select(request: Request, model: Model) -> Brief:
-    is_raw = request.options.raw
+    is_raw, gaps = request.options.raw, gaps_in(request.document)
     if not is_raw and (note := why_unreadable(request.document, model)):
-        return Brief(request, notes=[note])
+        return Brief(request, notes=[note, *gaps])
     document = without_avoided(request.document, request.avoid)
     steering = steer(request, document, model)
-    notes = [*steering.notes]
-    notes += [Note("Could not read all of {}: {}.", (gap,)) for gap in request.document.gaps]
+    notes = [*steering.notes, *gaps]
     if not document.strip():
         return Brief(request, notes=[Note("Found no text that the model reads in {}."), *notes])
     if is_raw:
         return Brief(request, document, steering, notes=notes)
 
-    length = length_for(request, document)
+    length = length_for(request, document, model.card.search.get("min_len", 0))
     ranking = rank(document, request.focus, steering.guidance, length, model.meaning)
     size, is_whole = len(document.split()), False
     if len(document) <= _LONGEST_WORD * size:

@@ -1,10 +1,12 @@
-"""Finds the documents for which a model could only invent a summary."""
+"""Finds what cannot be read, and for which a model could only invent a summary."""
 
 import regex
 
+from guided_fairseq.document.document import Document
 from guided_fairseq.inference.model import Model
 from guided_fairseq.messages import Note
 from guided_fairseq.text.bangla import clean_lightly
+from guided_fairseq.text.bijoy import BIJOY_NOTE, looks_like_bijoy
 from guided_fairseq.text.scripts import main_script
 from guided_fairseq.text.vocabularies import UNK, BytePairs, Words
 
@@ -17,6 +19,12 @@ _MOST_TOKENS_A_CHARACTER = 0.8
 _MOST_UNKNOWN = 0.1
 _SAMPLE = 2000  # characters
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
+
+
+def gaps_in(document: Document) -> list[Note]:
+    """What its reader could not read. A row or a pasted text has had no reader."""
+    gaps = document.gaps or [BIJOY_NOTE] * looks_like_bijoy(document)
+    return [Note("Could not read all of {}: {}.", (gap,)) for gap in gaps]
 
 
 def why_unreadable(document: str, model: Model) -> Note | None:

@@ -12,10 +12,10 @@ from starlette.exceptions import HTTPException
 
 from guided_fairseq.errors import InputError
 from guided_fairseq.messages import as_flag
-from guided_fairseq.web.bodies import MAX_DOCUMENT_CHARACTERS, DocumentBody, SummaryBody, read_body
+from guided_fairseq.web.bodies import MAX_DOCUMENT_CHARACTERS, SentencesBody, SummaryBody, read_body
 from guided_fairseq.web.guard import Guard
 from guided_fairseq.web.served_model import ServedModel
-from guided_fairseq.web.splitting import split
+from guided_fairseq.web.splitting import split, split_as_a_file
 from guided_fairseq.web.uploads import MAX_FILE_BYTES, Uploads
 from guided_fairseq.web.worker import Event, Worker
 
@@ -53,8 +53,9 @@ def create_app(model: ServedModel, host: str) -> FastAPI:
 
     @app.post("/api/sentences")
     async def sentences(request: Request) -> Response:
-        body = await read_body(request, DocumentBody)
-        return JSONResponse(await splitter.submit(request, lambda _: split(body.document)).result())
+        body = await read_body(request, SentencesBody)
+        read = split_as_a_file if body.as_file else split
+        return JSONResponse(await splitter.submit(request, lambda _: read(body.document)).result())
 
     @app.post("/api/summarize")
     async def summarize(request: Request) -> Response:

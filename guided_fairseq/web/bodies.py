@@ -33,6 +33,10 @@ class DocumentBody(BaseModel):
         return document
 
 
+class SentencesBody(DocumentBody):
+    as_file: bool = False
+
+
 class SummaryBody(DocumentBody):
     """The fields are arguments of `Summarizer.stream_text`."""
 

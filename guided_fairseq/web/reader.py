@@ -23,8 +23,8 @@ def read(file: InputFile, max_characters: int) -> dict[str, object]:
         )
     return {
         "document": document,
+        "pages": [],
         **split(document),
-        "pages": [sentence.page for sentence in document.sentences if sentence.page],
         "notes": [f"Could not read all of {file}: {gap}." for gap in document.gaps],
     }
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import chain
 
 import numpy as np
-import regex
 
 from guided_fairseq.decoding.batching import Lengths
 from guided_fairseq.document.blocks import Sentence, text_of
@@ -18,6 +17,7 @@ from guided_fairseq.writers.candidates import COUNT, best_first, plan_candidates
 from guided_fairseq.writers.decoding import DecodingWriter
 from guided_fairseq.writers.encoding import Part, Plan, plan_searches
 from guided_fairseq.writers.searching import Written
+from guided_fairseq.writers.tidying import Tidier
 from guided_fairseq.writers.window import window_of
 
 # Chosen with benchmarks/focus.py and documents.py, on the first half of each set.
@@ -25,10 +25,6 @@ _WORDS_A_PART = 70  # a news model that is made to write more in one go starts t
 _FEW_WORDS = 40
 _GUIDANCE_WORDS = 1.3  # for each word that is to be written
 _SURROUNDINGS = 350  # words
-# BART can leave out the space after a full stop or write two, and T5 puts a space before it.
-_LOOSE_STOP = regex.compile(r"(?<=\p{Ll}{2})(?:\.(?=\p{Lu}\p{Ll})|\.\.(?!\.))| \.(?= |$)")
-# A news model ends a sentence with a quotation mark alone, as the highlights that it learned do.
-_LAST_QUOTATION = regex.compile(r'(?<=\w)"( ["“]?\p{Lu}\w*|$)')
 
 
 class GuidedWriter(DecodingWriter):
@@ -44,10 +40,11 @@ class GuidedWriter(DecodingWriter):
         return plan_candidates(text, brief, self.model)
 
     def draft(self, brief: Brief, plan: Plan, written: Sequence[Written]) -> Draft:
-        texts = [_punctuated(each.texts[0], brief.document) for each in written]
+        tidied = Tidier(brief.document)
+        texts = [tidied(each.texts[0]) for each in written]
         candidates = best_first(plan, texts)
         if brief.length and written:  # every hypothesis of every part can help to fill it
-            texts = [_punctuated(text, brief.document) for each in written for text in each.texts]
+            texts = [tidied(text) for each in written for text in each.texts]
             guidance = "\n".join(dict.fromkeys(str(each.steering.guidance) for each in plan.parts))
             strength = brief.steering.strength if guidance.strip() else 0.0
             candidates = [Candidate("\n".join(texts), 0.0, guidance.strip(), strength)]
@@ -84,16 +81,6 @@ class GuidedWriter(DecodingWriter):
 
     def _window(self, sentences: Sequence[Sentence], guidance: Guidance) -> str:
         return window_of(text_of(sentences), sentences, guidance, self.model)
-
-
-def _punctuated(text: str, document: str) -> str:
-    """With a full stop wherever a sentence ends, so that each is checked by itself."""
-
-    def closed(mark: regex.Match) -> str:
-        goes_on = mark[1] and text[mark.start() - 1 : mark.end()] in document
-        return mark[0] if goes_on else f".{mark[0]}"
-
-    return _LAST_QUOTATION.sub(closed, _LOOSE_STOP.sub(". ", text))
 
 
 def _groups(places: list[int], count: int, brief: Brief) -> list[list[int]]:

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from toy_task import ROOT
 
 from guided_fairseq import Document
+from guided_fairseq.document.blocks import Origin
 from guided_fairseq.files.row_file import RowFile
 from guided_fairseq.pipeline.evidence import Evidence, find_evidence
 from guided_fairseq.pipeline.request import Options, Request
@@ -133,3 +134,12 @@ def test_real_references_mostly_have_evidence_in_their_own_article_alone(data, c
 
     assert share_with_sources(0) > 0.8
     assert share_with_sources(1) < 0.15
+
+
+def test_evidence_says_where_each_source_stands():
+    notes = Document.of("# Roof\n\nThe gutters were cleared in May.", [Origin(0, slide=2)])
+    talk = "Chair: We open in June.\nClerk: I agree.\nChair: Thank you.\nClerk: We hired two cooks."
+    document = Document.together([("notes.pptx", notes), ("talk.txt", talk)])
+    first, second = find_evidence(document, "The gutters were cleared. They hired two cooks.")
+    assert (first.files, first.slides, first.sections) == (["notes.pptx"], [2], ["Roof"])
+    assert (second.files, second.speakers, second.sections) == (["talk.txt"], ["Clerk"], None)

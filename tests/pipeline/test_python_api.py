@@ -37,7 +37,7 @@ def test_the_command_gives_notes_in_rows_or_on_standard_error(gsum, small_bart, 
     flags = [
         "summarize",
         "--raw",
-        file := write_rows(tmp_path / "rows.jsonl", rows),
+        write_rows(tmp_path / "rows.jsonl", rows),
         "--model",
         small_bart,
     ]

@@ -130,6 +130,7 @@ def test_without_the_model_that_checks_only_the_documents_own_sentences_pass(mod
 
 def test_a_babbling_model_is_not_credited_with_the_documents_sentences(model, writing, trusting):
     writing(babble := "of of the of.")
+    trusting.add(babble)
     summary = model.explain(ARTICLE)
     assert {*split_sentences(summary.text)} <= {*SENTENCES} and "`raw=True`" in summary.notes[0]
     assert model.summarize([ARTICLE, SENTENCES[3]], raw=True) == [babble] * 2
@@ -179,6 +180,30 @@ def test_a_model_that_a_transcript_does_not_use_is_named(gsum, small_bart, tmp_p
     said = gsum("summarize", file, "--focus", "the roof", "--model", small_bart)
     assert "Chair said that the roof was leaking" in said.out
     assert f"{small_bart} was not used" in said.err and "--raw" in said.err
+
+
+def test_a_transcript_beside_a_report_leaves_neither_out(model):
+    summary = model.explain(Document.together([("talk.txt", MEETING), ("news.txt", ARTICLE)]))
+    assert {each.files[0] for each in summary.evidence} == {"talk.txt", "news.txt"}
+
+
+def test_a_pronoun_stays_after_its_own_name_and_yields_after_another(model, writing, trusting):
+    text = (
+        "Harbour Trust bought the old mill in May. Repairs took a year. "
+        "Town Rovers objected to the noise. The roof cost the most. Work ended in June. "
+        "Harbour Trust will open a museum in the mill next spring."
+    )
+    trust, _, rovers, *_, museum = split_sentences(text)
+    short = "They will open a museum in the mill next spring."
+    writing(f"{trust} {short}")
+    assert model.summarize(f"{text}\n{ARTICLE}") == f"{trust} {short}"
+    writing(f"{rovers} {short}")
+    assert model.summarize(f"{text}\n{ARTICLE}") == f"{rovers} {museum}"
+
+
+def test_pasted_text_in_a_bijoy_font_gets_a_note(model):
+    notes = model.explain("XvKvq AvR fvix e„wó n‡q‡Q| iv¯Ívq cvwb R‡g †M‡Q|").notes
+    assert any("Bijoy" in note for note in notes)
 
 
 @pytest.mark.parametrize(

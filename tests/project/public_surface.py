@@ -66,9 +66,9 @@ def fairseq_flags():
 
 def routes():
     from guided_fairseq.web.app import create_app
-    from guided_fairseq.web.bodies import DocumentBody, SummaryBody
+    from guided_fairseq.web.bodies import SentencesBody, SummaryBody
 
-    bodies = {"/api/sentences": DocumentBody, "/api/summarize": SummaryBody}
+    bodies = {"/api/sentences": SentencesBody, "/api/summarize": SummaryBody}
     return {
         f"{method} {route.path}": {
             name: {"required": field.is_required()}

@@ -45,9 +45,9 @@ def test_every_field_reaches_the_model(bart_server):
         {"guidance": "The tax will rise."},
         {"min_len": 20},
         {"max_len": 4},
-        {"long": True},
+        {"long": False},
     ]:
-        steering |= {"raw": True}
+        steering = {"raw": True, "long": True} | steering
         got = bart_server.client.post("/api/summarize", json={"document": ARTICLE} | steering)
         assert got.json() == answer(bart_server, ARTICLE, **steering)
         summaries.append(got.json()["summary"])

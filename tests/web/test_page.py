@@ -205,6 +205,13 @@ def test_files_open_as_text_and_stay_at_hand_until_they_are_cleared(visit, bart_
     until(lambda: page.run(kept), [])
 
 
+def test_a_source_names_its_section_and_a_pasted_table_keeps_its_headings(visit, bart_server):
+    page = visit(bart_server)
+    page.paste("# Fleet\n\nDepot\tVehicle\tFault\nNorth\tVan 15\tOil leak\nSouth\tVan 2\tFlat tyre")
+    page.expect_part(SENTENCE, "Depot: South; Vehicle: Van 2; Fault: Flat tyre")
+    page.find('#answer .source[title="Sentence 3, under “Fleet”"]')
+
+
 def test_work_that_a_release_saved_opens_whole(visit, bart_server):
     saved = json.loads((ROOT / "tests/stored/page-v1.json").read_text(encoding="utf-8"))
     typed, pdf, article = saved

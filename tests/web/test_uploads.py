@@ -36,6 +36,7 @@ def test_an_encoding_can_be_named(bart_server):
         "sentences": ["Café news", "It is open."],
         "paragraph_starts": [1, 2],
         "pages": [],
+        "sections": [None, "Café news"],
         "notes": [],
     }
 

@@ -22,7 +22,7 @@ export async function get(route) {
 }
 
 export async function splitText(document, signal) {
-  return (await post("sentences", JSON.stringify({ document }), signal)).json();
+  return (await post("sentences", JSON.stringify({ document, as_file: true }), signal)).json();
 }
 
 export async function readFile(file, encoding, signal) {

@@ -37,8 +37,8 @@ export function carryHighlights(numbers, before, after) {
   };
 }
 
-// A new sentence is on the page of the one before it.
-export function carryPages({ sentences, pages }, after) {
+// A new sentence is on the page, or the slide, of the one before it.
+export function carryPages(sentences, pages, after) {
   const pagesOf = new Map(sentences.map((text) => [text, []]));
   pages.forEach((page, at) => pagesOf.get(sentences[at]).push(page));
   if (!after.some((text) => pagesOf.get(text)?.length)) return [];

@@ -171,15 +171,17 @@ function openText() {
     if (text.length > limits.max_characters && [...text].length > limits.max_characters) {
       throw new Error(`A document can have ${counted(limits.max_characters, "character")}.`);
     }
-    const split = await splitText(text, signal);
+    const { document: asRead, ...split } = await splitText(text, signal);
     const old = work.document ?? { sentences: [], pages: [], notes: [], revision: 0 };
     const { kept, lost } = carryHighlights(work.highlight, old.sentences, split.sentences);
-    const pages = carryPages(old, split.sentences);
+    const [pages, slides] = [old.pages, old.slides ?? []].map((numbers) =>
+      carryPages(old.sentences, numbers, split.sentences),
+    );
     switchTo({
       ...work,
       name: work.name || opening(split.sentences[0]),
       typed: $("text").value === text ? null : $("text").value,
-      document: { ...old, ...split, text, pages, revision: old.revision + 1 },
+      document: { ...split, text: asRead, pages, slides, notes: old.notes, revision: old.revision + 1 },
       highlight: kept,
     });
     const said = (each) => `The highlight on “${opening(each)}” went with your edit.`;

@@ -128,8 +128,12 @@ export class Results {
 
 // A summary keeps its own copy of its sources, which an edit of the document may change.
 function quoted({ summary, evidence, notes }, source) {
-  const { sentences, pages } = source;
-  const quote = (number) => ({ number, page: pages[number - 1], text: sentences[number - 1] });
+  const { sentences, pages, slides, sections, speakers } = source;
+  const quote = (number) => {
+    const lists = [sentences, pages, slides, sections, speakers];
+    const [text, page, slide, section, speaker] = lists.map((list) => list?.[number - 1]);
+    return { number, text, page, slide, section, speaker };
+  };
   return {
     text: summary,
     evidence: evidence.map((item) => ({ ...item, sources: item.sources.map(quote) })),

@@ -25,8 +25,10 @@ export function askedFor(request) {
   return parts.join(" · ") || "No guidance";
 }
 
-export function placeOf({ number, page }) {
-  return `Sentence ${number}${page ? `, page ${page}` : ""}`;
+export function placeOf({ number, page, slide, section, speaker }) {
+  const parts = [section && `under “${section}”`, speaker && `by ${speaker}`];
+  parts.push(page && `page ${page}`, slide && `slide ${slide}`);
+  return [`Sentence ${number}`, ...parts.filter(Boolean)].join(", ");
 }
 
 // Each is a label and a text.
