@@ -3,40 +3,27 @@
 import statistics
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, zip_longest
 from typing import NamedTuple
 
 import regex
 
-from guided_fairseq.document.blocks import Origin
+from guided_fairseq.document.blocks import Kind, Origin
+from guided_fairseq.files.documents.pdf_forms import BOXES
+from guided_fairseq.files.documents.pdf_page import Line, Page
 from guided_fairseq.text.hyphens import Hyphenation, ends_broken
 from guided_fairseq.text.typography import RAISED
 
 _OTHER_SIZE = 0.12
+_LARGER = 1.12  # than the body, as a heading is
 _WIDER_GAP = 1.25  # times the usual distance between lines
 _NEIGHBOURS = 5  # lines on each side, which show how wide a column is
 _NARROWEST = 12  # sizes of type; narrower text is a table's or a list's
 _BULLET = regex.compile(r"[•◦▪●■○‣·] ?")
 _ITEM = regex.compile(r"[-–*] |\(?(?:\d{1,2}|[a-z])[.)] ")
+_HEADING = regex.compile(r"(?=.*\p{L}).{1,160}(?<![.,;。।])")
 _STOPPED = regex.compile(rf"""(?r)[\p{{Sentence_Terminal}}:]["'”’»)\]{RAISED}]*$""")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}。、，]{2}")
-
-
-class Line(NamedTuple):
-    """Places are in points, from the lower left corner."""
-
-    text: str
-    left: float
-    right: float
-    bottom: float
-    size: float
-    has_cells: bool = False
-
-
-class Page(NamedTuple):
-    lines: list[Line]  # in the order in which the file draws them
-    bottom: float
-    top: float
 
 
 class _Placed(NamedTuple):
@@ -53,32 +40,54 @@ def body_size(pages: Sequence[Page]) -> int:
 
 
 def paragraphs(pages: Sequence[Page]) -> tuple[str, list[Origin]]:
-    """The text, and where each page starts in it. A paragraph goes on over a page's end."""
+    """The text, and the page and kind of each part. A paragraph goes on over a page's end."""
     placed = [
         _Placed(line, number, edge)
         for number, page in enumerate(pages, 1)
         for line, edge in zip(page.lines, _right_edges(page.lines), strict=True)
     ]
-    if not placed:
-        return "", []
-    lines, numbers, edges = zip(*_notes_last(placed, body_size(pages)), strict=True)
-    hyphenation, leading = Hyphenation(line.text for line in lines), _usual_leading(lines)
+    body = body_size(pages)
+    placed = list(_notes_last(placed, body))
+    hyphenation = Hyphenation(each.line.text for each in placed)
+    is_body_bold = 2 * sum(each.line.is_bold for each in placed) > len(placed)
     pieces, origins, size = [], list[Origin](), 0
-    for at, line in enumerate(lines):
-        if not origins or origins[-1].page != numbers[at]:
-            origins.append(Origin(size, page=numbers[at]))
-        text = line.text[_bullet(line) :]
-        following = lines[at + 1] if at + 1 < len(lines) else None
-        if following and not (
-            text and _is_apart(line, following, edges[at], leading, numbers[at] != numbers[at + 1])
-        ):
-            is_unspaced = not text or _UNSPACED.match(text[-1] + following.text[0])
-            text = text if is_unspaced else hyphenation.end_of(text, following.text)
-        elif following:
-            text += "\n\n"
-        pieces.append(text)
-        size += len(text)
+    for block in _blocks(placed):
+        lines = [each.line for each in block]
+        kind = _kind(lines, body, is_body_bold)
+        for (line, page, _), following in zip_longest(block, lines[1:]):
+            if not origins or (origins[-1].page, origins[-1].kind) != (page, kind):
+                origins.append(Origin(size, page=page, kind=kind))
+            text = line.text[_bullet(line) :]
+            if not following:
+                text += "\n\n" * bool(text)
+            elif text and not _UNSPACED.match(text[-1] + following.text[0]):
+                text = hyphenation.end_of(text, following.text)
+            pieces.append(text)
+            size += len(text)
     return "".join(pieces).rstrip(), origins
+
+
+def _blocks(placed: list[_Placed]) -> list[list[_Placed]]:
+    leading = _usual_leading([each.line for each in placed if not each.line.row])
+    blocks = [placed[:1]] if placed else []
+    for (line, page, edge), following in pairwise(placed):
+        has_text = _bullet(line) < len(line.text) and line.text not in BOXES
+        if has_text and _is_apart(line, following.line, edge, leading, page != following.page):
+            blocks.append([])
+        blocks[-1].append(following)
+    return blocks
+
+
+def _kind(lines: list[Line], body: int, is_body_bold: bool) -> Kind | None:
+    first, text = lines[0], " ".join(line.text for line in lines)
+    if _bullet(first) or text.startswith(BOXES):
+        return Kind.ITEM
+    if first.row:
+        return Kind.ROW
+    is_bold = all(line.is_bold for line in lines) and not is_body_bold and first.size > 0.92 * body
+    if (is_bold or first.size > _LARGER * body) and _HEADING.fullmatch(text):
+        return Kind.HEADING
+    return Kind.ITEM if _ITEM.match(text) else None
 
 
 def _notes_last(placed: list[_Placed], body: int) -> Iterator[_Placed]:
@@ -99,6 +108,8 @@ def _notes_last(placed: list[_Placed], body: int) -> Iterator[_Placed]:
 
 def _goes_on(last: _Placed, first: _Placed) -> bool:
     line, following = last.line, first.line
+    if line.row or following.row:
+        return False
     if _STOPPED.match(line.text) or abs(line.size - following.size) > _OTHER_SIZE * line.size:
         return False
     is_full = last.edge - line.right < (last.edge - line.left) / 6 > 4 * line.size
@@ -123,8 +134,12 @@ def _right_edges(lines: Sequence[Line]) -> list[float]:
         max(
             other.right
             for other in lines[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS + 1]
-            if abs(other.left - line.left) < 4 * line.size
-            and abs(other.size - line.size) < _OTHER_SIZE * line.size
+            if other is line
+            or (
+                abs(other.left - line.left) < 4 * line.size
+                and abs(other.size - line.size) < _OTHER_SIZE * line.size
+                and not other.row
+            )
         )
         for at, line in enumerate(lines)
     ]
@@ -134,13 +149,15 @@ def _is_apart(line: Line, following: Line, edge: float, leading: float, is_turn:
     """`is_turn` says that `following` is on another page."""
     is_stopped = bool(_STOPPED.match(line.text))
     drop = 0 if is_turn else (line.bottom - following.bottom) / line.size
-    if _bullet(following) or following.has_cells:
+    if line.row or following.row or _bullet(following) or following.text.startswith(BOXES):
         return True
     if abs(following.size - line.size) > _OTHER_SIZE * line.size:
         return not (ends_broken(line.text) and following.text[0].islower())
     if following.text[0].islower() and not _ITEM.match(following.text) and not is_stopped:
         return drop > 2 * leading
-    if (is_stopped and is_turn) or line.has_cells or (_is_a_row(line) and _is_a_row(following)):
+    if (is_stopped and is_turn) or (_is_a_row(line) and _is_a_row(following)):
+        return True
+    if line.is_bold != following.is_bold and (is_stopped or edge - line.right > 2 * line.size):
         return True
     if drop > _WIDER_GAP * leading or edge - line.left < _NARROWEST * line.size:
         return True

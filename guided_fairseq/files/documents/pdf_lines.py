@@ -1,191 +1,192 @@
-"""Makes lines of a PDF page's letters, whichever way up they are."""
+"""Makes lines of a page's words. Pieces of text that stand side by side become one row."""
 
-import ctypes
-import math
-import statistics
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import closing
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
-import pypdfium2
-import pypdfium2.raw as pdfium
 import regex
 
-from guided_fairseq.files.documents.pdf_layout import Line, Page
-from guided_fairseq.text.typography import CELL, raised
-from guided_fairseq.text.words import one_line
-
-# PDFium puts one of these for a hyphen and the line break after it.
-_WORD = regex.compile(r"[^\s\ufffe\x02]++[\ufffe\x02]?|[\ufffe\x02]")
-_SPELLING = str.maketrans(
-    {"\ufffe": "-", "\x02": "-", "ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"}
+from guided_fairseq.files.documents.pdf_drawings import Drawings
+from guided_fairseq.files.documents.pdf_forms import BOXES
+from guided_fairseq.files.documents.pdf_grids import TALLEST_CELL, whole_rules, with_grids
+from guided_fairseq.files.documents.pdf_page import (
+    Box,
+    Line,
+    Row,
+    Run,
+    Word,
+    box_of,
+    cell_of,
+    line_of,
 )
-_SYMBOL_BULLET = regex.compile(r"^\p{Co} ")
-_DIGIT = regex.compile("[0-9]")
-_MARKER = regex.compile(r"[\d.]{1,5}|o")  # of a heading, a line or an item
-_STAMP = 24  # points; slanting text that is larger is a watermark
-_SAMPLE = 15  # letters, which show which way up a page is
-_TYPED = {pdfium.FPDF_ANNOT_WIDGET: b"V", pdfium.FPDF_ANNOT_FREETEXT: b"Contents"}
+
+_PROSE = 14  # sizes of type, the width of a narrow column
+_BULLET = regex.compile(r"[•◦▪●■○‣·□❑❒➢\p{Co}]")
+# In heights of a line:
+_GAP = 0.6  # between cells
+_CLEAR_GAP = 0.75
+_NEXT_LINE = 1.5  # down to the next line of a cell
+_LABEL_GAP = 2.5  # from a bullet or a tick box to its text
 
 
-class _Box(NamedTuple):
-    left: float
-    bottom: float
-    right: float
-    top: float
+class _Piece(NamedTuple):
+    """Words with no gap between them."""
 
-    @property
-    def height(self) -> float:
-        return self.top - self.bottom
-
-    def turned(self, turns: int) -> "_Box":
-        """Clockwise, by quarters."""
-        if not turns:
-            return self
-        return _Box(self.bottom, -self.right, self.top, -self.left).turned(turns - 1)
+    words: Run
+    box: Box
+    run: int
 
 
-class _Word(NamedTuple):
-    text: str
-    at: int  # in PDFium's text, which counts in UTF-16
-    box: _Box
-    is_spaced: bool
+def lines_of(runs: list[Run], drawings: Drawings) -> list[Line]:
+    rules, lines = whole_rules(drawings), list[Line]()
+    for _, group in groupby(with_grids(runs, rules), type):
+        parts = list(group)
+        lines += [_line_of_row(part) for part in parts if isinstance(part, Row)]
+        lines += _lines([part for part in parts if isinstance(part, list)], rules)
+    return lines
 
 
-def page_of(page: pypdfium2.PdfPage) -> Page:
-    # PDFium orders the letters as they are shown, so it would scramble a page on its side.
-    page.set_rotation(0)
-    with closing(page.get_textpage()) as text:
-        if not (turns := _Letters(text, 0).usual_turns()):
-            return _page(page, _Letters(text, 0))
-    page.set_rotation(90 * turns)
-    with closing(page.get_textpage()) as text:
-        return _page(page, _Letters(text, turns))
+def _line_of_row(row: Row) -> Line:
+    text = " ".join(cell.text for cell in row.cells)
+    return Line(text, row.box.left, row.box.right, row.box.bottom, row.size, row=row)
 
 
-def _page(page: pypdfium2.PdfPage, letters: "_Letters") -> Page:
-    rows = letters.rows()
-    gaps = [[], *map(_wide_gaps, rows), []]
-    lines = [
-        letters.line(words, _gaps(words, 0.6) if _is_a_row(own, above + below) else ())
-        for words, above, own, below in zip(rows, gaps, gaps[1:], gaps[2:], strict=False)
+def _lines(runs: list[Run], rules: Drawings) -> Iterator[Line]:
+    pieces = [
+        _Piece(words, box_of(words), number)
+        for number, run in enumerate(runs)
+        for words in _split(run, rules.down)
     ]
-    for said, box in _typed_in(page):
-        box = box.turned(letters.turns)
-        at = next((at for at, line in enumerate(lines) if line.bottom < box.bottom), len(lines))
-        lines.insert(at, Line(said, box.left, box.right, box.bottom, 1))  # a size of its own
-    box = _Box(*page.get_bbox()).turned(letters.turns)
-    return Page(lines, box.bottom, box.top)
+    done = 0
+    for starts in _rows(pieces, rules.across):
+        yield from _prose(pieces[done : starts[0]])
+        own, done = pieces[starts[0] : starts[-1]], starts[-1]
+        cells = [cell_of([piece.words for piece in pieces[a:b]]) for a, b in pairwise(starts)]
+        cells.sort(key=lambda cell: cell.box.left)
+        box, height = Box.around(cell.box for cell in cells), own[0].words[0].box.height
+        is_clear = any(_is_clear(pieces[at - 1], pieces[at], rules.down) for at in starts[1:-1])
+        above = [rule for rule in rules.across if -height / 4 < rule.y - box.top < 0.8 * height]
+        prose = list(_prose(own))
+        size = max(line.size for line in prose)
+        yield _line_of_row(Row(cells, box, size, None, prose, is_clear, above))
+    yield from _prose(pieces[done:])
 
 
-class _Letters:
-    def __init__(self, text: pypdfium2.PdfTextPage, turns: int) -> None:
-        self._text, self.turns, self._rect = text, turns, pdfium.FS_RECTF()
+def _prose(pieces: Sequence[_Piece]) -> Iterator[Line]:
+    for _, same in groupby(pieces, lambda piece: piece.run):
+        yield line_of([word for piece in same for word in piece.words])
 
-    def usual_turns(self) -> int:
-        count = self._text.count_chars()
-        angles = [self._type(at)[1] for at in range(0, count, count // _SAMPLE + 1)]
-        return statistics.mode([round(angle / 90) % 4 for angle in angles] or [0])
 
-    def rows(self) -> list[list[_Word]]:
-        text, rows = self._text.get_text_range(errors="replace"), list[list[_Word]]()
-        read = units = 0
-        is_new = True
-        for found in _WORD.finditer(text):
-            said, between = found[0], text[read : found.start()]
-            at, read = units + len(between), found.end()
-            units = at + _units(said)
-            is_new |= "\n" in between or "\r" in between
-            first, last = self._box(at), self._box(at + _units(said[:-1]))
-            if first.height > _STAMP and 20 < self._type(at)[1] % 90 < 70:
-                continue
-            box = first._replace(
-                left=min(first.left, last.left), right=max(first.right, last.right)
-            )
-            is_spaced = True
-            if is_new and rows:  # PDFium may end a line at a raised or a lowered mark
-                before = rows[-1][-1].box
-                size = max(before.height, box.height, 1)
-                gap = (box.left - before.right) / size
-                is_new = not (abs(before.bottom - box.bottom) < 0.6 * size and -0.3 < gap < 1.5)
-                is_spaced = is_new or gap > 0.1
-            if is_new:
-                rows.append([])
-            rows[-1].append(_Word(said, at, box, is_spaced))
-            is_new = said[-1] in "\ufffe\x02"
-        return rows
+def _split(run: Run, uprights: Sequence[Box]) -> list[Run]:
+    gaps = [a.box.gap_to(b.box) for a, b in pairwise(run)]
+    height = max(word.box.height for word in run)
+    if not gaps or (max(gaps) < _GAP * height and not uprights):
+        return [run]
+    # The gaps of a justified line are all alike.
+    is_stretched = len(gaps) > 1 and max(gaps) < min(1.1 * min(gaps), 1.5 * height)
+    pieces = [run[:1]]
+    for (before, word), gap in zip(pairwise(run), gaps, strict=True):
+        is_apart = gap > _GAP * height and not is_stretched
+        if is_apart and gap < _LABEL_GAP * height and _is_a_label(before, word):
+            is_apart = False
+        if is_apart or (gap > height / 4 and _is_ruled_off(before.box, word.box, uprights)):
+            pieces.append([])
+        pieces[-1].append(word)
+    return pieces
 
-    def line(self, words: Sequence[_Word], cell_starts: Collection[int]) -> Line:
-        by_height = sorted(words, key=lambda word: word.box.height)
-        usual = by_height[len(words) // 2]
-        text = "".join(
-            (CELL if at in cell_starts else " " * word.is_spaced) + self._spelt(word, usual.box)
-            for at, word in enumerate(words)
+
+def _is_a_label(mark: Word, word: Word) -> bool:
+    return word.text not in BOXES and (mark.text in BOXES or bool(_BULLET.fullmatch(mark.text)))
+
+
+def _is_ruled_off(a: Box, b: Box, uprights: Sequence[Box]) -> bool:
+    return any(a.right < rule.x < b.left and rule.bottom < a.y < rule.top for rule in uprights)
+
+
+def _is_clear(before: _Piece, piece: _Piece, uprights: Sequence[Box]) -> bool:
+    """A typesetter leaves more room after a stop."""
+    last = before.words[-1]
+    least = (2 if last.text[-1] in ".,;:!?" else 1) * _CLEAR_GAP * last.box.height
+    return before.box.gap_to(piece.box) > least or _is_ruled_off(before.box, piece.box, uprights)
+
+
+def _rows(pieces: Sequence[_Piece], rules: Sequence[Box]) -> Iterator[list[int]]:
+    """For each row, the pieces at which its cells start, and the one after its last.
+
+    A program draws all lines of a cell before the next cell, so a step to the side leads from the
+    last line of one to the first line of another.
+    """
+    steps = [at for at in range(1, len(pieces)) if _is_beside(*pieces[at - 1 : at + 2])]
+    is_under = [False, *(_is_under(a.box, b.box, rules) for a, b in pairwise(pieces))]
+    chains: list[list[int]] = []
+    for at in steps:
+        if chains and all(is_under[chains[-1][-1] + 1 : at]) and _is_level(pieces, chains[-1], at):
+            chains[-1].append(at)
+        else:
+            chains.append([at])
+    firsts = [
+        _first_cell(pieces, chain, before[-1] + 1, is_under)
+        for before, chain in pairwise([[-1], *chains])
+    ]
+    for first, chain, limit in zip(firsts, chains, [*firsts[1:], len(pieces)], strict=False):
+        end, left = chain[-1] + 1, pieces[chain[-1] - 1].box
+        while end < limit and is_under[end] and pieces[end].box.gap_to(left) > 0:
+            end += 1
+        starts = [first, *chain, end]
+        cells = [pieces[a:b] for a, b in pairwise(starts)]
+        if all(0 < len(cell) <= TALLEST_CELL for cell in cells) and not _are_columns(cells):
+            yield starts
+
+
+def _are_columns(cells: list[Sequence[_Piece]]) -> bool:
+    """Of prose, which runs on from the foot of one to the head of the next."""
+    for left, right in pairwise(cells):
+        a, b = (Box.around(piece.box for piece in cell) for cell in (left, right))
+        is_prose = len(left) > 1 and min(a.width, b.width) > _PROSE * left[0].words[0].size
+        if is_prose and (right[0].words[0].text[0].islower() or len(left) > TALLEST_CELL / 2):
+            return True
+    return False
+
+
+def _is_beside(before: _Piece, piece: _Piece, after: _Piece | None = None) -> bool:
+    a, b = before.box, piece.box
+    rise = (b.y - a.y) / (a.height or 1)
+    # A cell that is merged downward starts lower, and the row goes on after it.
+    is_merged = after is not None and after.box.left > b.right and after.box.y > b.top
+    is_near = -(TALLEST_CELL / 2 if is_merged else 0.8) < rise < TALLEST_CELL
+    return before.run == piece.run or (b.left > a.right and is_near)
+
+
+def _is_under(above: Box, box: Box, rules: Sequence[Box]) -> bool:
+    return (
+        0.5 * box.height < above.y - box.y < _NEXT_LINE * box.height
+        and above.gap_to(box) < 0
+        and not any(
+            box.y < rule.y < above.y and rule.gap_to(box) < -box.width / 2 for rule in rules
         )
-        text = _SYMBOL_BULLET.sub("• ", text.strip().translate(_SPELLING))
-        left, right = min(word.box.left for word in words), max(word.box.right for word in words)
-        return Line(text, left, right, usual.box.bottom, self._type(usual.at)[0], bool(cell_starts))
-
-    def _spelt(self, word: _Word, usual: _Box) -> str:
-        def as_drawn(digit: regex.Match) -> str:
-            box = self._box(word.at + _units(word.text[: digit.start()]))
-            is_up = box.bottom > usual.bottom + usual.height / 6 and box.height < 0.9 * usual.height
-            return raised(digit[0]) if is_up else digit[0]
-
-        return _DIGIT.sub(as_drawn, word.text)
-
-    def _index(self, at: int) -> int:
-        return max(0, pdfium.FPDFText_GetCharIndexFromTextIndex(self._text.raw, at))
-
-    def _box(self, at: int) -> _Box:
-        pdfium.FPDFText_GetLooseCharBox(self._text.raw, self._index(at), rect := self._rect)
-        return _Box(rect.left, rect.bottom, rect.right, rect.top).turned(self.turns)
-
-    def _type(self, at: int) -> tuple[float, float]:
-        """A letter's size, and its angle in degrees."""
-        pdfium.FPDFText_GetMatrix(self._text, index := self._index(at), way := pdfium.FS_MATRIX())
-        size = pdfium.FPDFText_GetFontSize(self._text, index) * math.hypot(way.c, way.d)
-        return abs(size) or 1, math.degrees(math.atan2(way.b, way.a))
+    )
 
 
-def _units(text: str) -> int:
-    return len(text.encode("utf-16-le")) // 2
+def _is_level(pieces: Sequence[_Piece], chain: list[int], at: int) -> bool:
+    """Else this is the next row, whose first cells are empty."""
+    lowest = min(piece.box.bottom for piece in pieces[chain[0] - 1 : chain[-1]])
+    return at == chain[-1] + 1 or pieces[at].box.top > lowest + pieces[at].box.height / 4
 
 
-def _gaps(words: Sequence[_Word], least: float) -> dict[int, tuple[float, float]]:
-    """The ends of those that are wider than so many heights of a line, by the word that follows."""
-    return {
-        at: (a.box.right, b.box.left)
-        for at, (a, b) in enumerate(pairwise(words), 1)
-        if b.box.left - a.box.right > least * b.box.height
-    }
-
-
-def _wide_gaps(words: Sequence[_Word]) -> list[tuple[float, float]]:
-    """But for those of a justified line, which are all alike, or follow a stop."""
-    wide = {at: gap for at, gap in _gaps(words, 0.9).items() if words[at - 1].text[-1].isalnum()}
-    widths = [b.box.left - a.box.right for a, b in pairwise(words)]
-    if len(widths) > 1 and max(widths) < min(1.1 * min(widths), 1.5 * words[0].box.height):
-        return []
-    return [] if wide.keys() == {1} and _MARKER.fullmatch(words[0].text) else list(wide.values())
-
-
-def _is_a_row(own: list[tuple[float, float]], near: list[tuple[float, float]]) -> bool:
-    """A table's gaps stand above one another."""
-    return any(a < right and left < b for left, right in own[:20] for a, b in near)
-
-
-def _typed_in(page: pypdfium2.PdfPage) -> Iterator[tuple[str, _Box]]:
-    """A form's answers, and text that was typed over the page, are not among its letters."""
-    for number in range(pdfium.FPDFPage_GetAnnotCount(page)):
-        note, rect, said = pdfium.FPDFPage_GetAnnot(page, number), pdfium.FS_RECTF(), ""
-        key = _TYPED.get(pdfium.FPDFAnnot_GetSubtype(note))
-        if key and pdfium.FPDFAnnot_GetValueType(note, key) == pdfium.FPDF_OBJECT_STRING:
-            size = pdfium.FPDFAnnot_GetStringValue(note, key, None, 0)
-            pdfium.FPDFAnnot_GetStringValue(note, key, units := (ctypes.c_ushort * size)(), size)
-            said = one_line(bytes(units)[: size - 2].decode("utf-16-le", "replace"))
-        pdfium.FPDFAnnot_GetRect(note, rect)
-        pdfium.FPDFPage_CloseAnnot(note)
-        if said:
-            yield said, _Box(rect.left, rect.bottom, rect.right, rect.top)
+def _first_cell(
+    pieces: Sequence[_Piece], chain: list[int], least: int, is_under: list[bool]
+) -> int:
+    """Where it starts: the lines above it may as well be a paragraph or another row."""
+    start, second = max(least, chain[0] - 1), pieces[chain[0]].box
+    top = max(pieces[at].box.top for at in chain)
+    while start > least and is_under[start]:
+        above, own = pieces[start - 1], pieces[start]
+        is_broken = own.words[0].text[0].islower() and above.words[0].text[0].isupper()
+        is_broken &= above.words[0].is_bold == own.words[0].is_bold
+        # Cells may be centred from top to bottom.
+        overhang = max(0, pieces[chain[0]].box.bottom - pieces[chain[0] - 1].box.bottom)
+        is_centred = abs(above.box.top - top - overhang) < second.height / 4 < overhang
+        if above.box.gap_to(second) < 0 or not (above.box.y < top or is_broken or is_centred):
+            break
+        start -= 1
+    return start
