@@ -28,11 +28,11 @@ from guided_fairseq.text.sentences import split_sentences
 WORDS = 200
 
 
-def f1(text: str, expected: str, word: str = r"\w+") -> float:
+def f1(text: str, expected: str) -> float:
     """Over runs of four words."""
     ours, theirs = (
         Counter(zip(*(found[at:] for at in range(4)), strict=False))
-        for found in (re.findall(word, text), re.findall(word, expected))
+        for found in (re.findall(r"\w+", text), re.findall(r"\w+", expected))
     )
     return 2 * (ours & theirs).total() / (ours.total() + theirs.total())
 
@@ -46,9 +46,11 @@ def reading(work: Path) -> None:
     table = [[f"{len(pages)} saved pages", statistics.fmean(pages), None]]
     for file in sorted(folder.glob("*.expected.md")):
         pdf = file.with_name(file.name.replace(".expected.md", ".pdf"))
-        texts = read_document(pdf), file.read_text("utf-8")
-        table.append([pdf.name, f1(*texts), f1(*texts, r"[^\W\d]+")])
-    print(tabulate(table, ["", "F1", "F1, less the numbers"], "github", ".3f"), end="\n\n")
+        text, expected = read_document(pdf), file.read_text("utf-8")
+        # We repeat a table's headings in each row, and the expected text gives them once.
+        prose = " ".join(each.text for each in text.sentences if each.block.kind != "row")
+        table.append([pdf.name, f1(text, expected), f1(prose, re.sub(r"(?m)^\|.*", "", expected))])
+    print(tabulate(table, ["", "F1", "F1, less the tables"], "github", ".3f"), end="\n\n")
 
 
 def wrapping(work: Path) -> None:

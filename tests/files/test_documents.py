@@ -96,13 +96,9 @@ def typeset(paragraphs, columns=1):
 
 
 def drawn(*pages, **options):
-    """A page of None is a picture."""
     canvas = Canvas(file := io.BytesIO(), invariant=True, **options)
     for text in pages:
-        if text is None:
-            canvas.drawImage(ROOT / "docs/page.png", 0, 0, 500, 700)
-        else:
-            canvas.drawString(60, 500, text)
+        canvas.drawString(60, 500, text)
         canvas.showPage()
     canvas.save()
     return file.getvalue()
@@ -156,12 +152,6 @@ def test_evidence_names_the_page(tmp_path):
     assert (found.sources, found.pages) == ([2], [2])
 
 
-def test_a_scanned_page_among_others_is_named(tmp_path, gsum, small_bart):
-    file = saved(tmp_path, "a.pdf", drawn("The river rose.", None))
-    assert "page 2 has no readable text" in gsum("read", file).err
-    assert "page 2 has no readable text" in gsum("summarize", file, "--model", small_bart).err
-
-
 def test_read_gives_the_numbers_that_highlight_takes(tmp_path, gsum):
     printed = gsum("read", saved(tmp_path, "a.html", PAGE), "--numbered").out
     assert printed.splitlines() == [f"{n}\t{text}" for n, text in enumerate(SHORT, 1)]
@@ -196,7 +186,6 @@ def zipped(**parts):
 
 
 BAD = {
-    "scan.pdf": (lambda: drawn(None), "no text.*OCR"),
     "locked.pdf": (lambda: drawn("Rain.", encrypt="secret"), "locked with a password"),
     "cut.pdf": (lambda: typeset(PARAGRAPHS)[:-900], "cut short"),
     "page.pdf": (lambda: PAGE, "not a PDF"),
@@ -262,6 +251,5 @@ def test_real_pages_are_read_as_people_marked_them(data):
 def test_real_documents(data, gsum):
     folder = data / "documents"
     assert f1(read_document(folder / "five-pages.pdf"), folder / "five-pages.expected.md") > 0.92
-    assert "OCR" in gsum("read", folder / "scan.pdf", status=2).err
     assert "password" in gsum("read", folder / "password.pdf", status=2).err
     assert not re.search(r"-->|<v|\d\d:\d\d:", read_document(folder / "meeting.vtt"))

@@ -84,12 +84,13 @@ def test_a_pdfs_table_keeps_its_head_rows_and_cells(read):
     rows = [["Task", "Owner", "State"]]
     rows += [[f"mend wall {number}", "Public works", "in progress"] for number in range(60)]
     text = read("a.pdf", typeset(Table(rows, repeatRows=1)))
-    assert split_sentences(text) == [" | ".join(row) for row in rows]
+    assert split_sentences(text) == [f"Task: {a}; Owner: {b}; State: {c}" for a, b, c in rows[1:]]
 
 
 def test_a_narrow_justified_column_is_no_table(read):
     story = [Paragraph(each, ParagraphStyle("", alignment=TA_JUSTIFY)) for each in PARAGRAPHS]
-    assert "|" not in read("a.pdf", typeset(*story, pagesize=(290, 800)))
+    text = read("a.pdf", typeset(*story, pagesize=(290, 800)))
+    assert text.split() == ARTICLE.split() and "row" not in {each.kind for each in text.origins}
 
 
 def test_a_footnote_waits_for_the_end_of_the_sentence(read):

@@ -7,13 +7,16 @@ from itertools import pairwise
 from guided_fairseq.files.documents.pdf_grids import AMOUNT
 from guided_fairseq.files.documents.pdf_page import Box, Cell, Row
 
+_MOST_MERGED = 20  # rows
+
 Slots = list[Cell | None]  # one for each column
 
 
 def columns_of(rows: Sequence[Row]) -> list[Box]:
     """From left to right. Only their sides mean anything."""
     columns: list[Box] = []
-    is_ruled = rows[0].grid is not None
+    is_ruled = any(row.grid for row in rows)
+    rows = [row for row in rows if row.grid or not is_ruled]
     # The fullest rows come first, so that a cell which spans columns does not join them.
     cells = [cell for row in sorted(rows, key=lambda row: -len(row.cells)) for cell in row.cells]
     for cell in sorted(cells, key=lambda cell: cell.box.width) if is_ruled else cells:
@@ -106,26 +109,36 @@ def _goes_on(before: Row, row: Row, above: Slots, slots: Slots, usual_gap: float
 
 
 def _fill_down(rows: list[tuple[Row, Slots]], columns: Sequence[Box]) -> None:
-    """A cell is merged where the line between rows stops at it, or it is centred beside them."""
-    for (_, above), (row, slots) in pairwise(rows):
-        for at, column in enumerate(columns):
+    """A cell is merged where the line between rows stops at it, or it is centred beside them.
+
+    Only a row's first cells are taken so, since any other is far more often just empty.
+    """
+    for at, column in enumerate(columns[:-1]):
+        for (_, above), (row, slots) in pairwise(rows):
             is_open = row.rule_above and all(rule.gap_to(column) > 0 for rule in row.rule_above)
-            # A line under some figures alone is that of a sum.
-            if is_open and not slots[at] and _has_words(slots[at:]):
+            # A line over some figures alone is that of a sum.
+            if is_open and not slots[at] and slots[:at] == above[:at] and _has_words(slots[at:]):
                 slots[at] = above[at]
-    for first, (row, slots) in enumerate(rows):
-        for at, cell in enumerate(slots[:-1]):
-            others = [
-                each.box for each in slots[at + 1 :] if each and cell and each.box != cell.box
-            ]
-            top = max((box.top for box in others), default=0)
-            for last in range(first + 1, len(rows)):
-                if not (cell and others) or rows[last][1][at] or top - cell.box.top < row.size / 3:
-                    break
-                if abs((top + rows[last][0].box.bottom) / 2 - cell.box.y) < row.size / 3:
-                    for _, lower in rows[first + 1 : last + 1]:
-                        lower[at] = cell
-                    break
+        for first, (_, slots) in enumerate(rows):
+            span = rows[first : first + _MOST_MERGED]
+            for _, lower in span[1 : _centred_over(span, at)]:
+                lower[at] = slots[at]
+
+
+def _centred_over(rows: list[tuple[Row, Slots]], at: int) -> int:
+    """How many of the rows the first one's cell in this column stands beside."""
+    row, slots = rows[0]
+    if not (cell := slots[at]) or not any(slots[at + 1 :]):
+        return 1
+    others, slack = Box.around(each.box for each in slots[at + 1 :] if each), row.size / 3
+    if others.top - cell.box.top < slack or abs(others.bottom - cell.box.bottom) < slack / 2:
+        return 1
+    for count, (last, lower) in enumerate(rows[1:], 2):
+        if lower[at] or lower[:at] != slots[:at]:
+            break
+        if abs((others.top + last.box.bottom) / 2 - cell.box.y) < slack:
+            return count
+    return 1
 
 
 def _has_words(slots: Slots) -> bool:

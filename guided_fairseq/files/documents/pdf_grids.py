@@ -98,7 +98,10 @@ class _Grid:
         """There are none if these lines are not what parts the cells."""
         if len(self._xs) < 3 or len(self._depths) < 2 or not runs:
             return []
-        firsts, lines = self._merged(), defaultdict[_Place, list[Run]](list)
+        firsts, lines = (
+            self._merged(self._without_walls(runs)),
+            defaultdict[_Place, list[Run]](list),
+        )
         for run in runs:
             for first, words in groupby(run, lambda word: firsts[self._place(word.box)]):
                 lines[first].append(list(words))
@@ -126,14 +129,26 @@ class _Grid:
         (top, bottom), (left, right) = self._depths[place[0] :][:2], self._xs[place[1] :][:2]
         return Box(left + 1, -bottom, right - 1, -top)
 
-    def _merged(self) -> dict[_Place, _Place]:
+    def _without_walls(self, runs: list[Run]) -> set[int]:
+        """The rows in which only gaps part the cells, as in a style that rules every other row."""
+        gaps = (
+            (self._place(a.box), self._place(b.box))
+            for run in runs
+            for a, b in pairwise(run)
+            if a.box.gap_to(b.box) > a.box.height
+            and not any(a.box.x < r.x < b.box.x and r.bottom < a.box.y < r.top for r in self._down)
+        )
+        return {a[0] for a, b in gaps if a[1] != b[1]}
+
+    def _merged(self, unwalled: set[int]) -> dict[_Place, _Place]:
         """For each place, the first of those that no line parts it from."""
         firsts: dict[_Place, _Place] = {}
         walls = [[r for r in self._down if abs(r.x - x) <= _NEAR] for x in self._xs]
         roofs = [[r for r in self._across if abs(r.y + at) <= _NEAR] for at in self._depths]
         for row, column in product(range(len(self._depths) - 1), range(len(self._xs) - 1)):
             box, first = self._box((row, column)), (row, column)
-            if column and not any(rule.bottom < box.y < rule.top for rule in walls[column]):
+            is_walled = row in unwalled or any(r.bottom < box.y < r.top for r in walls[column])
+            if column and not is_walled:
                 first = firsts[row, column - 1]
             elif row and not any(rule.left < box.x < rule.right for rule in roofs[row]):
                 first = firsts[row - 1, column]

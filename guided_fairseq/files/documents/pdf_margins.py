@@ -87,7 +87,7 @@ def _is_of_the_body(line: Line, page: Page, is_top: bool, counts_pages: bool) ->
     at = levels.index(round(line.bottom))
     # A header may have several lines, so the widest gap nearby is the one that parts it.
     gap = max(steps[at:_MOST_LINES], default=_FAR_APART * line.size + 1)
-    usual = statistics.median_low(steps) if len(steps) > _MOST_LINES else 0
+    usual = min(statistics.median_low(steps), 3 * line.size) if len(steps) > _MOST_LINES else 0
     return gap < max(1.25 * usual, (_APART if is_at_the_edge else _FAR_APART) * line.size)
 
 

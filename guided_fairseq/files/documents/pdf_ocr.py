@@ -4,7 +4,7 @@ import math
 import statistics
 from functools import cache
 from importlib.resources import files
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ _MODELS = {
 }
 _SURE = 0.85  # a page's mean confidence; it is lower upside down, or in a script that is not known
 _DOUBTFUL = 0.5
+_LONG = 15  # characters; the box of a shorter piece does not show its slope
 _PROSE = 5  # words in a line
 _COLUMN = 4  # lines of prose on each side of a gutter
 
@@ -67,8 +68,9 @@ def _is_tall(found: _Found) -> bool:
 
 def _straightened(found: list[_Found], scale: float, height: int) -> list[Word]:
     """A sheet is seldom quite straight on the glass. Each piece of a line counts as one word."""
-    x, y = sum(each.corners[1] - each.corners[0] for each in found)
-    cos, sin = math.cos(math.atan2(y, x)), math.sin(math.atan2(y, x))
+    tops = [each.corners[1] - each.corners[0] for each in found if len(each.text) > _LONG]
+    angle = statistics.median([math.atan2(y, x) for x, y in tops] or [0])
+    cos, sin = math.cos(angle), math.sin(angle)
     places = [each.corners @ [[cos, sin], [sin, -cos]] + [0, height] for each in found]
     boxes = [Box(*(each.min(axis=0) / scale), *(each.max(axis=0) / scale)) for each in places]
     usual = statistics.median(box.height for box in boxes)
@@ -83,29 +85,36 @@ def _straightened(found: list[_Found], scale: float, height: int) -> list[Word]:
 
 def _in_order(words: list[Word]) -> list[Run]:
     """Line by line, and each column of prose before the next."""
-    words = sorted(words, key=lambda word: -word.box.y)
-    if (gutter := _gutter(words)) is None:
-        lines: list[Run] = []
-        for word in words:
-            if not lines or not lines[-1][0].box.is_level_with(word.box):
-                lines.append([])
-            lines[-1].append(word)
-        return [sorted(line, key=lambda word: word.box.left) for line in lines]
-    runs: list[Run] = []
-    for crosses, group in groupby(words, lambda word: word.box.left < gutter < word.box.right):
+    lines = _lines(words)
+    if len(gutters := _gutters(lines)) < _COLUMN:
+        return lines
+    x, runs = statistics.median_low(gutters), list[Run]()
+    for crosses, group in groupby(
+        lines, lambda line: any(w.box.left < x < w.box.right for w in line)
+    ):
         part = list(group)
-        if crosses:
-            runs += [[word] for word in part]
+        if crosses or len(_gutters(part)) < 2:
+            runs += part
         else:
-            runs += _in_order([word for word in part if word.box.x < gutter])
-            runs += _in_order([word for word in part if word.box.x >= gutter])
+            runs += _in_order([word for line in part for word in line if word.box.x < x])
+            runs += _in_order([word for line in part for word in line if word.box.x >= x])
     return runs
 
 
-def _gutter(words: list[Word]) -> float | None:
-    prose = [word for word in words if word.text.count(" ") + 1 >= _PROSE]
-    for x in sorted(word.box.left - word.size / 2 for word in prose):
-        left, right = sum(w.box.right < x for w in prose), sum(w.box.left > x for w in prose)
-        if min(left, right) >= _COLUMN and left + right > 0.6 * len(words):
-            return x
-    return None
+def _lines(words: list[Word]) -> list[Run]:
+    lines: list[Run] = []
+    for word in sorted(words, key=lambda word: -word.box.y):
+        if not lines or not lines[-1][0].box.is_level_with(word.box):
+            lines.append([])
+        lines[-1].append(word)
+    return [sorted(line, key=lambda word: word.box.left) for line in lines]
+
+
+def _gutters(lines: list[Run]) -> list[float]:
+    """Where two pieces of prose stand side by side."""
+    return [
+        max((a.box.right + b.box.left) / 2, b.box.left - b.size)
+        for line in lines
+        for a, b in pairwise(line)
+        if min(len(a.text.split()), len(b.text.split())) >= _PROSE and a.box.gap_to(b.box) > 0
+    ]

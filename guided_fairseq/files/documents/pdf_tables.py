@@ -14,9 +14,12 @@ from guided_fairseq.text.hyphens import Hyphenation
 from guided_fairseq.text.typography import row_line
 
 _MARKER = regex.compile(r"[(\[]?(?:\d[\d.]{0,7}|\p{L}|[ivxIVX]{1,5})[.):\]]?|[^\w☐☒]")
+_TYPED_RULE = regex.compile(r"[-=_─]{3}[-=_─+ ]{5,}")
+_LEADER = regex.compile(r"\. ?\. ?\. ?\.")  # in a table of contents
 _YEAR = regex.compile(r"(?:19|20)\d\d")
-_NO_HEADING = regex.compile(r"[☐☒;={}]|: |:$|\.\.|\. \.|^/?\*|^//")
+_NO_HEADING = regex.compile(r"^\.|[☐☒;={}]|: |:$|\.\.|\. \.|^/?\*|^//")
 _LONGEST_HEADING = 80  # characters
+_LONGEST_VALUE = 300  # characters, in a table with neither lines nor headings
 _WIDEST_GAP = 3  # sizes of type, between two rows
 _MOST_LONE = 3  # lines in a row that fill only one cell
 _MOST_COLUMNS = 60
@@ -31,6 +34,11 @@ class _Placed(NamedTuple):
 def with_tables(pages: Sequence[Page]) -> list[Page]:
     """A line that still has a row after this is a table's, and its text stands alone."""
     placed = [_Placed(line, at) for at, page in enumerate(pages) for line in page.lines]
+    placed = placed[:1] + [
+        each
+        for before, each in pairwise(placed)
+        if not (before.line.row and _TYPED_RULE.fullmatch(each.line.text))
+    ]
     hyphenation = Hyphenation(each.line.text for each in placed)
     kept, start = [page._replace(lines=[]) for page in pages], 0
     while start < len(placed):
@@ -38,12 +46,12 @@ def with_tables(pages: Sequence[Page]) -> list[Page]:
         start += len(own)
         if not (written := list(_written(own, hyphenation))):
             written = [
-                _Placed(line, each.page)
+                _Placed(line._replace(text=boxes_first(line.text)), each.page)
                 for each in own
                 for line in (each.line.row and each.line.row.as_prose) or [each.line]
             ]
         for line, page in written:
-            kept[page].lines.append(line._replace(text=boxes_first(line.text)))
+            kept[page].lines.append(line)
     return kept
 
 
@@ -98,7 +106,7 @@ def _follows(rows: Sequence[Row], before: Row, row: Row, is_turn: bool) -> bool:
             for cell in row.cells
         )
         return (is_as_wide and fits) if is_turn else row.grid == last.grid
-    if last.grid or row.grid:
+    if row.grid or (last.grid and not is_turn and before is last):
         return False
     drop = before.box.bottom - row.box.top
     if not is_turn and (drop > _WIDEST_GAP * row.size or row.box.bottom > before.box.top):
@@ -163,10 +171,13 @@ def _written(own: Sequence[_Placed], hyphenation: Hyphenation) -> Iterator[_Plac
 
     pages = {cell: each for each, row in zip(own, rows, strict=True) for cell in row.cells}
     titles = next((at for at, row in enumerate(rows) if len(row.cells) > 1), 0)
-    yield from own[:titles]
     whole = whole_rows(rows[titles + upper :], columns)
     headings = [""] * len(columns)
-    if upper or _is_a_head([slots for slots in whole if any(slots)]):
+    has_head = bool(upper) or (len(whole) > 1 and _is_underlined(rows)) or _is_a_head(whole)
+    if not rows[0].grid and not _is_tidy(rows[upper:], columns, has_head):
+        return
+    yield from own[:titles]
+    if has_head:
         headings = list(map(said, whole.pop(0)))
     if upper:
         for at, cell in _spread(rows[0], columns).items():
@@ -179,6 +190,23 @@ def _written(own: Sequence[_Placed], hyphenation: Hyphenation) -> Iterator[_Plac
         yield place._replace(line=place.line._replace(text=text, row=row))
 
 
+def _is_tidy(rows: Sequence[Row], columns: Sequence[Box], has_head: bool) -> bool:
+    """Formulas, listings and tables of contents have gaps too, but keep to no columns."""
+    cells = [cell for row in rows for cell in row.cells]
+    under = [spanned(cell.box, columns) for cell in cells]
+    if 5 * sum(len(each) > 1 for each in under) > len(cells):
+        return False
+    if any(_LEADER.match(cell.text) for cell in cells):
+        return False
+    if has_head:
+        return len(columns) <= len(rows[0].cells) + 1
+    if len(columns) > max(len(row.cells) for row in rows):
+        return False
+    has_figures = 3 * sum(bool(AMOUNT.fullmatch(cell.text)) for cell in cells) > len(cells)
+    is_full = 4 * sum(len(row.cells) == len(columns) for row in rows) > 3 * len(rows)
+    return has_figures or (is_full and all(len(cell.text) < _LONGEST_VALUE for cell in cells))
+
+
 def _line(headings: list[str], slots: Slots, texts: list[str]) -> str:
     if len(slots) > 1 and len(set(slots)) == 1:  # one cell across the whole table
         return texts[0]
@@ -186,21 +214,32 @@ def _line(headings: list[str], slots: Slots, texts: list[str]) -> str:
         return row_line([heading.rstrip(":") for heading in headings], texts)
     filled = list(dict(each for each in zip(slots, texts, strict=True) if each[0]).values())
     if any(text in BOXES for text in filled):
-        return " ".join(filled)
+        return boxes_first(" ".join(filled))
     if len(filled) == 2 and not _MARKER.fullmatch(filled[0]):
         return row_line([filled[0].rstrip(": ")], filled[1:])
     return row_line([], filled).replace(":; ", ": ").replace("?; ", "? ")
+
+
+def _is_underlined(rows: Sequence[Row]) -> bool:
+    """The first row, and not those that follow it. A line over the last is that of a sum."""
+    is_short = all(len(text) < _LONGEST_HEADING for text in _texts(rows[0]))
+    return is_short and len(rows) > 2 and bool(rows[1].rule_above) and not rows[2].rule_above
 
 
 def _is_a_head(rows: Sequence[Slots]) -> bool:
     """Whether the first row names the columns. In a form, the first column names the rows."""
     head, body = rows[0], rows[1:]
     names = [cell for cell in head if cell]
-    if not body or any(len(cell.text) > _LONGEST_HEADING for cell in names):
+    if not names or any(len(cell.text) > _LONGEST_HEADING for cell in names):
+        return False
+    if not any(len(set(slots)) > 1 for slots in body):
         return False
     if all(cell.is_bold for cell in names) and not all(c.is_bold for c in body[0] if c):
         return True
     if any(_NO_HEADING.search(cell.text) for cell in names):
+        return False
+    pairs = (pair for slots in body for pair in zip(head, slots, strict=True))
+    if any(a and b and a.text == b.text for a, b in pairs):  # a value that comes again
         return False
     if not head[0] and len(names) > 1:
         return True
@@ -218,9 +257,13 @@ def _is_an_upper_head(upper: Row, lower: Row, third: Row) -> bool:
     """Such as "2025" over both "Spring" and "Autumn"."""
     if len(upper.cells) < 2 or _has_values(upper) or _has_values(lower):
         return False
+    if any(
+        len(t) > _LONGEST_HEADING or _NO_HEADING.search(t) for t in _texts(upper) + _texts(lower)
+    ):
+        return False
     boxes = [cell.box for cell in lower.cells]
     if any(len(spanned(cell.box, boxes)) > 1 for cell in upper.cells):
-        return len(lower.cells) > 1 and not any(_NO_HEADING.search(t) for t in _texts(upper))
+        return len(lower.cells) > 1
     if upper.grid or len(upper.cells) == len(lower.cells):
         return False
     figures = [cell.box for cell in third.cells if AMOUNT.fullmatch(cell.text)]

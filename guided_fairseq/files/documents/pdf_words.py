@@ -46,6 +46,7 @@ class _Letters:
         self._text, self._turns = text, turns
         self._rect, self._name = pdfium.FS_RECTF(), ctypes.create_string_buffer(256)
         self._styles: dict[tuple[bytes, float], tuple[float, bool]] = {}
+        self._is_whole = False  # whether the text has every letter, which saves asking for places
 
     def usual_turns(self) -> int:
         count = self._text.count_chars()
@@ -54,6 +55,7 @@ class _Letters:
 
     def runs(self) -> list[Run]:
         text = self._text.get_text_range(errors="replace")
+        self._is_whole = _units(text) == self._text.count_chars()
         has_right_to_left = bool(RIGHT_TO_LEFT.search(text))
         found_runs: list[list[tuple[Word, int]]] = []
         read = units = 0
@@ -103,7 +105,7 @@ class _Letters:
 
     def _full(self, box: Box, at: int, size: float) -> Box:
         """As high as its line. Some fonts give no height, and then a box only fits the ink."""
-        if box.height > 0.9 * size:
+        if box.height > 0.85 * size:
             return box
         x, y = ctypes.c_double(), ctypes.c_double()
         pdfium.FPDFText_GetCharOrigin(self._text.raw, self._index(at), x, y)
@@ -138,6 +140,8 @@ class _Letters:
         return word._replace(text=_DIGIT.sub(spelt, word.text).translate(_SPELLING))
 
     def _index(self, at: int) -> int:
+        if self._is_whole:
+            return at
         return max(0, pdfium.FPDFText_GetCharIndexFromTextIndex(self._text.raw, at))
 
     def _box(self, at: int) -> Box:
