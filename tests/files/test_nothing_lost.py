@@ -11,7 +11,8 @@ from docx.oxml.ns import nsdecls
 from reportlab.lib.enums import TA_JUSTIFY
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.pdfgen.canvas import Canvas
-from reportlab.platypus import Paragraph, SimpleDocTemplate, Table
+from reportlab.platypus import Paragraph, Table
+from sample_pdfs import typeset
 from toy_task import ROOT
 
 from guided_fairseq import read_document
@@ -33,11 +34,6 @@ def read(tmp_path):
         return read_document(tmp_path / name)
 
     return read
-
-
-def typeset(*story, **options):
-    SimpleDocTemplate(file := io.BytesIO(), invariant=True, **options).build(list(story))
-    return file.getvalue()
 
 
 def drawn(*pages, prepare=lambda canvas: None):

@@ -75,6 +75,7 @@ def test_a_line_of_the_body_is_kept_though_it_recurs(tmp_path, line, heights):
     assert text.count(line) == 3 and "record" not in text
 
 
+@pytest.mark.slow
 def test_arabic_and_hebrew_are_in_reading_order(tmp_path, missing):
     lines = [
         "وصل العمال إلى الميناء، ولا يزال الإصلاح مستمرا منذ 2021 في الأحواض الآن.",

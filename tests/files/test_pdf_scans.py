@@ -64,6 +64,15 @@ def test_pages_that_were_not_read_are_named(tmp_path, gsum, small_bart, without_
     assert "pages 1, 3 have no readable text" in gsum("summarize", file, "--model", small_bart).err
 
 
+def test_a_logo_makes_no_scan_of_a_page(tmp_path):
+    def cover(canvas):
+        typed(canvas)
+        canvas.drawImage(ImageReader(Image.new("L", (60, 60))), 90, 740)
+
+    text = read(painted(cover), tmp_path)
+    assert text == TYPED and not text.gaps
+
+
 def test_too_many_scanned_pages_are_refused(tmp_path, monkeypatch, with_ocr):
     monkeypatch.setattr(pdf, "MAX_SCANNED_PAGES", 1)
     with pytest.raises(InputError, match="at most 1 pages"):
@@ -87,11 +96,13 @@ def test_a_scan_is_read_whichever_way_up(tmp_path, with_ocr, angle):
 
 @pytest.mark.slow
 def test_a_scans_columns_are_read_one_after_another(tmp_path, with_ocr):
-    lines = textwrap.wrap(f"{LETTER} " * 4, 46)
+    lines = textwrap.wrap(f"{LETTER} " * 4, 45)
 
     def paint(canvas):
-        write(canvas, lines[:8], left=60)
-        write(canvas, lines[8:], left=310)
+        for left, column in ((60, lines[:8]), (270, lines[8:])):
+            for at, line in enumerate(column):  # justified, up to a narrow gutter
+                slack = (200 - canvas.stringWidth(line)) / max(1, line.count(" "))
+                canvas.drawString(left, 700 - 12 * at, line, wordSpace=min(slack, 3))
 
     assert read(painted(scan_of(paint)), tmp_path).split() == LETTER.split() * 4
 

@@ -57,6 +57,17 @@ def test_a_table_that_is_drawn_line_by_line(tmp_path):
     assert blocks(painted(paint), tmp_path) == EXPECTED
 
 
+def test_a_table_that_is_drawn_column_by_column(tmp_path):
+    def paint(canvas):
+        write(canvas, [BEFORE], top=730)
+        for at, column in enumerate(zip(HEAD, *ROWS[1:], strict=True)):
+            write(canvas, [*column, ["Low Field", "", "60", "5"][at]], left=90 + 100 * at)
+        write(canvas, [AFTER], top=630)
+
+    last = "Orchard: Low Field; Picked: 60; Lost: 5"
+    assert blocks(painted(paint), tmp_path) == [BEFORE, *EXPECTED[1:], last, AFTER]
+
+
 @pytest.mark.parametrize("repeats", [0, 1])
 @pytest.mark.parametrize("style", STYLES)
 def test_the_headings_hold_on_later_pages(tmp_path, style, repeats):
@@ -126,6 +137,7 @@ def test_two_short_columns_of_prose_are_no_table(tmp_path):
     assert read(pdf, tmp_path).split() == " ".join(lines[:8]).split()
 
 
+@pytest.mark.slow
 def test_a_browsers_tables(tmp_path, missing):
     body = f"""<tr><th>Orchard<th>Pests seen<th>Picked<th>Lost
         <tr><td rowspan=2>Hill End<td width=150>{WRAPPED}<td>1,240<td>35

@@ -1,6 +1,5 @@
 """Reads a PDF: its text where it has some, and its scanned pages if OCR is installed."""
 
-import math
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -33,6 +32,7 @@ _SYMBOL = regex.compile(r"\p{Co}")
 _MOST_UNREAD = 0.3  # of a page's characters
 _CAPTION = 40  # characters; a picture with no more than this is a scan with a stamp on it
 _MARGIN = 0.1  # of a page's height, where a longer stamp stands
+_LOGO = 0.15  # of a page's area; smaller pictures beside some text are no scan
 _OUTLINES = 100  # shapes; on a page with no text, so many may be its letters
 _PIXELS = 2000  # along a page, for OCR
 _MOST_NAMED = 8
@@ -128,9 +128,10 @@ def _is_a_scan(page: pypdfium2.PdfPage, runs: list[Run], characters: int, box: B
     if not runs and pdfium.FPDFPage_CountObjects(page) > _OUTLINES:
         return True
     pictures = page.get_objects([pdfium.FPDF_PAGEOBJ_IMAGE])
-    if characters < _CAPTION:
-        return next(pictures, None) is not None
-    return any(math.prod(picture.get_px_size()) > box.width * box.height for picture in pictures)
+    # A picture within a form is measured on another scale, so it counts as large.
+    sides = (box if each.level else Box(*each.get_bounds()) for each in pictures)
+    covered = sum(each.width * each.height for each in sides)
+    return covered > (_LOGO * box.width * box.height if runs else 0)
 
 
 def _scanned(content: bytes, file: InputFile, unread: dict[int, Page]) -> dict[int, Page]:

@@ -8,7 +8,7 @@ import regex
 
 from guided_fairseq.files.documents.pdf_drawings import Drawings
 from guided_fairseq.files.documents.pdf_forms import BOXES
-from guided_fairseq.files.documents.pdf_grids import TALLEST_CELL, whole_rules, with_grids
+from guided_fairseq.files.documents.pdf_grids import AMOUNT, TALLEST_CELL, whole_rules, with_grids
 from guided_fairseq.files.documents.pdf_page import (
     Box,
     Line,
@@ -18,8 +18,10 @@ from guided_fairseq.files.documents.pdf_page import (
     box_of,
     cell_of,
     line_of,
+    text_of,
 )
 
+_TOP_ROWS = 5  # which show whether a column holds figures
 _PROSE = 14  # sizes of type, the width of a narrow column
 _BULLET = regex.compile(r"[•◦▪●■○‣·□❑❒➢\p{Co}]")
 # In heights of a line:
@@ -42,13 +44,46 @@ def lines_of(runs: list[Run], drawings: Drawings) -> list[Line]:
     for _, group in groupby(with_grids(runs, rules), type):
         parts = list(group)
         lines += [_line_of_row(part) for part in parts if isinstance(part, Row)]
-        lines += _lines([part for part in parts if isinstance(part, list)], rules)
+        lines += _lines(_row_by_row([part for part in parts if isinstance(part, list)]), rules)
     return lines
 
 
 def _line_of_row(row: Row) -> Line:
     text = " ".join(cell.text for cell in row.cells)
     return Line(text, row.box.left, row.box.right, row.box.bottom, row.size, row=row)
+
+
+def _row_by_row(runs: list[Run]) -> list[Run]:
+    """A table that is drawn column by column is told from wrapped cells by its figures."""
+    stacks = [runs[:1]] if runs else []
+    for above, run in pairwise(runs):
+        if run[0].box.y > above[0].box.bottom:
+            stacks.append([])
+        stacks[-1].append(run)
+    tables = [stacks[:1]]
+    for before, stack in pairwise(stacks):
+        head = stack[0][0].box
+        if not any(box_of(r).right < head.left and head.is_level_with(r[0].box) for r in before):
+            tables.append([])
+        tables[-1].append(stack)
+    ordered: list[Run] = []
+    for table in tables:
+        own = [run for stack in table for run in stack]
+        figures = (
+            sum(bool(AMOUNT.fullmatch(text_of(run))) for run in s[:_TOP_ROWS]) for s in table[1:]
+        )
+        if len(table) > 1 and len(table[0]) > 2 and max(figures) > 1 and _is_one_table(table):
+            own.sort(key=lambda run: (-round(run[0].box.y), run[0].box.left))
+        ordered += own
+    return ordered
+
+
+def _is_one_table(stacks: list[list[Run]]) -> bool:
+    """Its columns start level with each other, and each lies to the right of the one before."""
+    heads = [stack[0][0].box for stack in stacks[1:]]
+    is_level = all(a.is_level_with(b) and a.right < b.left for a, b in pairwise(heads))
+    rows = [run for run in stacks[0] if run[0].box.y < heads[0].top]
+    return is_level and len(rows) > 2 and all(box_of(r).right < heads[0].left for r in rows)
 
 
 def _lines(runs: list[Run], rules: Drawings) -> Iterator[Line]:

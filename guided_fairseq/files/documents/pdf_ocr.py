@@ -4,11 +4,12 @@ import math
 import statistics
 from functools import cache
 from importlib.resources import files
-from itertools import groupby, pairwise
+from itertools import groupby, product
 from typing import NamedTuple
 
 import numpy as np
 from rapidocr import RapidOCR
+from rapidocr.utils.process_img import get_rotate_crop_image
 
 from guided_fairseq.files.documents.pdf_page import Box, Run, Word
 
@@ -21,6 +22,7 @@ _MODELS = {
 _SURE = 0.85  # a page's mean confidence; it is lower upside down, or in a script that is not known
 _DOUBTFUL = 0.5
 _LONG = 15  # characters; the box of a shorter piece does not show its slope
+_GUTTER = 0.55  # heights of a line's box
 _PROSE = 5  # words in a line
 _COLUMN = 4  # lines of prose on each side of a gutter
 
@@ -57,8 +59,30 @@ def _engine() -> RapidOCR:
 
 
 def _found_in(picture: np.ndarray) -> list[_Found]:
-    read = _engine()(np.ascontiguousarray(picture))
-    return list(map(_Found, read.txts, read.boxes, read.scores)) if read.txts else []
+    read = _engine()(picture := np.ascontiguousarray(picture), use_det=True)
+    found = map(_Found, read.txts, read.boxes, read.scores) if read.txts else ()
+    return [part for each in found for part in _parted(each, picture)]
+
+
+def _parted(found: _Found, picture: np.ndarray) -> list[_Found]:
+    """It reads on over a narrow gutter, so a long line is read again on each side of a wide gap."""
+    if len(found.text.split()) < 2 * _PROSE or _is_tall(found):
+        return [found]
+    strip = get_rotate_crop_image(picture, found.corners.astype(np.float32))
+    height, width = strip.shape[:2]
+    darkest = strip[height // 4 : -height // 4].min(axis=(0, 2))
+    inked = np.flatnonzero(darkest < (int(darkest.min()) + int(darkest.max())) / 2)
+    gaps = np.diff(inked) * (abs(inked[:-1] / width - 0.5) < 0.25)
+    if not gaps.size or gaps.max() < _GUTTER * height:
+        return [found]
+    start, end = inked[gaps.argmax() :][:2] + np.array([1, -1]) * (height // 8)
+    a, b, c, d = found.corners
+    parts = []
+    for left, right in ((0, start), (end, width)):
+        read = _engine()(np.ascontiguousarray(strip[:, left:right]), use_det=False)
+        tops, feet = ([p + (q - p) * x / width for x in (left, right)] for p, q in ((a, b), (d, c)))
+        parts.append(_Found(read.txts[0], np.array([*tops, *feet[::-1]]), read.scores[0]))
+    return parts
 
 
 def _is_tall(found: _Found) -> bool:
@@ -85,19 +109,18 @@ def _straightened(found: list[_Found], scale: float, height: int) -> list[Word]:
 
 def _in_order(words: list[Word]) -> list[Run]:
     """Line by line, and each column of prose before the next."""
-    lines = _lines(words)
-    if len(gutters := _gutters(lines)) < _COLUMN:
-        return lines
+    if len(gutters := _gutters(words)) < _COLUMN:
+        return _lines(words)
     x, runs = statistics.median_low(gutters), list[Run]()
-    for crosses, group in groupby(
-        lines, lambda line: any(w.box.left < x < w.box.right for w in line)
-    ):
-        part = list(group)
-        if crosses or len(_gutters(part)) < 2:
-            runs += part
-        else:
-            runs += _in_order([word for line in part for word in line if word.box.x < x])
-            runs += _in_order([word for line in part for word in line if word.box.x >= x])
+
+    def crosses(line: Run) -> bool:
+        return any(word.box.left + word.size < x < word.box.right - word.size for word in line)
+
+    for is_across, lines in groupby(_lines(words), crosses):
+        part = [word for line in lines for word in line]
+        left, right = [w for w in part if w.box.x < x], [w for w in part if w.box.x >= x]
+        is_parted = not is_across and left and right and _gutters(part)
+        runs += _in_order(left) + _in_order(right) if is_parted else _lines(part)
     return runs
 
 
@@ -110,11 +133,11 @@ def _lines(words: list[Word]) -> list[Run]:
     return [sorted(line, key=lambda word: word.box.left) for line in lines]
 
 
-def _gutters(lines: list[Run]) -> list[float]:
-    """Where two pieces of prose stand side by side."""
+def _gutters(words: list[Word]) -> list[float]:
+    """Where two pieces of prose stand side by side. Their lines need not be level."""
+    prose = [word for word in words if len(word.text.split()) >= _PROSE]
     return [
-        max((a.box.right + b.box.left) / 2, b.box.left - b.size)
-        for line in lines
-        for a, b in pairwise(line)
-        if min(len(a.text.split()), len(b.text.split())) >= _PROSE and a.box.gap_to(b.box) > 0
+        (a.box.right + b.box.left) / 2
+        for a, b in product(prose, prose)
+        if abs(a.box.y - b.box.y) < a.size and -a.size < b.box.left - a.box.right < 8 * a.size
     ]
