@@ -96,6 +96,16 @@ def test_merged_cells_fill_their_rows_and_columns(tmp_path):
     ]
 
 
+def test_a_heading_over_two_columns_needs_no_lines(tmp_path):
+    rows = [["Orchard", "Variety", "Tonnes", ""], ["", "", "Sold", "Kept"]]
+    rows += [["Hill End", "Russet", "12", "4"], ["Mill Lane", "Pippin", "", "7"]]
+    looks = [("SPAN", (2, 0), (3, 0)), ("ALIGN", (2, 0), (-1, -1), "CENTER")]
+    assert blocks(typeset(table(rows, looks)), tmp_path) == [
+        "Orchard: Hill End; Variety: Russet; Tonnes Sold: 12; Tonnes Kept: 4",
+        "Orchard: Mill Lane; Variety: Pippin; Tonnes Kept: 7",
+    ]
+
+
 @pytest.mark.parametrize("style", ["grid", "no lines"])
 def test_a_table_of_labels_and_values_has_no_head(tmp_path, style):
     rows = [["Grower", "Hill End Farm"], ["Visited:", "3 May"], ["Trees", "240"]]

@@ -66,16 +66,17 @@ def _found_in(picture: np.ndarray) -> list[_Found]:
 
 def _parted(found: _Found, picture: np.ndarray) -> list[_Found]:
     """It reads on over a narrow gutter, so a long line is read again on each side of a wide gap."""
-    if len(found.text.split()) < 2 * _PROSE or _is_tall(found):
+    if len(found.text.split()) <= _PROSE or _is_tall(found):
         return [found]
     strip = get_rotate_crop_image(picture, found.corners.astype(np.float32))
     height, width = strip.shape[:2]
     darkest = strip[height // 4 : -height // 4].min(axis=(0, 2))
     inked = np.flatnonzero(darkest < (int(darkest.min()) + int(darkest.max())) / 2)
-    gaps = np.diff(inked) * (abs(inked[:-1] / width - 0.5) < 0.25)
-    if not gaps.size or gaps.max() < _GUTTER * height:
+    gaps = np.diff(inked) * (inked[:-1] > 2 * height) * (inked[1:] < width - height)
+    # The spaces of a justified line can be wide too, but they are all alike.
+    if gaps.size < 3 or gaps.max() < max(_GUTTER * height, 1.2 * np.sort(gaps)[-3]):
         return [found]
-    start, end = inked[gaps.argmax() :][:2] + np.array([1, -1]) * (height // 8)
+    start, end = inked[gaps.argmax() :][:2] + np.array([1, -1]) * (height // 4)
     a, b, c, d = found.corners
     parts = []
     for left, right in ((0, start), (end, width)):

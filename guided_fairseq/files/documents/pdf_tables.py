@@ -174,7 +174,7 @@ def _written(own: Sequence[_Placed], hyphenation: Hyphenation) -> Iterator[_Plac
     whole = whole_rows(rows[titles + upper :], columns)
     headings = [""] * len(columns)
     has_head = bool(upper) or (len(whole) > 1 and _is_underlined(rows)) or _is_a_head(whole)
-    if not rows[0].grid and not _is_tidy(rows[upper:], columns, has_head):
+    if not rows[0].grid and not (upper or _is_tidy(rows, columns, has_head)):
         return
     yield from own[:titles]
     if has_head:
