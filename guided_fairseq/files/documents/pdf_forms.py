@@ -10,9 +10,9 @@ import regex
 
 from guided_fairseq.files.documents.pdf_drawings import Shape
 from guided_fairseq.files.documents.pdf_page import Box, Run, Word, box_of
+from guided_fairseq.text.typography import TICKED, UNTICKED
 from guided_fairseq.text.words import one_line
 
-TICKED, UNTICKED = "☒", "☐"
 BOXES = (TICKED, UNTICKED)
 _TICKED_GLYPHS = ("☑", "☒", "⊠", "⌧", "🗵", "🗹")
 _BOXES_OR_BULLETS = ("□", "◻", "❏", "❐", "❑", "❒")
