@@ -1,5 +1,5 @@
 PYTHON ?= python3
-EXTRAS = relations,corenlp,search,meteor,plots,faithfulness,dev
+EXTRAS = ocr,relations,corenlp,search,meteor,plots,faithfulness,dev
 BIN = .venv/bin
 PIP = $(BIN)/python -m pip install --constraint constraints.txt
 # Most tests wait on one core, so each core takes its own.

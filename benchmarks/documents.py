@@ -21,7 +21,7 @@ from reportlab.pdfgen.canvas import Canvas
 from systems import Job, rouge1_gain
 from tabulate import tabulate
 
-from guided_fairseq import Summarizer, read_document
+from guided_fairseq import Document, Summarizer, read_document
 from guided_fairseq.metrics import score
 from guided_fairseq.text.sentences import split_sentences
 
@@ -37,20 +37,26 @@ def f1(text: str, expected: str) -> float:
     return 2 * (ours & theirs).total() / (ours.total() + theirs.total())
 
 
+def both_scores(document: Document, expected: str) -> tuple[float, float]:
+    """We repeat a table's headings in each row, and the expected text gives them once."""
+    bare = (
+        re.sub(r"(^|; )[^;:]+: ", " ", each.text) if each.block.kind == "row" else each.text
+        for each in document.sentences
+    )
+    return f1(document, expected), f1(" ".join(bare), expected)
+
+
 def reading(work: Path) -> None:
     folder = Path(os.environ["GSUM_DATA"], "documents")
     pages = [
-        f1(read_document(page), page.with_name(f"{page.name[:2]}.txt").read_text("utf-8"))
+        both_scores(read_document(page), page.with_name(f"{page.name[:2]}.txt").read_text("utf-8"))
         for page in sorted(folder.glob("pages/*.html.gz"))
     ]
-    table = [[f"{len(pages)} saved pages", statistics.fmean(pages), None]]
+    table = [[f"{len(pages)} saved pages", *map(statistics.fmean, zip(*pages, strict=True))]]
     for file in sorted(folder.glob("*.expected.md")):
         pdf = file.with_name(file.name.replace(".expected.md", ".pdf"))
-        text, expected = read_document(pdf), file.read_text("utf-8")
-        # We repeat a table's headings in each row, and the expected text gives them once.
-        prose = " ".join(each.text for each in text.sentences if each.block.kind != "row")
-        table.append([pdf.name, f1(text, expected), f1(prose, re.sub(r"(?m)^\|.*", "", expected))])
-    print(tabulate(table, ["", "F1", "F1, less the tables"], "github", ".3f"), end="\n\n")
+        table.append([pdf.name, *both_scores(read_document(pdf), file.read_text("utf-8"))])
+    print(tabulate(table, ["", "F1", "F1, less the rows' headings"], "github", ".3f"), end="\n\n")
 
 
 def wrapping(work: Path) -> None:

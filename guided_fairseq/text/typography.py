@@ -5,7 +5,6 @@ from itertools import pairwise, zip_longest
 
 import regex
 
-CELL = " | "  # between the cells of a table's row
 TICKED, UNTICKED = "☒", "☐"
 WITHIN_A_ROW = "\u2008"  # the "punctuation space", after a stop that ends no sentence
 RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"

@@ -17,7 +17,8 @@ from reportlab.platypus import BaseDocTemplate, Frame, PageTemplate, Paragraph
 from toy_task import ROOT
 
 from guided_fairseq import InputError, find_evidence, read_document
-from guided_fairseq.files.documents import pdf, word
+from guided_fairseq.files.documents import word
+from guided_fairseq.files.documents.pdf import reading as pdf
 from guided_fairseq.text.sentences import split_sentences
 
 ARTICLE = (ROOT / "examples/article.txt").read_text(encoding="utf-8")

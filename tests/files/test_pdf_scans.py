@@ -10,7 +10,7 @@ from reportlab.lib.utils import ImageReader
 from sample_pdfs import blocks, painted, read, write
 
 from guided_fairseq import InputError, read_document
-from guided_fairseq.files.documents import pdf
+from guided_fairseq.files.documents.pdf import reading as pdf
 
 LETTER = (
     "The ferry will not sail on 14 March, because the landing stage on the island is being "

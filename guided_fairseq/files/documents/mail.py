@@ -15,7 +15,7 @@ from w3lib.encoding import resolve_encoding
 
 from guided_fairseq.document.document import Document
 from guided_fairseq.errors import InputError
-from guided_fairseq.files.documents.blocks import HIDDEN, parse, parts_of
+from guided_fairseq.files.documents.html_blocks import HIDDEN, parse, parts_of
 from guided_fairseq.files.documents.parts import (
     Part,
     TooMuchTextError,

@@ -6,7 +6,7 @@ from markdown_it.token import Token
 
 from guided_fairseq.document.document import Document
 from guided_fairseq.errors import InputError
-from guided_fairseq.files.documents.blocks import parse, parts_of
+from guided_fairseq.files.documents.html_blocks import parse, parts_of
 from guided_fairseq.files.documents.parts import document_from
 from guided_fairseq.files.documents.plain_text import with_tick_boxes
 from guided_fairseq.files.documents.timed_turns import with_turns

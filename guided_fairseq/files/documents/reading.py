@@ -14,7 +14,7 @@ from guided_fairseq.text.bijoy import BIJOY_NOTE, looks_like_bijoy
 # Each is imported when it is needed, since its library takes a while.
 _READERS = {
     TEXT: ("plain_text", "read_plain_text"),
-    "pdf": ("pdf", "read_pdf"),
+    "pdf": ("pdf.reading", "read_pdf"),
     "docx": ("word", "read_word"),
     "pptx": ("slides", "read_slides"),
     "eml": ("mail", "read_mail"),

@@ -13,7 +13,7 @@ from w3lib.encoding import html_to_unicode
 from guided_fairseq.document.blocks import Kind
 from guided_fairseq.document.document import Document
 from guided_fairseq.errors import InputError
-from guided_fairseq.files.documents.blocks import HIDDEN, parse, parts_of
+from guided_fairseq.files.documents.html_blocks import HIDDEN, parse, parts_of
 from guided_fairseq.files.documents.parts import Part, document_from
 from guided_fairseq.files.input_file import InputFile
 from guided_fairseq.text.bijoy import BIJOY_NOTE, is_bijoy_font

@@ -8,8 +8,8 @@ import regex
 
 from guided_fairseq.document.document import Document
 from guided_fairseq.errors import InputError
-from guided_fairseq.files.documents.blocks import parse, parts_of
 from guided_fairseq.files.documents.formulas import after_a_number, formula_text
+from guided_fairseq.files.documents.html_blocks import parse, parts_of
 from guided_fairseq.files.documents.parts import document_from
 from guided_fairseq.files.documents.timed_turns import with_turns
 from guided_fairseq.files.documents.word_boxes import write_answers

@@ -4,8 +4,8 @@ import statistics
 from collections.abc import Sequence
 from itertools import pairwise
 
-from guided_fairseq.files.documents.pdf_grids import AMOUNT
-from guided_fairseq.files.documents.pdf_page import Box, Cell, Row
+from guided_fairseq.files.documents.pdf.grids import AMOUNT
+from guided_fairseq.files.documents.pdf.page import Box, Cell, Row
 
 _MOST_MERGED = 20  # rows
 

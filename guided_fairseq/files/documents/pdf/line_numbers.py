@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import regex
 
-from guided_fairseq.files.documents.pdf_page import Box, Run, Word, box_of
+from guided_fairseq.files.documents.pdf.page import Box, Run, Word, box_of
 
 _NUMBER = regex.compile(r"[0-9]{1,5}")
 _STEPS = (1, 2, 3, 4, 5, 10)

@@ -8,8 +8,8 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 import regex
 
-from guided_fairseq.files.documents.pdf_drawings import Shape
-from guided_fairseq.files.documents.pdf_page import Box, Run, Word, box_of
+from guided_fairseq.files.documents.pdf.drawings import Shape
+from guided_fairseq.files.documents.pdf.page import Box, Run, Word, box_of
 from guided_fairseq.text.typography import TICKED, UNTICKED
 from guided_fairseq.text.words import one_line
 

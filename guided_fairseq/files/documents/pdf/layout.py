@@ -9,8 +9,8 @@ from typing import NamedTuple
 import regex
 
 from guided_fairseq.document.blocks import Kind, Origin
-from guided_fairseq.files.documents.pdf_forms import BOXES
-from guided_fairseq.files.documents.pdf_page import Line, Page
+from guided_fairseq.files.documents.pdf.forms import BOXES
+from guided_fairseq.files.documents.pdf.page import Line, Page
 from guided_fairseq.text.hyphens import Hyphenation, ends_broken
 from guided_fairseq.text.typography import RAISED
 

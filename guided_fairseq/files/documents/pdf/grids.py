@@ -7,8 +7,8 @@ from itertools import groupby, pairwise, product
 
 import regex
 
-from guided_fairseq.files.documents.pdf_drawings import Drawings
-from guided_fairseq.files.documents.pdf_page import Box, Row, Run, Word, cell_of, text_of
+from guided_fairseq.files.documents.pdf.drawings import Drawings
+from guided_fairseq.files.documents.pdf.page import Box, Row, Run, Word, cell_of, text_of
 
 AMOUNT = regex.compile(r"(?:[A-Z]{3} )?[-−+(<>~±\p{Sc} ]*\d[\d\p{No}.,'’ ]*[%)\p{Sc}kmMK]{0,2}")
 TALLEST_CELL = 20  # lines; a frame around more is a page's layout

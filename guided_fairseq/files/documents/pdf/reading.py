@@ -11,15 +11,15 @@ import regex
 
 from guided_fairseq.document.document import Document
 from guided_fairseq.errors import InputError
-from guided_fairseq.files.documents.pdf_drawings import Drawings, drawings_of
-from guided_fairseq.files.documents.pdf_forms import with_marks
-from guided_fairseq.files.documents.pdf_layout import paragraphs
-from guided_fairseq.files.documents.pdf_line_numbers import LineNumbers
-from guided_fairseq.files.documents.pdf_lines import lines_of
-from guided_fairseq.files.documents.pdf_margins import without_margins
-from guided_fairseq.files.documents.pdf_page import Box, Page, Run
-from guided_fairseq.files.documents.pdf_tables import with_tables
-from guided_fairseq.files.documents.pdf_words import runs_of
+from guided_fairseq.files.documents.pdf.drawings import Drawings, drawings_of
+from guided_fairseq.files.documents.pdf.forms import with_marks
+from guided_fairseq.files.documents.pdf.layout import paragraphs
+from guided_fairseq.files.documents.pdf.line_numbers import LineNumbers
+from guided_fairseq.files.documents.pdf.lines import lines_of
+from guided_fairseq.files.documents.pdf.margins import without_margins
+from guided_fairseq.files.documents.pdf.page import Box, Page, Run
+from guided_fairseq.files.documents.pdf.tables import with_tables
+from guided_fairseq.files.documents.pdf.words import runs_of
 from guided_fairseq.files.input_file import MAX_ROW_BYTES, InputFile
 from guided_fairseq.files.office import whole_bytes
 
@@ -136,7 +136,7 @@ def _is_a_scan(page: pypdfium2.PdfPage, runs: list[Run], characters: int, box: B
 
 def _scanned(content: bytes, file: InputFile, unread: dict[int, Page]) -> dict[int, Page]:
     """The pages on which OCR finds more than they had, by their numbers."""
-    from guided_fairseq.files.documents.pdf_ocr import runs_in
+    from guided_fairseq.files.documents.pdf.ocr import runs_in
 
     pages, line_numbers = {}, LineNumbers()
     for number, known in unread.items():

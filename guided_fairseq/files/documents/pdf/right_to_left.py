@@ -8,7 +8,7 @@ from itertools import groupby
 
 import regex
 
-from guided_fairseq.files.documents.pdf_page import Run, Word, box_of
+from guided_fairseq.files.documents.pdf.page import Run, Word, box_of
 
 RIGHT_TO_LEFT = regex.compile(r"[\p{bc=R}\p{bc=AL}]")
 _LEFT_TO_RIGHT = regex.compile(r"\p{bc=L}")

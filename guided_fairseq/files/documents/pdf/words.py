@@ -9,8 +9,8 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 import regex
 
-from guided_fairseq.files.documents.pdf_page import Box, Run, Word
-from guided_fairseq.files.documents.pdf_right_to_left import RIGHT_TO_LEFT, in_reading_order
+from guided_fairseq.files.documents.pdf.page import Box, Run, Word
+from guided_fairseq.files.documents.pdf.right_to_left import RIGHT_TO_LEFT, in_reading_order
 from guided_fairseq.text.typography import raised
 
 # PDFium puts one of these for a hyphen and the line break after it. A tick box is a word by itself.

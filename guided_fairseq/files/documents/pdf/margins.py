@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import regex
 
-from guided_fairseq.files.documents.pdf_layout import body_size
-from guided_fairseq.files.documents.pdf_page import Line, Page
+from guided_fairseq.files.documents.pdf.layout import body_size
+from guided_fairseq.files.documents.pdf.page import Line, Page
 
 _MARGIN = 0.2  # of the page's height
 _EDGE = 0.07  # of the page's height; hardly any body reaches so far

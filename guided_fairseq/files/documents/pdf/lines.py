@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import regex
 
-from guided_fairseq.files.documents.pdf_drawings import Drawings
-from guided_fairseq.files.documents.pdf_forms import BOXES
-from guided_fairseq.files.documents.pdf_grids import AMOUNT, TALLEST_CELL, whole_rules, with_grids
-from guided_fairseq.files.documents.pdf_page import (
+from guided_fairseq.files.documents.pdf.drawings import Drawings
+from guided_fairseq.files.documents.pdf.forms import BOXES
+from guided_fairseq.files.documents.pdf.grids import AMOUNT, TALLEST_CELL, whole_rules, with_grids
+from guided_fairseq.files.documents.pdf.page import (
     Box,
     Line,
     Row,

@@ -11,7 +11,7 @@ import numpy as np
 from rapidocr import RapidOCR
 from rapidocr.utils.process_img import get_rotate_crop_image
 
-from guided_fairseq.files.documents.pdf_page import Box, Run, Word
+from guided_fairseq.files.documents.pdf.page import Box, Run, Word
 
 # These come in RapidOCR's wheel. Given no paths, it would download any that were missing.
 _MODELS = {

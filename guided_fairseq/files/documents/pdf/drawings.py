@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pypdfium2
 import pypdfium2.raw as pdfium
 
-from guided_fairseq.files.documents.pdf_page import Box
+from guided_fairseq.files.documents.pdf.page import Box
 
 _THIN = 2.5  # points; a filled shape that is no thicker is a line
 _SMALLEST, _LARGEST = 2.5, 22  # points, the side of a bullet or of a tick box

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import regex
 
-from guided_fairseq.files.documents.pdf_columns import Slots, columns_of, spanned, whole_rows
-from guided_fairseq.files.documents.pdf_forms import BOXES, boxes_first
-from guided_fairseq.files.documents.pdf_grids import AMOUNT
-from guided_fairseq.files.documents.pdf_page import Box, Cell, Line, Page, Row
+from guided_fairseq.files.documents.pdf.columns import Slots, columns_of, spanned, whole_rows
+from guided_fairseq.files.documents.pdf.forms import BOXES, boxes_first
+from guided_fairseq.files.documents.pdf.grids import AMOUNT
+from guided_fairseq.files.documents.pdf.page import Box, Cell, Line, Page, Row
 from guided_fairseq.text.hyphens import Hyphenation
 from guided_fairseq.text.typography import row_line
 
