@@ -80,9 +80,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for option in _BY_ROW:
         steer.add_argument(f"--{option}-field", metavar="NAME", help=f"each row's own --{option}")
 
-    fields = parser.add_argument_group("more fields, in JSON rows")
-    fields.add_argument("--all-candidates", action="store_true", help="with scores and guidance")
-    fields.add_argument("--evidence", action="store_true", help="each sentence's sources")
+    more = parser.add_argument_group("more fields, in JSON rows")
+    more.add_argument("--all-candidates", action="store_true", help="with scores and guidance")
+    more.add_argument("--evidence", action="store_true", help="each sentence's sources")
 
     search = parser.add_argument_group("decoding (the defaults are the model's own)")
     search.add_argument("--beam", type=positive_int)
@@ -156,25 +156,25 @@ def run(args: argparse.Namespace) -> None:
         whole_rows=args.all_candidates or args.evidence,
         table=rows,
         keep_fields=args.keep_fields,
-    ) as writer:
+    ) as output:
         from guided_fairseq.pipeline.path import Pipeline
         from guided_fairseq.writers import writers_for
 
         model = open_model(args)
-        remaining: Iterable[Row] = islice(rows, writer.done, None)
+        remaining: Iterable[Row] = islice(rows, output.done, None)
         to_write, to_read = tee(guide.annotate(remaining) if guide else remaining)
         is_many = len(rows) > 1
         # A program gets one line a document. A person needs to see which is which.
         names_files = inputs.is_a_file_a_row and not args.output and sys.stdout.isatty()
         bar = tqdm(
-            None, "summarize", len(rows), initial=writer.done, unit="row", disable=not is_many
+            None, "summarize", len(rows), initial=output.done, unit="row", disable=not is_many
         )
         pipeline = Pipeline(
             model,
             writers_for(model),
             bar.update,
             finds_evidence=args.evidence,
-            logs_notes=is_many or writer.keeps_fields,
+            logs_notes=is_many or output.keeps_fields,
             spelling=as_flag,
         )
         with bar, logging_redirect_tqdm([logging.getLogger("guided_fairseq")]):
@@ -182,4 +182,4 @@ def run(args: argparse.Namespace) -> None:
             for summary, row in zip(pipeline.run(requests), to_write, strict=True):
                 if names_files:
                     bar.write(f"{row.id}:")
-                write_summary(writer, row, summary, args)
+                write_summary(output, row, summary, args)

@@ -11,20 +11,19 @@ from guided_fairseq.files.row_writer import RowWriter
 from guided_fairseq.files.units_row import UNITS_NOTE
 from guided_fairseq.pipeline.summary import Summary
 from guided_fairseq.text.rows import Row
-from guided_fairseq.text.sentences import split_sentences
 
 logger = logging.getLogger(__name__)
 
 
-def write_summary(writer: RowWriter, row: Row, summary: Summary, args: argparse.Namespace) -> None:
-    if not writer.keeps_fields:
+def write_summary(output: RowWriter, row: Row, summary: Summary, args: argparse.Namespace) -> None:
+    if not output.keeps_fields:
         for note in () if row.is_units else summary.notes:  # the reader has told of the units
             logger.warning("%s: %s", row.place, note)
-        writer.write(row, summary.text)
+        output.write(row, summary.text)
         return
     more: dict[str, Any] = {}
     # A table gets our guidance only where its own would otherwise pass for what was used.
-    if args.auto and (writer.writes_json or newest("guidance", map(fold, row.fields))):
+    if args.auto and (output.writes_json or newest("guidance", map(fold, row.fields))):
         found = row.guidance or ""
         more |= {"guidance": found} | kind_fields(found, row.guidance_kinds)
     if args.no_guidance and row.guidance:
@@ -34,6 +33,7 @@ def write_summary(writer: RowWriter, row: Row, summary: Summary, args: argparse.
     if args.evidence:
         more["evidence"] = [each.as_json() for each in summary.evidence]
     if notes := [UNITS_NOTE] if row.is_units else summary.notes:
-        more["notes"] = notes if writer.writes_json else "\n".join(notes)
-    between = "\n" if writer.writes_json else " "
-    writer.write(row, between.join(split_sentences(summary.text)), **more)
+        more["notes"] = notes if output.writes_json else "\n".join(notes)
+    between = "\n" if output.writes_json else " "
+    text = summary.text if args.raw else between.join(each.sentence for each in summary.evidence)
+    output.write(row, text, **more)

@@ -62,7 +62,7 @@ class Model:
 
         network = checkpoint.network()
         engine = make_engine(network, precision, choose_device(device), compile, keep)
-        return cls(checkpoint.name, card, engine)
+        return cls(name, card, engine)
 
 
 def _is_cpu(device: str | None) -> bool:

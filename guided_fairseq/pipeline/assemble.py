@@ -42,11 +42,11 @@ def assemble(verified: Verified, tokenizer: Tokenizer) -> Assembled:
     chosen = {
         candidate: sentences
         for candidate, offers in verified.written.items()
-        if not brief.length and (sentences := _in_order(offers, brief, fits))
+        if not verified.length and (sentences := _in_order(offers, brief, fits))
     }
     if not chosen:
         best, offers = next(iter(verified.written.items()), (_NOTHING, []))
-        chosen = {best: _filled([*offers, *verified.reserve], brief, fits)}
+        chosen = {best: _filled([*offers, *verified.reserve], verified, fits)}
     candidates = [replace(each, summary=_text(sentences)) for each, sentences in chosen.items()]
     evidence = next(iter(chosen.values()))
     notes = [*brief.notes, *verified.notes]
@@ -77,16 +77,17 @@ def _in_order(offers: Sequence[Offer], brief: Brief, fits: _Fits) -> list[Eviden
         *leading, last = offer.evidence
         cited = {number for each in kept for number in each.sources}
         new = [each for each in leading if not cited.issuperset(each.sources)]
-        if last not in kept:
+        if brief.is_whole or last not in kept:
             if not fits([*kept, *new, last]):
                 break
             kept += [*new, last]
     return kept
 
 
-def _filled(offers: Sequence[Offer], brief: Brief, fits: _Fits) -> list[Evidence]:
+def _filled(offers: Sequence[Offer], verified: Verified, fits: _Fits) -> list[Evidence]:
+    brief = verified.brief
     size, ranking = len(brief.document.split()), brief.ranking
-    length = brief.length or Length.usual(size, is_steered=False).within(brief.request.options)
+    length = verified.length or Length.usual(size, is_steered=False).within(brief.request.options)
     # Where the writer has only copied a sentence, the quote comes later and sets its worth.
     distinct = {offer.text: offer for offer in offers}.values()
     worthy = [offer for offer in distinct if offer.worth >= ranking.least_worth]
@@ -95,9 +96,16 @@ def _filled(offers: Sequence[Offer], brief: Brief, fits: _Fits) -> list[Evidence
 
 def _on_the_length(brief: Brief, evidence: Sequence[Evidence]) -> Iterator[Note]:
     size, length = len(_text(evidence).split()), brief.length
-    if not evidence:
+    if not (evidence or any(brief.ranking.quotes)):
+        yield Note("Found no statement in {} that a summary could give.")
+    elif not evidence:
         yield Note("Found no whole sentence of {} that is short enough for the summary.")
-    elif brief.request.words and length and not length.least <= size <= length.most:
+    elif (
+        brief.request.words
+        and not brief.is_whole
+        and length
+        and not length.least <= size <= length.most
+    ):
         template = "The summary of {} is {} than was asked: no whole sentences on its subject "
         yield Note(template + "come nearer.", ("shorter" if size < length.least else "longer",))
 
@@ -108,7 +116,10 @@ def _on_what_is_left_out(brief: Brief, evidence: Sequence[Evidence]) -> Iterator
     places = [place for place, sentence in enumerate(sentences) if sentence.number in cited]
     if places and brief.ranking.topics and brief.ranking.worth[places].max() < _ON_THE_FOCUS:
         yield Note("What {} says on the focus does not fit the length. Raise {words}.")
-    files, used = request.document.files, {sentences[place].block.file for place in places}
+    files = {sentence.block.file for sentence in sentences} - {None}
+    used = {sentences[place].block.file for place in places}
+    if unread := [file for file in request.document.files if file not in files]:
+        yield Note("Of the files of {}, there was nothing to read in {}.", (quoted(unread),))
     if len(used) < len(files) and not brief.ranking.topics:
         template = "The summary of {} draws on {} of its {} files. Raise {words} to reach more."
         yield Note(template, (len(used), len(files)))
@@ -121,7 +132,7 @@ def _on_what_is_left_out(brief: Brief, evidence: Sequence[Evidence]) -> Iterator
         yield Note(template, ("s" * (len(unused) > 1), named))
     # Those that the document lacks have had a note of their own.
     keywords = [] if request.is_automatic else request.guidance.texts(KEYWORDS)
-    keywords = [keyword for keyword in keywords if keyword not in brief.steering.absent]
+    keywords = [keyword for keyword in keywords if keyword not in brief.steering.not_found]
     if unsaid := KeywordPlaces(keywords, [each.sentence for each in evidence]).incomplete:
         yield Note("The summary of {} does not mention {}.", (quoted(unsaid),))
 

@@ -12,6 +12,7 @@ from guided_fairseq.pipeline.evidence import Evidence, WordIndex
 from guided_fairseq.rules.meetings.reported_speech import short_name, spoken
 from guided_fairseq.rules.quoting import quotable
 from guided_fairseq.rules.references import anchor
+from guided_fairseq.text.scripts import main_script
 from guided_fairseq.text.typography import UNTICKED
 from guided_fairseq.text.words import one_line, words
 
@@ -19,6 +20,12 @@ _LIKELY = 0.5
 _ADDRESS = regex.compile(
     r"(?i)(?:https?://|www\.)\S*\w|(?<![\w.-])[\w.-]+(?:@[\w.-]*\w|\.(?:com|org|net|gov)\b)"
 )
+_SIGNED_NUMBER = regex.compile(r"((?<![^\s(])[-−]|[<>≤≥] ?)?(\p{Sc})?(\d(?:[\d,.]*\d)?)")
+
+
+def can_be_judged(sentence: str) -> bool:
+    """By meaning. The model reads English, and is no use at all in another script."""
+    return main_script(sentence) == "Latin"
 
 
 class Checker:
@@ -32,7 +39,8 @@ class Checker:
         """`follows` is None where it takes a model, and none reads the script or can be had."""
         found = list(map(self._index.evidence, sentences))
         verdicts = list(map(self._plain_verdict, found))
-        if asked := [at for at, verdict in enumerate(verdicts) if verdict is None]:
+        unsure = (at for at, verdict in enumerate(verdicts) if verdict is None)
+        if asked := [at for at in unsure if can_be_judged(found[at].sentence)]:
             pairs = [(self._premise(found[at]), found[at].sentence) for at in asked]
             chances = self._meaning.entailment(pairs)
             for at, chance in zip(asked, () if chances is None else chances, strict=False):
@@ -55,6 +63,8 @@ class Checker:
         said, sources = evidence.sentence, [self._texts[at] for at in self.places(evidence)]
         if UNTICKED not in said and any(UNTICKED in source for source in sources):
             return False
+        if _changes_a_sign(said, " ".join(sources)):
+            return False
         forms = (form for each in sources for form in (each, without_credits(each), quotable(each)))
         if words(said) in map(words, filter(None, forms)):
             return True
@@ -76,3 +86,16 @@ class Checker:
         if speaker := sentence.block.speaker:
             return f"{short_name(speaker)} said that {spoken(sentence)}"
         return sentence.text
+
+
+def _changes_a_sign(said: str, source: str) -> bool:
+    """Words do not tell "-5" from "5", nor "£40" from "$40", and the model often does not."""
+    theirs = _SIGNED_NUMBER.findall(source)
+    for sign, currency, number in _SIGNED_NUMBER.findall(said):
+        same = [own[:2] for own in theirs if own[2] == number]
+        if same and not any(
+            own_sign.strip() == sign.strip() and len({currency, own_currency} - {""}) < 2
+            for own_sign, own_currency in same
+        ):
+            return True
+    return False

@@ -16,12 +16,17 @@ _NEAR_ENOUGH = 0.7
 _SECOND_SHARE = 0.75  # of the best sentence's score, for another to go with it
 
 
+def is_sought(keyword: str) -> bool:
+    """Function words are not, but "WHO" and "US" are names."""
+    return bool(content_words(keyword)) or (keyword.isupper() and len(keyword) > 1)
+
+
 class KeywordPlaces:
     """Which sentences hold each keyword: as typed, or else inflected, or else word by word."""
 
     def __init__(self, keywords: Sequence[str], sentences: Sequence[str]) -> None:
         self._sentences, self._finder = sentences, PhraseFinder(sentences if keywords else ())
-        self._parts = {each: self._holders(each) for each in keywords if content_words(each)}
+        self._parts = {each: self._holders(each) for each in keywords if is_sought(each)}
 
     @property
     def absent(self) -> list[str]:

@@ -2,7 +2,7 @@
 
     Request ─select→ Brief ─write→ Draft ─verify→ Verified ─assemble→ Summary
 
-Only `raw` leaves it: the draft is then given as it was written.
+Under `raw`, select ranks nothing, and the draft is given as it was written.
 """
 
 import logging
@@ -53,6 +53,11 @@ class Pipeline:
         for note, count in counts.most_common(_MOST_LOGGED) if self.logs_notes else ():
             logger.warning(note.about(f"{count} of {total} documents"))
 
+    def _finish(self, draft: Draft) -> Assembled:
+        if draft.brief.request.options.raw:
+            return as_written(draft, self.model.meaning if self.finds_evidence else None)
+        return assemble(verify(draft, self.model.meaning), self.model.tokenizer)
+
     def stream(self, request: Request, on_draft: Callable[[str], object] | None) -> TextStream:
         """The same steps for one request. Only raw text is given before it is finished."""
         brief = select(request, self.model)
@@ -79,11 +84,6 @@ class Pipeline:
 
     def _writer_of(self, brief: Brief) -> Writer:
         return next(writer for writer in self.writers if writer.takes(brief))
-
-    def _finish(self, draft: Draft) -> Assembled:
-        if draft.brief.request.options.raw:
-            return as_written(draft, self.model.meaning if self.finds_evidence else None)
-        return assemble(verify(draft, self.model.meaning), self.model.tokenizer)
 
     def _summary(self, assembled: Assembled) -> Summary:
         notes = [note.about("this document").spelled(self.spelling) for note in assembled.notes]

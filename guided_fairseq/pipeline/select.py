@@ -5,14 +5,17 @@ from dataclasses import dataclass, field
 
 from guided_fairseq.document.document import Document
 from guided_fairseq.inference.model import Model
-from guided_fairseq.messages import Note
+from guided_fairseq.messages import Note, quoted
 from guided_fairseq.pipeline.avoiding import without_avoided
 from guided_fairseq.pipeline.length import Length, length_for
 from guided_fairseq.pipeline.ranking import Ranking, rank
 from guided_fairseq.pipeline.request import Request
 from guided_fairseq.pipeline.steering import Steering, steer
 from guided_fairseq.pipeline.unreadable import gaps_in, why_unreadable
+from guided_fairseq.text.words import words
 
+_EMPTY = Note("Found no text that the model reads in {}.")
+_ALL_AVOIDED = Note("Every sentence of {} has something that {avoid} names, so none is left.")
 _NOTHING_TO_CUT = 25  # words
 _LONGEST_WORD = 20  # characters, on average, in a script that has spaces
 
@@ -37,8 +40,12 @@ def select(request: Request, model: Model) -> Brief:
     document = without_avoided(request.document, request.avoid)
     steering = steer(request, document, model)
     notes = [*steering.notes, *gaps]
+    if signs := [phrase for phrase in request.avoid if phrase.strip() and not words(phrase)]:
+        notes.append(
+            Note("Only words and numbers are avoided in {}, and not {}.", (quoted(signs),))
+        )
     if not document.strip():
-        return Brief(request, notes=[Note("Found no text that the model reads in {}."), *notes])
+        return Brief(request, notes=[_ALL_AVOIDED if request.document.strip() else _EMPTY, *notes])
     if is_raw:
         return Brief(request, document, steering, notes=notes)
 

@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 from guided_fairseq.document.document import Document
 from guided_fairseq.errors import InputError
 from guided_fairseq.guidance import version_1
-from guided_fairseq.guidance.terms import content_words
 from guided_fairseq.guidance.value import GIVEN, KEYWORDS, RETRIEVED, SENTENCES, Guidance
 from guided_fairseq.inference.model import Model
 from guided_fairseq.messages import Note, quoted
 from guided_fairseq.pipeline.avoiding import guidance_without_avoided
-from guided_fairseq.pipeline.keywords import KeywordPlaces, sentences_near
+from guided_fairseq.pipeline.keywords import KeywordPlaces, is_sought, sentences_near
 from guided_fairseq.pipeline.request import Request
 
 # Of a stock model's own strength, for guidance that a program chose; see benchmarks/steering.py.
@@ -29,6 +28,7 @@ class Steering:
     favoured: Sequence[str] = ()  # keywords that the search favours until they are written
     absent: Sequence[str] = ()  # keywords that the document lacks, which it must not write
     notes: Sequence[Note] = ()
+    not_found: Sequence[str] = ()  # all that the document lacks, which a trained model still gets
 
 
 def steer(request: Request, document: Document, model: Model) -> Steering:
@@ -51,7 +51,7 @@ def steer(request: Request, document: Document, model: Model) -> Steering:
         share = AUTOMATIC_SHARE if request.is_automatic and model.is_stock else 1
         strength = share * model.card.config.strength
     keywords = guidance.texts(KEYWORDS)
-    if not (content_words(" ".join(keywords)) and document.strip()):
+    if not (any(map(is_sought, keywords)) and document.strip()):
         return Steering(guidance, strength, notes=notes)
 
     sentences = [sentence.text for sentence in document.sentences]
@@ -63,7 +63,7 @@ def steer(request: Request, document: Document, model: Model) -> Steering:
         outcome = " The model may write it all the same." * request.options.raw
         notes.append(Note("Did not find {1} in {0}." + outcome, (quoted(kept),)))
     if reads_lists:
-        return Steering(guidance, strength, notes=notes)
+        return Steering(guidance, strength, notes=notes, not_found=places.absent)
     if near := sentences_near(absent, sentences, model.meaning):
         template = "Did not find {1} in {0}, so the summary follows what is nearest in meaning."
         notes.append(Note(template, (quoted(near),)))
@@ -75,4 +75,4 @@ def steer(request: Request, document: Document, model: Model) -> Steering:
     others = guidance.without(KEYWORDS) + Guidance.of(SENTENCES, nearest)
     unsaid = KeywordPlaces([k for k in keywords if k not in absent], [str(others)]).incomplete
     guidance = others + places.guidance_for(unsaid)
-    return Steering(guidance, strength, places.spellings(), absent, notes)
+    return Steering(guidance, strength, places.spellings(), absent, notes, places.absent)

@@ -6,20 +6,22 @@ from dataclasses import dataclass
 from guided_fairseq.inference.meaning import Meaning
 from guided_fairseq.messages import Note
 from guided_fairseq.pipeline.avoiding import places_with
-from guided_fairseq.pipeline.checker import Checker
+from guided_fairseq.pipeline.checker import Checker, can_be_judged
 from guided_fairseq.pipeline.evidence import Evidence
+from guided_fairseq.pipeline.length import Length
 from guided_fairseq.pipeline.offers import Checked, Offer, Offers
 from guided_fairseq.pipeline.select import Brief
 from guided_fairseq.pipeline.summary import Candidate
 from guided_fairseq.pipeline.writer import Draft
 from guided_fairseq.rules.quoting import quotable
-from guided_fairseq.text.scripts import main_script
 from guided_fairseq.text.sentences import split_sentences
 
 _QUOTED_WORDS = 6  # kept in reserve for each word of the summary
 _LEAST_RESERVE = 360  # words
 _NO_CHECKER = Note("The model that checks is missing, so the summary of {} only quotes it.")
-_BY_WORDS = Note("The summary of {} was checked for names and numbers, but not by meaning.")
+_OTHER_SCRIPT = Note(
+    "Meaning cannot be checked in the script of {}, so its summary only quotes it."
+)
 _NOTHING_PASSED = Note(
     "Nothing that the model wrote passed the check, so the summary of {} only quotes it. "
     "{raw:True} gives the model's own output."
@@ -31,6 +33,7 @@ class Verified:
     """All that a summary may be made of. Every sentence in it has passed the check."""
 
     brief: Brief
+    length: Length | None  # to fill; with None, the writer's sentences stay in its order
     written: dict[Candidate, list[Offer]]  # each candidate's sentences, or what replaces them
     reserve: list[Offer]  # the document's own best sentences, to fill a length
     notes: Sequence[Note]
@@ -45,9 +48,12 @@ def verify(draft: Draft, meaning: Meaning) -> Verified:
     sentences = [sentence for own in parts.values() for part in own for sentence in part]
     # Together, since the checker's model is quicker in a batch.
     door.check([*sentences, *(brief.ranking.quotes[place] for place in best)])
+    length = None if draft.is_complete else brief.length
     offers = Offers(brief, door.checked)
     written = {candidate: offers.written(own) for candidate, own in parts.items()}
-    return Verified(brief, written, offers.quoted(best), [*draft.notes, *door.notes(sentences)])
+    return Verified(
+        brief, length, written, offers.quoted(best), [*draft.notes, *door.notes(sentences)]
+    )
 
 
 class _Door:
@@ -84,14 +90,20 @@ class _Door:
             return True
         if self._draft.is_prose and not quotable(evidence.sentence):
             return False
-        # No model checks another script, so there its words, names and numbers must do.
-        return bool(evidence.follows) or main_script(evidence.sentence) != "Latin"
+        # No model checks a headline in another script, so its words, names and numbers must do.
+        is_excused = not (self._draft.is_prose or can_be_judged(evidence.sentence))
+        return bool(evidence.follows or is_excused)
 
     def notes(self, written: Sequence[str]) -> list[Note]:
-        checked = [self._checked[sentence] for sentence in written]
-        unjudged = [each for each in checked if each.evidence.follows is None]
-        if any(main_script(it.evidence.sentence) == "Latin" and not it.passes for it in unjudged):
+        """Why the writer's sentences are missing, where that is not just a fault of one."""
+        failed = [
+            self._checked[each].evidence for each in written if not self._checked[each].passes
+        ]
+        unjudged = [each.sentence for each in failed if each.follows is None]
+        if not any(self._draft.brief.ranking.quotes):
+            return []
+        if any(map(can_be_judged, unjudged)):
             return [_NO_CHECKER]
-        if self._draft.is_prose and any(each.passes for each in unjudged):
-            return [_BY_WORDS]
-        return [_NOTHING_PASSED] if checked and not any(each.passes for each in checked) else []
+        if unjudged and self._draft.is_prose and not any(map(can_be_judged, written)):
+            return [_OTHER_SCRIPT]
+        return [_NOTHING_PASSED] if failed and len(failed) == len(written) else []

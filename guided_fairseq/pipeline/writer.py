@@ -20,6 +20,7 @@ class Draft:
     candidates: Sequence[Candidate]
     notes: Sequence[Note] = ()
     is_prose: bool = True  # so a sentence that is not whole is a fault, as it is not in a headline
+    is_complete: bool = False  # so nothing is to be added to reach the brief's length
 
 
 class Writer(ABC):

@@ -12,7 +12,7 @@ from guided_fairseq.pipeline.select import Brief
 from guided_fairseq.pipeline.steering import Steering
 from guided_fairseq.pipeline.summary import Candidate
 from guided_fairseq.text.words import words
-from guided_fairseq.writers.encoding import Part, Plan, plan_searches
+from guided_fairseq.writers.planning import Part, Plan, plan_searches
 
 COUNT = 16
 # Of the asked strength, where a person has given guidance.

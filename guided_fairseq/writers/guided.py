@@ -9,13 +9,15 @@ import numpy as np
 from guided_fairseq.decoding.batching import Lengths
 from guided_fairseq.document.blocks import Sentence, text_of
 from guided_fairseq.guidance.value import GIVEN, SENTENCES, Guidance
+from guided_fairseq.messages import Note
+from guided_fairseq.pipeline.checker import can_be_judged
 from guided_fairseq.pipeline.length import TOKENS_A_WORD, Length
 from guided_fairseq.pipeline.select import Brief
 from guided_fairseq.pipeline.summary import Candidate
 from guided_fairseq.pipeline.writer import Draft
+from guided_fairseq.writers.base import DecodingWriter
 from guided_fairseq.writers.candidates import COUNT, best_first, plan_candidates
-from guided_fairseq.writers.decoding import DecodingWriter
-from guided_fairseq.writers.encoding import Part, Plan, plan_searches
+from guided_fairseq.writers.planning import Part, Plan, plan_searches
 from guided_fairseq.writers.searching import Written
 from guided_fairseq.writers.tidying import Tidier
 from guided_fairseq.writers.window import window_of
@@ -50,7 +52,10 @@ class GuidedWriter(DecodingWriter):
             candidates = [Candidate("\n".join(texts), 0.0, guidance.strip(), strength)]
         # A model that a user trained may write titles, but a limit leaves a fragment in any case.
         is_prose = self.model.is_stock or any(each.is_at_limit for each in written)
-        return Draft(brief, candidates, plan.notes, is_prose)
+        notes = [*plan.notes]
+        if not (is_prose or all(map(can_be_judged, filter(None, texts)))):
+            notes.append(Note("The summary of {} was checked by its words, and not by meaning."))
+        return Draft(brief, candidates, notes, is_prose)
 
     def _parts(self, brief: Brief, length: Length) -> list[Part]:
         """Shares the best sentences out among searches that rewrite them."""

@@ -21,9 +21,9 @@ from guided_fairseq.text.numbers import Number, numbers, tokenize
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.text.tokenizer import Tokenizer
 from guided_fairseq.text.words import normalize, words
+from guided_fairseq.writers.base import DecodingWriter
 from guided_fairseq.writers.candidates import COUNT
-from guided_fairseq.writers.decoding import DecodingWriter
-from guided_fairseq.writers.encoding import Part, Plan, plan_searches
+from guided_fairseq.writers.planning import Part, Plan, plan_searches
 from guided_fairseq.writers.searching import Written
 
 # A headline's score is its agreement with the draws, times its mean probability a token to this
@@ -58,7 +58,9 @@ class HeadlineWriter(DecodingWriter):
         notes = [*plan.notes]
         if written and not headlines:
             notes.append(Note("Every headline for {} had a wrong word or number, so it is quoted."))
-        return Draft(replace(brief, length=None), headlines, notes, is_prose=False)
+        elif written and written[0].is_at_limit and brief.request.options.max_len:
+            notes.append(Note("The headline of {} may be cut short. Raise {max_len}."))
+        return Draft(brief, headlines, notes, is_prose=False, is_complete=True)
 
 
 def _passage(article: str, keywords: list[str], chosen: list[str], model: Model) -> str:

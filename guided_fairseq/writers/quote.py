@@ -1,7 +1,6 @@
 """Writes with the document's own sentences, where the model would do harm or has nothing to do."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from guided_fairseq.inference import DEFAULT_MODEL
 from guided_fairseq.inference.model import Model
@@ -12,6 +11,9 @@ from guided_fairseq.pipeline.writer import Draft, Progress, Writer
 
 
 class QuoteWriter(Writer):
+    """A very short text is its own draft. Any other draft is empty: the ranking's best quotes are
+    in reserve for every writer, and here they fill the whole length."""
+
     def __init__(self, model: Model) -> None:
         self._model = model
 
@@ -28,9 +30,9 @@ class QuoteWriter(Writer):
         fits = not max_len or len(self._model.tokenizer.encode_target(brief.document)) <= max_len
         if brief.is_whole and fits:
             text = "\n".join(sentence.text for sentence in brief.document.sentences)
-            note = Note("There is nothing to shorten in {}, so it is given as it is.")
-            return Draft(replace(brief, length=None), [Candidate(text, 0.0, "", 0.0)], [note])
-        # With no text of its own, the length is filled from the best quotes.
+            but = "" if brief.document is brief.request.document else ", but for what is avoided"
+            note = Note("There is nothing to shorten in {}, so it is given as it is{}.", (but,))
+            return Draft(brief, [Candidate(text, 0.0, "", 0.0)], [note], is_complete=True)
         notes = []
         if self._model.writes_headlines and brief.document:
             notes.append(

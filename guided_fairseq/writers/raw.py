@@ -8,9 +8,9 @@ from guided_fairseq.messages import Note
 from guided_fairseq.pipeline.select import Brief
 from guided_fairseq.pipeline.writer import Draft
 from guided_fairseq.text.sentences import split_sentences
+from guided_fairseq.writers.base import DecodingWriter
 from guided_fairseq.writers.candidates import best_first, plan_candidates
-from guided_fairseq.writers.decoding import DecodingWriter
-from guided_fairseq.writers.encoding import Plan
+from guided_fairseq.writers.planning import Plan
 from guided_fairseq.writers.searching import Written
 from guided_fairseq.writers.window import window_of
 

@@ -5,7 +5,7 @@ import pytest
 
 from guided_fairseq import Summarizer
 from guided_fairseq.inference.meaning import Meaning
-from guided_fairseq.writers import decoding
+from guided_fairseq.writers import base
 from guided_fairseq.writers.searching import Written
 
 
@@ -20,8 +20,8 @@ def writing(monkeypatch):
 
     def write(*texts):
         found = Written(list(texts), is_at_limit=False)
-        monkeypatch.setattr(decoding, "search_all", lambda asked, *_: dict.fromkeys(asked, found))
-        monkeypatch.setattr(decoding, "search_by_steps", lambda *_: iter([found]))
+        monkeypatch.setattr(base, "search_all", lambda asked, *_: dict.fromkeys(asked, found))
+        monkeypatch.setattr(base, "search_by_steps", lambda *_: iter([found]))
 
     return write
 

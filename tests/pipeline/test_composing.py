@@ -18,7 +18,7 @@ from guided_fairseq import InputError, Summarizer
 from guided_fairseq.decoding.blocking import BannedPhrases
 from guided_fairseq.rules.quoting import quotable
 from guided_fairseq.text.sentences import split_sentences
-from guided_fairseq.writers import decoding, searching
+from guided_fairseq.writers import base, searching
 from guided_fairseq.writers.searching import Written
 
 ARTICLE = (ROOT / "examples/article.txt").read_text(encoding="utf-8")
@@ -144,7 +144,7 @@ def test_a_stream_gives_only_a_raw_summary_before_it_is_checked(model, monkeypat
         yield from (" ".join(text.split()[:count]) for count in range(len(text.split())))
         yield Written([text], is_at_limit=False)
 
-    monkeypatch.setattr(decoding, "search_by_steps", steps)
+    monkeypatch.setattr(base, "search_by_steps", steps)
     drafts, is_raw = [], "raw" in options
     pieces = list(stream := model.stream_text(ARTICLE, **options, on_draft=drafts.append))
     assert "".join(pieces) == stream.summary.text

@@ -248,3 +248,41 @@ def test_the_real_model_prints_only_what_follows(gsum, flags):
     checked = Checker(Document(ARTICLE), Meaning()).check(split_sentences(row["prediction"]))
     assert checked and all(each.follows and not each.unsupported for each in checked)
     assert "tax" not in row["prediction"] or "--avoid" not in flags
+
+
+@pytest.mark.parametrize(
+    ("said", "written"), [("$40", "£40"), ("-5 points", "5 points"), ("<3 days", ">3 days")]
+)
+def test_a_number_keeps_its_sign(model, writing, trusting, said, written):
+    sentence = "The trial of the pump came to {} in all."
+    writing(sentence.format(written))
+    assert model.summarize(f"{ARTICLE}\n{sentence.format(said)}") == sentence.format(said)
+
+
+def test_prose_in_a_script_that_the_checker_cannot_read_is_only_quoted(model, writing, trusting):
+    source = "Мэр не поддержал новый налог на воду."
+    writing(f"{TRUE[0]} {source.replace('не ', '')}")
+    summary = model.explain(f"{ARTICLE}\n{source}")
+    assert (summary.text, summary.notes) == (f"{TRUE[0]} {source}", [])
+
+
+@pytest.mark.parametrize(
+    ("document", "options", "note"),
+    [
+        (ARTICLE, {"avoid": "$"}, 'avoided in this document, and not "$"'),
+        (ARTICLE, {"keywords": "WHO"}, 'Did not find "WHO"'),
+        (SENTENCES[0], {"avoid": "town"}, "something that `avoid` names"),
+        ("Will the river rise again this year? " * 6, {}, "Found no statement"),
+        (Document.together([("a.txt", ARTICLE), ("b.txt", "")]), {}, 'nothing to read in "b.txt"'),
+    ],
+    ids=["a sign", "capitals", "all avoided", "questions", "an empty file"],
+)
+def test_a_note_names_the_true_cause(model, writing, trusting, document, options, note):
+    writing(TRUE[0])
+    (only,) = [each for each in model.explain(document, **options).notes if "Truncated" not in each]
+    assert note in only
+
+
+def test_a_very_short_text_is_given_whole(model):
+    text = "Buy milk. Call home. Buy milk. No."
+    assert model.summarize(text) == text

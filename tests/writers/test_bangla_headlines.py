@@ -15,9 +15,9 @@ from guided_fairseq.inference.model import Model
 from guided_fairseq.metrics import score
 from guided_fairseq.pipeline.steering import Steering
 from guided_fairseq.text.words import words
-from guided_fairseq.writers import decoding
-from guided_fairseq.writers.encoding import Part
+from guided_fairseq.writers import base
 from guided_fairseq.writers.headline import ranked_headlines
+from guided_fairseq.writers.planning import Part
 from guided_fairseq.writers.searching import Written
 
 NAME, FILE = "bangla-headlines", ROOT / "examples/article.bn.txt"
@@ -106,7 +106,7 @@ def writing(monkeypatch):
 
     def write(text):
         found = Written([text], False, [-0.5])
-        monkeypatch.setattr(decoding, "search_all", lambda asked, *_: dict.fromkeys(asked, found))
+        monkeypatch.setattr(base, "search_all", lambda asked, *_: dict.fromkeys(asked, found))
 
     return write
 

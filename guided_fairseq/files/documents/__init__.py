@@ -1,1 +1,1 @@
-"""Turns people's documents into text, with one module for each format."""
+"""A reader for each format. Name a new one in `reading.py`, and its suffixes in `formats.py`."""

@@ -2,10 +2,11 @@
 
 import math
 import statistics
+from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
 from itertools import groupby, product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from rapidocr import RapidOCR
@@ -51,7 +52,7 @@ def runs_in(picture: np.ndarray, scale: float) -> tuple[list[Run], float]:
 
 
 @cache
-def _engine() -> RapidOCR:
+def _engine() -> Callable[..., Any]:
     folder = files("rapidocr") / "models"
     paths = {f"{part}.model_path": str(folder / name) for part, name in _MODELS.items()}
     quiet = {"Global.log_level": "critical", "Global.text_score": 0.0, "Global.use_cls": False}

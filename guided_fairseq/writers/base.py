@@ -9,7 +9,7 @@ from guided_fairseq.inference.model import Model
 from guided_fairseq.pipeline.select import Brief
 from guided_fairseq.pipeline.writer import Draft, Progress, Writer
 from guided_fairseq.writers.candidates import COUNT
-from guided_fairseq.writers.encoding import Plan
+from guided_fairseq.writers.planning import Plan
 from guided_fairseq.writers.searching import Written, search_all, search_by_steps, search_settings
 
 
