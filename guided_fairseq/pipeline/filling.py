@@ -26,6 +26,7 @@ class _Choice:
     words: int = 0
     worth: float = 0.0  # of all its words
     reach: float = 0.0  # what it gains for each word, by the sections that it draws on
+    stops_early: bool = False  # before the last of several sections
 
     @property
     def mean(self) -> float:
@@ -39,7 +40,7 @@ def fill(
     sections: np.ndarray | None,
 ) -> list[Evidence]:
     """In the document's order. For each number of words, the best choice so far is kept."""
-    repeats, best = cache(_repeats), {-1: _Choice()}
+    repeats, best = cache(_repeats), {(-1, False): _Choice()}
     grain = max(1, int(length.aim) // _LENGTHS_APART)
     bonus = 0 if sections is None else _NEW_SECTION * min(1 / (sections[-1] + 1), 30 / length.aim)
     for offer in sorted(offers, key=lambda offer: offer.places[0]):
@@ -48,12 +49,13 @@ def fill(
             words, worth = choice.words + added.words, choice.worth
             worth += share * added.worth * added.words
             is_new = sections is not None and _opens_a_section(added, choice, sections)
-            reach, rival = choice.reach + bonus * is_new, best.get(words // grain)
+            key = words // grain, _stops_early(added, sections)
+            reach, rival = choice.reach + bonus * is_new, best.get(key)
             is_no_better = rival and rival.mean >= worth / words + reach
             if is_no_better or (words > length.most and choice.offers):
                 continue
             if not any(repeats(each, added) for each in choice.offers):
-                best[words // grain] = _Choice((*choice.offers, added), words, worth, reach)
+                best[key] = _Choice((*choice.offers, added), words, worth, reach, key[1])
     ranked = sorted(filter(lambda each: each.words, best.values()), key=lambda c: _cost(c, length))
     texts = ([each for offer in choice.offers for each in offer.evidence] for choice in ranked)
     return next(filter(fits, texts), [])
@@ -73,11 +75,18 @@ def _ways_to_add(offer: Offer, before: _Choice) -> Iterator[tuple[Offer, float]]
         yield offer, _UNINTRODUCED
 
 
-def _cost(choice: _Choice, length: Length) -> tuple[float, float]:
+def _cost(choice: _Choice, length: Length) -> tuple[float, bool, float]:
+    """The length comes first, then reaching the end of a long document, and then worth."""
     outside = max(length.least - choice.words, choice.words - length.most, 0)
     if not length.is_filled:
-        return outside, _WORTH_SAYING * choice.words - choice.worth
-    return outside, _OFF_THE_AIM * abs(choice.words / length.aim - 1) - choice.mean
+        return outside, choice.stops_early, _WORTH_SAYING * choice.words - choice.worth
+    off_the_aim = _OFF_THE_AIM * abs(choice.words / length.aim - 1)
+    return outside, choice.stops_early, off_the_aim - choice.mean
+
+
+def _stops_early(offer: Offer, sections: np.ndarray | None) -> bool:
+    """With no more than an opening and the rest, a summary has no room to be held to the end."""
+    return sections is not None and bool(sections[offer.places[-1]] < sections[-1] > 1)
 
 
 def _repeats(one: Offer, other: Offer) -> bool:

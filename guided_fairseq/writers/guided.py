@@ -7,11 +7,13 @@ from itertools import chain
 import numpy as np
 
 from guided_fairseq.decoding.batching import Lengths
+from guided_fairseq.decoding.settings import SearchSettings
 from guided_fairseq.document.blocks import Sentence, text_of
 from guided_fairseq.guidance.value import GIVEN, SENTENCES, Guidance
 from guided_fairseq.messages import Note
 from guided_fairseq.pipeline.checker import can_be_judged
 from guided_fairseq.pipeline.length import TOKENS_A_WORD, Length
+from guided_fairseq.pipeline.request import Options
 from guided_fairseq.pipeline.select import Brief
 from guided_fairseq.pipeline.summary import Candidate
 from guided_fairseq.pipeline.writer import Draft
@@ -22,6 +24,8 @@ from guided_fairseq.writers.searching import Written
 from guided_fairseq.writers.tidying import Tidier
 from guided_fairseq.writers.window import window_of
 
+# Held to a higher minimum, a model pads with inventions. Chosen with benchmarks/defaults.py.
+_LEAST_TOKENS = 30
 # Chosen with benchmarks/focus.py and documents.py, on the first half of each set.
 _WORDS_A_PART = 70  # a news model that is made to write more in one go starts to invent
 _FEW_WORDS = 40
@@ -32,6 +36,11 @@ _SURROUNDINGS = 350  # words
 class GuidedWriter(DecodingWriter):
     def takes(self, brief: Brief) -> bool:
         return True
+
+    def settings(self, options: Options) -> SearchSettings:
+        own = super().settings(options)
+        is_free = self.model.is_stock and options.min_len is None
+        return replace(own, min_len=min(own.min_len, _LEAST_TOKENS)) if is_free else own
 
     def plan(self, brief: Brief) -> Plan:
         """With no length to fill, the model reads the whole story and chooses what to say."""

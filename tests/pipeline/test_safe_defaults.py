@@ -14,6 +14,7 @@ from guided_fairseq import Document, InputError, Summarizer
 from guided_fairseq.inference.meaning import Meaning
 from guided_fairseq.pipeline.checker import Checker
 from guided_fairseq.text.sentences import split_sentences
+from guided_fairseq.writers import base
 
 FILE = ROOT / "examples/article.txt"
 ARTICLE = FILE.read_text(encoding="utf-8")
@@ -286,3 +287,14 @@ def test_a_note_names_the_true_cause(model, writing, trusting, document, options
 def test_a_very_short_text_is_given_whole(model):
     text = "Buy milk. Call home. Buy milk. No."
     assert model.summarize(text) == text
+
+
+def test_a_stock_model_is_not_made_to_pad_unless_that_is_asked(make_bart, monkeypatch):
+    wordy = make_bart({"min_length": 51, "max_length": 60})
+    least, search_all = [], base.search_all
+    monkeypatch.setattr(
+        base, "search_all", lambda *given: least.append(given[2].min_len) or search_all(*given)
+    )
+    for options in ({}, {"min_len": 45}, {"raw": True}):
+        Summarizer.from_pretrained(wordy).summarize(ARTICLE, beam=1, **options)
+    assert least == [30, 45, 50]
