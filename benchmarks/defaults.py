@@ -31,7 +31,7 @@ SYSTEMS = {"`--raw`": {"raw": True}, "The default": {}}
 
 
 def long_documents(split: str) -> dict[str, str]:
-    """Five each of papers, meetings, stories and encyclopedia articles."""
+    """Five each of papers, meetings, stories and encyclopedia articles, of over two windows."""
 
     def rows(name: str) -> list[dict]:
         with gzip.open(corpus_file(name)) as file:
@@ -46,9 +46,10 @@ def long_documents(split: str) -> dict[str, str]:
         "story": [row["source"] for row in rows("answers/squality-valid")],
         "article": ["\n".join(passages) for passages in articles.values()],
     }
+    long = {kind: [t for t in texts if len(t.split()) > 1600] for kind, texts in kinds.items()}
     return {
         f"{kind} {number}": text
-        for kind, texts in kinds.items()
+        for kind, texts in long.items()
         for number, text in enumerate(texts[:5] if split == "valid" else texts[-5:], 1)
     }
 

@@ -5,9 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from guided_fairseq.decoding.batching import Search
-from guided_fairseq.decoding.settings import SearchSettings
 from guided_fairseq.inference.model import Model
-from guided_fairseq.pipeline.request import Options
 from guided_fairseq.pipeline.select import Brief
 from guided_fairseq.pipeline.writer import Draft, Progress, Writer
 from guided_fairseq.writers.candidates import COUNT
@@ -28,12 +26,9 @@ class DecodingWriter(Writer):
     def draft(self, brief: Brief, plan: Plan, written: Sequence[Written]) -> Draft:
         """`written` has an item for each of the plan's searches."""
 
-    def settings(self, options: Options) -> SearchSettings:
-        return search_settings(self.model, options)
-
     def write(self, briefs: Sequence[Brief], on_progress: Progress) -> list[Draft]:
         options = briefs[0].request.options
-        settings, plans = self.settings(options), list(map(self.plan, briefs))
+        settings, plans = search_settings(self.model, options), list(map(self.plan, briefs))
         owners = {search: at for at, plan in enumerate(plans) for search in plan.searches}
         left = Counter(owners.values())
         on_progress(len(plans) - len(left))
@@ -53,7 +48,7 @@ class DecodingWriter(Writer):
 
     def stream(self, brief: Brief) -> Iterator[str | Draft]:
         # Outside the generator, so that a mistake is raised by this call.
-        settings, plan = self.settings(brief.request.options), self.plan(brief)
+        settings, plan = search_settings(self.model, brief.request.options), self.plan(brief)
 
         def steps() -> Iterator[str | Draft]:
             written: list[Written] = []

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations, pairwise
 
+from guided_fairseq.decoding.batching import Lengths
 from guided_fairseq.guidance.sentences import salient_sentences
 from guided_fairseq.guidance.value import SENTENCES, Guidance
 from guided_fairseq.inference.model import Model
@@ -22,11 +23,11 @@ _AUTOMATIC_SENTENCES = (0, 3, 0, 6)
 _AUTOMATIC_SHARE = 0.6
 
 
-def plan_candidates(text: str, brief: Brief, model: Model) -> Plan:
+def plan_candidates(text: str, brief: Brief, model: Model, lengths: Lengths | None = None) -> Plan:
     """One search, or else the draws that `candidates` asks for."""
     if not brief.request.options.candidates:
-        return plan_searches([Part(text, brief.steering)], model, draws=0)
-    parts = [Part(text, steering) for steering in _variations(text, brief.steering, model)]
+        return plan_searches([Part(text, brief.steering, lengths)], model, draws=0)
+    parts = [Part(text, steering, lengths) for steering in _variations(text, brief.steering, model)]
     return plan_searches(parts, model, COUNT)
 
 

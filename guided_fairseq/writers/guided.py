@@ -7,20 +7,18 @@ from itertools import chain
 import numpy as np
 
 from guided_fairseq.decoding.batching import Lengths
-from guided_fairseq.decoding.settings import SearchSettings
 from guided_fairseq.document.blocks import Sentence, text_of
 from guided_fairseq.guidance.value import GIVEN, SENTENCES, Guidance
 from guided_fairseq.messages import Note
 from guided_fairseq.pipeline.checker import can_be_judged
 from guided_fairseq.pipeline.length import TOKENS_A_WORD, Length
-from guided_fairseq.pipeline.request import Options
 from guided_fairseq.pipeline.select import Brief
 from guided_fairseq.pipeline.summary import Candidate
 from guided_fairseq.pipeline.writer import Draft
 from guided_fairseq.writers.base import DecodingWriter
 from guided_fairseq.writers.candidates import COUNT, best_first, plan_candidates
 from guided_fairseq.writers.planning import Part, Plan, plan_searches
-from guided_fairseq.writers.searching import Written
+from guided_fairseq.writers.searching import Written, search_settings
 from guided_fairseq.writers.tidying import Tidier
 from guided_fairseq.writers.window import window_of
 
@@ -37,18 +35,13 @@ class GuidedWriter(DecodingWriter):
     def takes(self, brief: Brief) -> bool:
         return True
 
-    def settings(self, options: Options) -> SearchSettings:
-        own = super().settings(options)
-        is_free = self.model.is_stock and options.min_len is None
-        return replace(own, min_len=min(own.min_len, _LEAST_TOKENS)) if is_free else own
-
     def plan(self, brief: Brief) -> Plan:
         """With no length to fill, the model reads the whole story and chooses what to say."""
         if brief.length:
             draws = COUNT if brief.request.options.candidates else 0
             return plan_searches(self._parts(brief, brief.length), self.model, draws)
         text = self._window(brief.document.sentences, brief.steering.guidance)
-        return plan_candidates(text, brief, self.model)
+        return plan_candidates(text, brief, self.model, self._unpadded(brief))
 
     def draft(self, brief: Brief, plan: Plan, written: Sequence[Written]) -> Draft:
         tidied = Tidier(brief.document)
@@ -65,6 +58,17 @@ class GuidedWriter(DecodingWriter):
         if not (is_prose or all(map(can_be_judged, filter(None, texts)))):
             notes.append(Note("The summary of {} was checked by its words, and not by meaning."))
         return Draft(brief, candidates, notes, is_prose)
+
+    def _unpadded(self, brief: Brief) -> Lengths | None:
+        """A lower minimum, unless one was asked for or a person's guidance has more to say."""
+        request, guidance = brief.request, str(brief.steering.guidance)
+        has_more = (
+            not request.is_automatic and TOKENS_A_WORD * len(guidance.split()) > _LEAST_TOKENS
+        )
+        if has_more or request.options.min_len is not None or not self.model.is_stock:
+            return None
+        own = search_settings(self.model, request.options)
+        return Lengths(min(own.min_len, _LEAST_TOKENS), own.max_len)
 
     def _parts(self, brief: Brief, length: Length) -> list[Part]:
         """Shares the best sentences out among searches that rewrite them."""

@@ -14,7 +14,7 @@ from guided_fairseq import Document, InputError, Summarizer
 from guided_fairseq.inference.meaning import Meaning
 from guided_fairseq.pipeline.checker import Checker
 from guided_fairseq.text.sentences import split_sentences
-from guided_fairseq.writers import base
+from guided_fairseq.writers import searching
 
 FILE = ROOT / "examples/article.txt"
 ARTICLE = FILE.read_text(encoding="utf-8")
@@ -291,10 +291,12 @@ def test_a_very_short_text_is_given_whole(model):
 
 def test_a_stock_model_is_not_made_to_pad_unless_that_is_asked(make_bart, monkeypatch):
     wordy = make_bart({"min_length": 51, "max_length": 60})
-    least, search_all = [], base.search_all
+    least, search = [], searching.beam_search
     monkeypatch.setattr(
-        base, "search_all", lambda *given: least.append(given[2].min_len) or search_all(*given)
+        searching,
+        "beam_search",
+        lambda *given, **more: least.append(given[4].min_len) or search(*given, **more),
     )
-    for options in ({}, {"min_len": 45}, {"raw": True}):
+    for options in ({}, {"min_len": 45}, {"highlight": [7, 8]}, {"raw": True}):
         Summarizer.from_pretrained(wordy).summarize(ARTICLE, beam=1, **options)
-    assert least == [30, 45, 50]
+    assert least == [30, 45, 50, 50]
