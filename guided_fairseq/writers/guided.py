@@ -15,6 +15,7 @@ from guided_fairseq.pipeline.length import TOKENS_A_WORD, Length
 from guided_fairseq.pipeline.select import Brief
 from guided_fairseq.pipeline.summary import Candidate
 from guided_fairseq.pipeline.writer import Draft
+from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.writers.base import DecodingWriter
 from guided_fairseq.writers.candidates import COUNT, best_first, plan_candidates
 from guided_fairseq.writers.planning import Part, Plan, plan_searches
@@ -52,8 +53,9 @@ class GuidedWriter(DecodingWriter):
             guidance = "\n".join(dict.fromkeys(str(each.steering.guidance) for each in plan.parts))
             strength = brief.steering.strength if guidance.strip() else 0.0
             candidates = [Candidate("\n".join(texts), 0.0, guidance.strip(), strength)]
-        # A model that a user trained may write titles, but a limit leaves a fragment in any case.
-        is_prose = self.model.is_stock or any(each.is_at_limit for each in written)
+        # A model that a user trained may write titles, but a limit that ends prose leaves a fragment.
+        is_long = brief.request.options.max_len or any(len(split_sentences(t)) > 1 for t in texts)
+        is_prose = self.model.is_stock or bool(is_long and any(it.is_at_limit for it in written))
         notes = [*plan.notes]
         if not (is_prose or all(map(can_be_judged, filter(None, texts)))):
             notes.append(Note("The summary of {} was checked by its words, and not by meaning."))

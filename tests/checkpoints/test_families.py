@@ -157,7 +157,7 @@ def test_a_setting_that_cannot_be_followed_is_named(
     ],
 )
 def test_letters_that_become_unknown_tokens_get_a_note(family, document, note):
-    summary = Summarizer.from_pretrained(family("t5")).explain(document, raw=True)
+    summary = Summarizer.from_pretrained(family("t5")).explain(document)
     assert bool(summary.text) == (note is None)
     assert note is None or note in summary.notes[0]
 

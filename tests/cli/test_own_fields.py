@@ -8,7 +8,7 @@ from toy_task import ROOT, read_rows, write_rows
 
 from guided_fairseq.files.row_file import RowFile
 
-MODEL = ["--model", ROOT / "tests/stored/v1/guided_bart.pt", "--max-len", 3]
+MODEL = ["--model", ROOT / "tests/stored/v1/guided_bart.pt", "--raw", "--max-len", 3]
 ROW = {"source": "The ferry stayed in port. Winds were high.", "target": "No ferry sailed."}
 
 

@@ -21,7 +21,7 @@ def test_saved_summaries(tmp_path, monkeypatch, caplog, change):
     monkeypatch.setattr(Summarizer, "summarize", lambda _, texts, **__: calls.append(1) or texts)
 
     def decode(rows=ROWS, guidance="owl", **options):
-        system = systems.summarizing(lambda some: [guidance] * len(some), model, **options)
+        system = systems.summarizing(lambda some: [guidance] * len(some), model, "fp32", **options)
         found = systems.decode({"ours": system}, rows, tmp_path / "work")
         assert found == {"ours": [row.source for row in rows]}
 

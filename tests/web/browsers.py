@@ -3,10 +3,12 @@
 import os
 import shutil
 import time
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from selenium import webdriver
+from selenium.common import StaleElementReferenceException
 from selenium.webdriver.common.actions.action_builder import ActionBuilder
 from selenium.webdriver.common.actions.pointer_input import PointerInput
 from selenium.webdriver.common.by import By
@@ -112,7 +114,14 @@ class Page:
         """The button or the fold whose text starts so."""
         path = f'//*[self::button or self::summary][starts-with(normalize-space(), "{label}")]'
         named = partial(self.driver.find_elements, By.XPATH, path)
-        until(lambda: [each for each in named() if each.is_displayed()])[0].click()
+
+        def is_pressed():
+            # A list of buttons can be drawn anew between finding one and pressing it.
+            with suppress(StaleElementReferenceException):
+                shown = [each for each in named() if each.is_displayed()]
+                return shown and (shown[0].click() or True)
+
+        until(is_pressed)
 
     def touch(self, element):
         """With a finger or the mouse, on its first line."""
