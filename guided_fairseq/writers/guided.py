@@ -53,7 +53,7 @@ class GuidedWriter(DecodingWriter):
             guidance = "\n".join(dict.fromkeys(str(each.steering.guidance) for each in plan.parts))
             strength = brief.steering.strength if guidance.strip() else 0.0
             candidates = [Candidate("\n".join(texts), 0.0, guidance.strip(), strength)]
-        # A model that a user trained may write titles, but a limit that ends prose leaves a fragment.
+        # A trained model may write titles, but a limit that ends prose leaves a fragment.
         is_long = brief.request.options.max_len or any(len(split_sentences(t)) > 1 for t in texts)
         is_prose = self.model.is_stock or bool(is_long and any(it.is_at_limit for it in written))
         notes = [*plan.notes]

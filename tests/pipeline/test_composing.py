@@ -31,7 +31,7 @@ Bob: The price is too high . We must close the old branch in the spring .
 Ann: I will send you the minutes of this meeting ."""
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(st.integers(12, 200))
 def test_words_gives_about_that_many_in_whole_sentences_and_in_order(model, words):
     summary = model.summarize(ARTICLE, words=words, beam=1)

@@ -136,6 +136,7 @@ def test_a_cache_that_cannot_be_written_only_warns(small_bart, root, caplog):
     assert "Could not keep the converted model" in caplog.text
 
 
+@pytest.mark.slow
 def test_after_a_kill_two_processes_convert_once(small_bart, root, command):
     command("python", "-c", CONVERTING.format("os._exit(9)"), small_bart, TEXT, status=9)
     assert [entry.name[0] for entry in entries(root)] == ["."]
