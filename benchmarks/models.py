@@ -10,28 +10,23 @@ import time
 from functools import partial
 from pathlib import Path
 
-from focus import JUDGE, WORDS, Case, brief, cases, measures, opening, quoted
+from focus import WORDS, Case, cases, opening
 from measuring import corpus_rows, hardware
 from systems import PRECISION, Job, decode, guidances, print_table, summarizing
 from tabulate import tabulate
 
 from guided_fairseq import Summarizer
-from guided_fairseq.analysis.entailment import Entailment
 from guided_fairseq.checkpoints.downloads import find_file
 from guided_fairseq.checkpoints.hub import read_config
 from guided_fairseq.checkpoints.transformers_import import FLAN_GUIDANCE_PREFIX
 from guided_fairseq.files.staging import staged
 from guided_fairseq.inference import DEFAULT_MODEL
 from guided_fairseq.metrics import score
-from guided_fairseq.pipeline.select import Brief
-from guided_fairseq.rules.meetings.reported_speech import statements
 from guided_fairseq.text.sentences import split_sentences
 
 FLAN = "google/flan-t5-base"
 MODELS = ["google-t5/t5-small", FLAN, DEFAULT_MODEL]
 ORACLE = partial(guidances, kind="sentences")
-# The best of three ways to ask, on 16 questions of QMSum's first half.
-QUESTION = "Read this part of a meeting.\n{}\nAnswer in a few sentences: {}"
 
 
 def keep(args: argparse.Namespace, name: str, written: dict[str, list[str]]) -> None:
@@ -88,31 +83,6 @@ def _focused(rows: list[Case], size: int, model: str) -> Job:
     return Job([row.source for row in rows], options, model)
 
 
-def meetings(args: argparse.Namespace) -> None:
-    """`--focus` uses no model on a transcript. Would Flan-T5 answer better from its passages?"""
-    rows, size = cases("qmsum", "second", args.rows), WORDS["qmsum"]
-    briefs = {row: brief(row.source, row.topic, size) for row in rows}
-    prompts = [QUESTION.format(_passages(briefs[row]), row.topic) for row in rows]
-    flan = _flan_with_prefix("", args.work)
-    answers = Job(prompts, {"raw": True, "min_len": 60, "max_len": 130}, flan).summaries(args.work)
-    written = {
-        "`--focus --words`": quoted(rows, size),
-        "flan-t5-base, from the same passages": answers,
-    }
-    asked, targets = [row.topic for row in rows], [row.target for row in rows]
-    keep(args, "meetings", {"Question": asked, "Reference": targets} | written)
-    print_table(written, rows, "qmsum")
-    _, rouge2, _, _, entailed, *_ = measures("qmsum", rows, answers, Entailment(JUDGE))
-    print(f"Flan-T5's R-2 less the question: {rouge2:.1f}. Entailed: {entailed:.1f}%.\n")
-
-
-def _passages(found: Brief, words: int = 320) -> str:
-    """The statements that `--focus` thinks most of, in order and with their speakers."""
-    places = found.ranking.best(words)
-    said = (each for each in statements(found.document.sentences) if each.place in places)
-    return "\n".join(f"{each.speaker}: {each.text}" for each in said)
-
-
 def _flan_with_prefix(prefix: str, work: Path) -> Path:
     """A copy that reads this before each document, in place of "summarize:"."""
     if not (folder := work / f"flan {prefix}".strip(": ")).exists():
@@ -140,7 +110,7 @@ def speed(args: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (news, topics, meetings, speed, strengths)}
+    parts = {part.__name__: part for part in (news, topics, speed, strengths)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=[*parts][:-1])

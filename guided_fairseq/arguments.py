@@ -21,6 +21,7 @@ def requests_of(
     avoid: Any = None,
     focus: Any = None,
     words: Any = None,
+    bullets: Any = None,
 ) -> list[Request]:
     """Lists, arrays and columns are read by position, never by their own index."""
     texts = [documents] if isinstance(documents, str) else _in_order("documents", documents)
@@ -35,7 +36,8 @@ def requests_of(
     count = None if isinstance(documents, str) else len(texts)
     lists = {"keywords": keywords, "highlight": highlight, "avoid": avoid}
     columns = [_list_for_each(name, value, count) for name, value in lists.items()]
-    columns += [_one_for_each("focus", focus, count), _one_for_each("words", words, count)]
+    values = {"focus": focus, "words": words, "bullets": bullets}
+    columns += [_one_for_each(name, value, count) for name, value in values.items()]
     return [
         request_of(number, options, *row)
         for number, row in enumerate(zip(texts, guidances, *columns, strict=True), 1)
@@ -52,6 +54,7 @@ def request_of(
     avoid: Any = (),
     focus: Any = None,
     words: Any = None,
+    bullets: Any = None,
 ) -> Request:
     if not (isinstance(text, str) or _is_missing(text)):
         raise InputError(f"Document {number} is {type(text).__name__}, not text.")
@@ -64,7 +67,8 @@ def request_of(
         highlight=_items("highlight", highlight, Integral),
         avoid=_items("avoid", avoid, str),
         focus=_focus(focus),
-        words=_words(words),
+        words=_count("words", words),
+        bullets=_count("bullets", bullets),
     )
 
 
@@ -81,12 +85,12 @@ def _focus(value: Any) -> str | None:
     return "\n".join(topics) if isinstance(topics, list) else topics
 
 
-def _words(value: Any) -> int | None:
+def _count(name: str, value: Any) -> int | None:
     if _is_missing(value):
         return None
     # A column with an empty cell holds its whole numbers as floats.
     if isinstance(value, bool) or not isinstance(value, Real) or value % 1:
-        raise InputError.naming("{words} takes a whole number, not {!r:.60}.", value)
+        raise InputError.naming("{} takes a whole number, not {!r:.60}.", _option(name), value)
     return int(value)  # type: ignore[call-overload]
 
 

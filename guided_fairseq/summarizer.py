@@ -41,6 +41,7 @@ class Keywords(Settings, total=False):
 
     focus: str | Iterable[str | Iterable[str] | None] | None  # a topic or a question
     words: int | Iterable[int | None] | None  # about how long the summary should be
+    bullets: int | Iterable[int | None] | None  # this many points, one a line
     guidance: str | Guidance | Iterable[str | Guidance | None] | None
     keywords: Phrases
     highlight: Iterable[int] | Iterable[Iterable[int] | None] | None  # sentences, counted from 1

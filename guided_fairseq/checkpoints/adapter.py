@@ -17,6 +17,7 @@ from guided_fairseq.errors import InputError
 
 FORMAT_VERSION = 1
 _KEY = "guided_fairseq_adapter"
+_ROUNDING = 1e-4  # what fp32 can lose when a change is added to one of T5's large weights
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,11 @@ class Adapter:
 
     @classmethod
     def between(cls, base: Checkpoint, tuned: Checkpoint, rank: int | None) -> Self:
-        if not getattr(tuned.card.config, "blended", False):
+        if len({getattr(each.card.config, "blended", None) for each in (base, tuned)}) > 1:
             raise InputError(f"{tuned.name} was not trained from the steering start.")
         before = _fitted(base, tuned.card, tuned.name)
         changes = {
-            key: _factors(weight.float() - before[key].float(), rank)
+            key: _factors(weight.float() - before[key].float(), rank, tuned.factors.get(key))
             for key, weight in tuned.weights.items()
             if not weight.float().equal(before[key].float())
         }
@@ -88,7 +89,12 @@ def _fitted(base: Checkpoint, card: Card, name: str) -> Weights:
     return weights
 
 
-def _factors(change: Tensor, rank: int | None) -> list[Tensor]:
+def _factors(change: Tensor, rank: int | None, own: tuple[Tensor, Tensor] | None) -> list[Tensor]:
+    """`own` are those of low-rank training. They are all of the change if it began at the base."""
+    if own and len(own[1]) <= (rank or len(own[1])):
+        left, right = (factor.float() for factor in own)
+        if torch.allclose(change, left @ right, atol=_ROUNDING):
+            return [left.bfloat16(), right.bfloat16()]
     if rank is None or change.dim() < 2 or rank * sum(change.shape) >= change.numel():
         return [change.bfloat16()]
     left, sizes, right = torch.linalg.svd(change, full_matrices=False)

@@ -1,7 +1,7 @@
 """All that a model needs beside its weights: its sizes, tokenizer and search settings."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 from guided_fairseq.errors import InputError
@@ -30,6 +30,15 @@ class Card:
     search: dict[str, Any] = field(default_factory=dict)  # the model's own SearchSettings
     trained_on: tuple[str, ...] = ()  # the kinds of guidance; none if only converted
     model_type: str = "bart"  # transformers' name, for a "guided_bart"
+
+    def for_questions(self) -> Self:
+        """A T5's inputs start with an order to summarize, which would overrule a question."""
+        if self.model_type not in ("t5", "mt5"):
+            return self
+        source, guidance = (
+            replace(frame, prefix=()) for frame in (self.frames.source, self.frames.guidance)
+        )
+        return replace(self, frames=replace(self.frames, source=source, guidance=guidance))
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -1,6 +1,6 @@
 """A model in memory: its weights, and the card that says how to use them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
@@ -11,6 +11,7 @@ from guided_fairseq.errors import InputError
 from guided_fairseq.nn.bert_abs import GuidedBertAbs
 from guided_fairseq.nn.configs import BertAbsConfig, GRUConfig, TransformerConfig
 from guided_fairseq.nn.gru import GRUAttention
+from guided_fairseq.nn.low_rank import Factors
 from guided_fairseq.nn.network import Network
 from guided_fairseq.nn.skeleton import without_weights
 from guided_fairseq.nn.transformer import GuidedTransformer
@@ -34,6 +35,7 @@ class Checkpoint:
     card: Card
     weights: Weights
     base: str | None = None  # the model that an adapter was added to
+    factors: Factors = field(default_factory=dict)  # of low-rank training; `weights` include them
 
     def network(self) -> Network:
         """A network that holds these very weights. Lists every one that does not fit."""

@@ -11,6 +11,7 @@ from guided_fairseq.checkpoints.starts import add_guidance
 from guided_fairseq.checkpoints.unpickling import read_torch_file, write_torch_file
 from guided_fairseq.errors import InputError
 from guided_fairseq.nn.configs import TransformerConfig
+from guided_fairseq.nn.low_rank import factors_in, merged
 from guided_fairseq.nn.transformer import ACTIVATIONS, POSITION_OFFSET
 from guided_fairseq.text.tokenizer import Frames
 
@@ -61,7 +62,8 @@ def read_fairseq_file(path: Path, start: str, with_optimizer: bool = False) -> C
     content = read_torch_file(path)
     try:
         if stored := (content.get("task_state") or {}).get(CARD_KEY):
-            return Checkpoint(str(path), Card.from_dict(stored, str(path)), content["model"])
+            card, weights = Card.from_dict(stored, str(path)), content["model"]
+            return Checkpoint(str(path), card, merged(weights), factors=factors_in(weights))
         weights = plain_bart_weights(content["model"])
         flags = content.get("args") or content["cfg"]["model"]
         flags = flags if isinstance(flags, dict) else vars(flags)

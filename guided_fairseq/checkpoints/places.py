@@ -6,7 +6,10 @@ from guided_fairseq.checkpoints.downloads import find_file, is_unknown_offline
 from guided_fairseq.errors import InputError
 
 CONVERTED_FILE, ADAPTER_FILE = "model.pt", "adapter.pt"
-_BUNDLED = {"bangla-headlines": Path(__file__).with_name("bundled") / "bangla-headlines.pt"}
+_BUNDLED = {
+    name: Path(__file__).with_name("bundled") / f"{name}.pt"
+    for name in ("answer-writer", "bangla-headlines")
+}
 
 
 def checkpoint_file(name: str) -> Path | None:

@@ -2,13 +2,14 @@
 
 import argparse
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 from guided_fairseq.cli.arguments import add_row_arguments, open_rows, positive_int, progress
 from guided_fairseq.cli.guidance_arguments import add_guidance_arguments, guidance_options
+from guided_fairseq.document.document import as_document
 from guided_fairseq.errors import InputError
 from guided_fairseq.files.binarizing import binarize
 from guided_fairseq.files.data_folder import (
@@ -17,14 +18,16 @@ from guided_fairseq.files.data_folder import (
     Manifest,
     write_manifest,
 )
+from guided_fairseq.files.option_fields import field_text
 from guided_fairseq.files.row_file import RowFile, files_beside
 from guided_fairseq.files.staging import check_replaceable, staged
 from guided_fairseq.guidance import Guide, version_1
 from guided_fairseq.guidance.signals import require
-from guided_fairseq.guidance.value import GIVEN, Guidance
+from guided_fairseq.guidance.value import FOCUS, GIVEN, Guidance
 from guided_fairseq.text.rows import Row
 from guided_fairseq.text.tokenizer import Tokenizer
 from guided_fairseq.text.vocabularies import SentencePieces, Words
+from guided_fairseq.text.words import one_line
 
 logger = logging.getLogger(__name__)
 
@@ -67,6 +70,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--vocab-size", type=positive_int, default=8000, help="of a learned tokenizer (%(default)s)"
     )
+    parser.add_argument(
+        "--focus-field",
+        metavar="NAME",
+        help="the field with each row's question; an empty target says that it has no answer",
+    )
     add_row_arguments(parser, ["source", "target", "guidance"])
     add_guidance_arguments(parser)
 
@@ -84,9 +92,11 @@ def _open_split(split: str, path: str, args: argparse.Namespace) -> RowFile:
 
 
 def _guides(files: dict[str, RowFile], args: argparse.Namespace) -> dict[str, Guide]:
-    if args.guidance == "none":
-        return {}
     is_asked_for = args.guidance or args.guidance_model or args.train_guidance or args.test_guidance
+    if args.focus_field and is_asked_for:
+        raise InputError("With --focus-field, the question is the guidance. Ask for no other.")
+    if args.guidance == "none" or args.focus_field:
+        return {}
     if not is_asked_for and "guidance" in files["train"].roles:
         for rows in files.values():
             if "guidance" not in rows.roles:
@@ -119,6 +129,24 @@ def _own_kinds(rows: RowFile) -> list[str]:
     return list(dict.fromkeys(found if kind == GIVEN else kind for kind in kinds))
 
 
+def _as_questions(rows: Iterable[Row], field: str) -> Iterator[Row]:
+    """Each as the reader of `gsum summarize --focus` is given it, with what it should write."""
+    from guided_fairseq.finding.passages import Passages
+    from guided_fairseq.finding.search import Search
+    from guided_fairseq.inference.meaning import Meaning
+    from guided_fairseq.inference.reader import DECLINE
+
+    meaning = Meaning()
+    for row in rows:
+        if not (focus := one_line(field_text(row, field, "focus"))):
+            raise InputError(f"{row.place}: the field {field!r} has no question. Remove the row.")
+        search = Search(Passages(as_document(row.source).sentences), focus, meaning)
+        target = row.target and row.target.strip()
+        yield replace(
+            row, source=search.prompt(search.reading), guidance=focus, target=target or DECLINE
+        )
+
+
 def _tokenizer(train: RowFile, args: argparse.Namespace) -> Tokenizer:
     if args.tokenizer not in _LEARNED:
         from guided_fairseq.checkpoints.loading import load_tokenizer
@@ -137,12 +165,16 @@ def run(args: argparse.Namespace) -> None:
     guides = _guides(files, args)
     if guides:
         kinds = guides["train"].kinds
+    elif args.focus_field:
+        kinds = [FOCUS]
     else:
         kinds = [] if args.guidance == "none" else _own_kinds(files["train"])
     tokenizer = _tokenizer(files["train"], args)
 
     def rows_of(split: str) -> Iterable[Row]:
         rows = guides[split].annotate(files[split]) if guides else files[split]
+        if args.focus_field:
+            rows = _as_questions(rows, args.focus_field)
         yield from progress(rows, len(files[split]), split)
 
     def streams_of(split: str) -> list[str]:

@@ -24,8 +24,10 @@ from guided_fairseq.errors import InputError
 from guided_fairseq.files.job_keys import job_key, release_key
 from guided_fairseq.files.option_fields import field_list, field_number, field_text
 from guided_fairseq.files.row_writer import RowWriter
+from guided_fairseq.finding.focus import is_question, parts_of
 from guided_fairseq.guidance import Guide
 from guided_fairseq.guidance.value import Guidance
+from guided_fairseq.inference import ANSWER_WRITER, DEFAULT_MODEL
 from guided_fairseq.messages import as_flag
 from guided_fairseq.pipeline.request import Options, Request
 from guided_fairseq.text.lists import split_list
@@ -60,6 +62,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     steer = parser.add_argument_group("steering")
     steer.add_argument("--focus", metavar="TEXT", help="a topic, a list of topics or a question")
     steer.add_argument("--words", type=positive_int, metavar="N", help="about this many words")
+    steer.add_argument("--bullets", type=positive_int, metavar="N", help="N points, one a line")
     steer.add_argument(
         "--keywords", help="words or phrases between commas; quote one that holds a comma"
     )
@@ -115,6 +118,7 @@ def _request(row: Row, args: argparse.Namespace, options: Options, is_guided: bo
         keywords=_keywords(row, args),
         focus=field_text(row, args.focus_field, "focus") or args.focus,
         words=field_number(row, args.words_field, "words") or args.words,
+        bullets=args.bullets,
         is_automatic=bool(args.auto),
         highlight=args.highlight,
         avoid=args.avoid,
@@ -124,6 +128,11 @@ def _request(row: Row, args: argparse.Namespace, options: Options, is_guided: bo
 def _keywords(row: Row, args: argparse.Namespace) -> list[str]:
     """The flag's, and then the row's own."""
     return split_list(args.keywords or "") + field_list(row, args.keywords_field, "keywords")
+
+
+def _only_asks(request: Request) -> bool:
+    parts = parts_of(request.focus)
+    return bool(parts) and all(map(is_question, parts))
 
 
 def _job(args: argparse.Namespace, guide: Guide | None) -> dict:
@@ -144,8 +153,11 @@ def run(args: argparse.Namespace) -> None:
     guide = Guide(args.auto, options=guidance_options(args)) if args.auto else None
     inputs = open_inputs(args, args.guidance)
     rows = inputs.rows
-    for row in rows:  # a highlight past the end should not wait for the model
-        _request(row, args, options, is_guided=not (args.no_guidance or guide))
+    # A highlight past the end should not wait for the model.
+    is_guided = not (args.no_guidance or guide)
+    asks = {_only_asks(_request(row, args, options, is_guided)) for row in rows}
+    if asks == {True} and args.model == DEFAULT_MODEL:
+        args.model = ANSWER_WRITER  # which saves a download that would not be used
 
     with RowWriter(
         args.output,
@@ -182,4 +194,4 @@ def run(args: argparse.Namespace) -> None:
             for summary, row in zip(pipeline.run(requests), to_write, strict=True):
                 if names_files:
                     bar.write(f"{row.id}:")
-                write_summary(output, row, summary, args)
+                write_summary(output, row, summary, args, keeps_lines=not is_many or names_files)

@@ -15,11 +15,14 @@ from guided_fairseq.text.rows import Row
 logger = logging.getLogger(__name__)
 
 
-def write_summary(output: RowWriter, row: Row, summary: Summary, args: argparse.Namespace) -> None:
+def write_summary(
+    output: RowWriter, row: Row, summary: Summary, args: argparse.Namespace, keeps_lines: bool
+) -> None:
+    """`keeps_lines` is false where a program counts on one line for each document."""
     if not output.keeps_fields:
         for note in () if row.is_units else summary.notes:  # the reader has told of the units
             logger.warning("%s: %s", row.place, note)
-        output.write(row, summary.text)
+        (output.write_lines if keeps_lines and not args.raw else output.write)(row, summary.text)
         return
     more: dict[str, Any] = {}
     # A table gets our guidance only where its own would otherwise pass for what was used.
@@ -28,12 +31,13 @@ def write_summary(output: RowWriter, row: Row, summary: Summary, args: argparse.
         more |= {"guidance": found} | kind_fields(found, row.guidance_kinds)
     if args.no_guidance and row.guidance:
         more[GUIDANCE_USED] = False
+    if summary.answered is not None:
+        more["answered"] = summary.answered
     if args.all_candidates:
         more["candidates"] = list(map(asdict, summary.candidates))
     if args.evidence:
         more["evidence"] = [each.as_json() for each in summary.evidence]
     if notes := [UNITS_NOTE] if row.is_units else summary.notes:
         more["notes"] = notes if output.writes_json else "\n".join(notes)
-    between = "\n" if output.writes_json else " "
-    text = summary.text if args.raw else between.join(each.sentence for each in summary.evidence)
+    text = "\n".join(summary.lines) if output.writes_json and not args.raw else summary.text
     output.write(row, text, **more)

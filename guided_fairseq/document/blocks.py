@@ -99,6 +99,12 @@ def text_of(sentences: Iterable[Sentence]) -> str:
     return "\n".join(lines)
 
 
+def spoken(sentence: Sentence) -> str:
+    """Less the speaker's name, with which a turn's first sentence starts."""
+    turn = labelled(sentence.text)
+    return turn[1] if turn and turn[0] == sentence.block.speaker else sentence.text
+
+
 def _blocks(paragraphs: Sequence[_Paragraph]) -> Iterator[Block]:
     """Those of one file, or of one slide."""
     lines = [" ".join(each.sentences) for each in paragraphs]

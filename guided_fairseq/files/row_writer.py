@@ -94,8 +94,16 @@ class RowWriter:
             self._tell_of(field, self._names.of(field))
 
     def write(self, row: Row, value: str, **more: Any) -> None:
+        self._put(self._line(row, value, more))
+
+    def write_lines(self, row: Row, value: str) -> None:
+        """As `write`, but plain text keeps its line breaks."""
+        is_plain = not self.keeps_fields and self._format not in _DELIMITED
+        self._put(value if is_plain else self._line(row, value, {}))
+
+    def _put(self, text: str) -> None:
         with naming_the_output(self._name):
-            self._file.write(self._line(row, value, more).encode(errors="backslashreplace") + b"\n")
+            self._file.write(text.encode(errors="backslashreplace") + b"\n")
             self._file.flush()
         self.done += 1
 

@@ -13,6 +13,8 @@ SENTENCES, KEYWORDS, RELATIONS, RETRIEVED = "sentences", "keywords", "relations"
 # Each is a module of this package, with a `Signal` of the same name, capitalized.
 KINDS = (SENTENCES, KEYWORDS, RELATIONS, RETRIEVED)
 TEXT = "text"
+# A question or a topic. Its row's source is then the passages that were chosen for it.
+FOCUS = "focus"
 # Begins the kind of a user's own signal. It is only a label, so reading one imports nothing.
 CUSTOM = "custom:"
 # Version 1 guidance: a plain string, whose kind nobody recorded. See `version_1.py`.

@@ -1,9 +1,10 @@
-"""Two small English models that compare texts by meaning. Each loads when first needed."""
+"""Three small English models that compare texts by meaning. Each loads when first needed."""
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,9 +14,28 @@ from guided_fairseq.text.scripts import main_script
 
 logger = logging.getLogger(__name__)
 
-# The variable that names another model, and the default.
-SENTENCE_ENCODER = "GSUM_SENTENCE_ENCODER", "sentence-transformers/all-MiniLM-L6-v2"
-ENTAILMENT_MODEL = "GSUM_ENTAILMENT_MODEL", "cross-encoder/nli-MiniLM2-L6-H768"
+
+class _Role(NamedTuple):
+    variable: str  # which names another model
+    default: str
+    wanted: str
+    suits: Callable[[Sequence[str]], bool]  # given a model's labels
+
+
+SENTENCE_ENCODER = _Role(
+    *("GSUM_SENTENCE_ENCODER", "sentence-transformers/all-MiniLM-L6-v2", "a sentence encoder"),
+    lambda labels: not labels,
+)
+RERANKER = _Role(
+    *("GSUM_RERANKER", "cross-encoder/ms-marco-MiniLM-L6-v2", "a classifier with one output"),
+    lambda labels: len(labels) == 1,
+)
+ENTAILMENT_MODEL = _Role(
+    "GSUM_ENTAILMENT_MODEL",
+    "cross-encoder/nli-MiniLM2-L6-H768",
+    "a classifier with the label 'entailment'",
+    lambda labels: "entailment" in labels,
+)
 _LISTS_KEPT = 8  # a document has two: its sentences and its words
 
 
@@ -23,7 +43,7 @@ class Meaning:
     """A method gives None where the text is in another script, or its model cannot be had."""
 
     def __init__(self) -> None:
-        self._models: dict[tuple[str, str], SmallModel | None] = {}
+        self._models: dict[_Role, SmallModel | None] = {}
         # So that a second question about a document does not encode it again.
         self._vectors = lru_cache(_LISTS_KEPT)(SmallModel.vectors)
 
@@ -33,6 +53,12 @@ class Meaning:
             return None
         return model.vectors(queries) @ self._vectors(model, tuple(texts)).T
 
+    def relevance(self, query: str, texts: Sequence[str]) -> np.ndarray | None:
+        """For each text, the logit that it answers the query."""
+        if not (model := self._model(RERANKER, texts)):
+            return None
+        return model.logits([(query, text) for text in texts])[:, 0]
+
     def entailment(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray | None:
         """For each premise and claim, the probability that the claim follows."""
         if not (model := self._model(ENTAILMENT_MODEL, [claim for _, claim in pairs])):
@@ -41,24 +67,23 @@ class Meaning:
         odds = np.exp(logits - logits.max(1, keepdims=True))
         return odds[:, model.labels.index("entailment")] / odds.sum(1)
 
-    def _model(self, which: tuple[str, str], texts: Sequence[str]) -> SmallModel | None:
+    def _model(self, role: _Role, texts: Sequence[str]) -> SmallModel | None:
         if main_script(" ".join(texts[:200])) != "Latin":
             return None
-        if which not in self._models:
-            self._models[which] = _load(*which, "entailment" if which == ENTAILMENT_MODEL else None)
-        return self._models[which]
+        if role not in self._models:
+            self._models[role] = _load(role)
+        return self._models[role]
 
 
-def _load(variable: str, default: str, label: str | None) -> SmallModel | None:
-    name = os.environ.get(variable) or default
+def _load(role: _Role) -> SmallModel | None:
+    name = os.environ.get(role.variable) or role.default
     try:
         model = SmallModel(name)
     except InputError as error:
-        if name != default:
+        if name != role.default:
             raise
         logger.warning("%s Going on without that model.", error)
         return None
-    if (label not in model.labels) if label else model.labels:
-        wanted = f"a classifier with the label {label!r}" if label else "a sentence encoder"
-        raise InputError(f"{variable} names {name}, which is not {wanted}.")
+    if not role.suits(model.labels):
+        raise InputError(f"{role.variable} names {name}, which is not {role.wanted}.")
     return model

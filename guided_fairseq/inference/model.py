@@ -1,11 +1,16 @@
 """A loaded model: what its card says, and the engine that runs it."""
 
+import logging
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from guided_fairseq.checkpoints.card import Card
 from guided_fairseq.checkpoints.places import stamp
+from guided_fairseq.errors import InputError
+from guided_fairseq.guidance.value import FOCUS
+from guided_fairseq.inference import ANSWER_WRITER
 from guided_fairseq.inference.meaning import Meaning
 from guided_fairseq.runtime.engine import Engine
 from guided_fairseq.runtime.formats import check_precision
@@ -14,6 +19,8 @@ from guided_fairseq.runtime.int8.engine import Int8Engine
 from guided_fairseq.runtime.machine import may_have_gpu
 from guided_fairseq.text.tokenizer import Tokenizer
 
+logger = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class Model:
@@ -21,6 +28,23 @@ class Model:
     card: Card
     engine: Engine
     meaning: Meaning = field(default_factory=Meaning)
+    precision: str = "auto"  # as they were asked for, so that the reader is loaded alike
+    device: str | None = None
+
+    @property
+    def answers_questions(self) -> bool:
+        return FOCUS in self.card.trained_on
+
+    @cached_property
+    def reader(self) -> "Model | None":
+        """What answers questions: this model, or else the answer writer if it can be had."""
+        if self.answers_questions:
+            return self
+        try:
+            return self.load(ANSWER_WRITER, self.precision, self.device, compile=False)
+        except InputError as error:
+            logger.warning("%s Going on without the answer writer.", error)
+            return None
 
     @property
     def is_stock(self) -> bool:
@@ -47,7 +71,8 @@ class Model:
         key = stamp(name)
         if is_cpu and precision in ("auto", "int8") and (found := cache.find(key, _has_its_base)):
             card = Card.from_dict(found.about["card"], name)
-            return cls(name, card, Int8Engine(found.graphs, card.config.max_positions))
+            engine: Engine = Int8Engine(found.graphs, card.config.max_positions)
+            return cls(name, card, engine, precision=precision, device=device)
 
         from guided_fairseq.checkpoints.loading import load_checkpoint
         from guided_fairseq.runtime.choosing import make_engine
@@ -62,7 +87,7 @@ class Model:
 
         network = checkpoint.network()
         engine = make_engine(network, precision, choose_device(device), compile, keep)
-        return cls(name, card, engine)
+        return cls(name, card, engine, precision=precision, device=device)
 
 
 def _is_cpu(device: str | None) -> bool:

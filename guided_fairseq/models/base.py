@@ -10,10 +10,12 @@ from fairseq.models import BaseFairseqModel
 from torch import Tensor
 
 from guided_fairseq.checkpoints.card import Card
-from guided_fairseq.checkpoints.checkpoint import Checkpoint, new_network
+from guided_fairseq.checkpoints.checkpoint import Checkpoint, Weights, new_network
 from guided_fairseq.errors import InputError
+from guided_fairseq.guidance.value import FOCUS
 from guided_fairseq.nn.batches import row_strengths
 from guided_fairseq.nn.fused_loss import projected_loss, smoothed_loss
+from guided_fairseq.nn.low_rank import fitted_to
 from guided_fairseq.nn.network import PAD, Network
 from guided_fairseq.tasks.origin import DataVocabulary, starting_checkpoint
 
@@ -56,7 +58,13 @@ class GuidedModel(BaseFairseqModel):
             if origin.card.family != cls.family:
                 raise InputError(f"{origin.name} is a {origin.card.family}, not a {args.arch}.")
             origin = replace(origin, card=vocabulary.fit(origin.card, origin.name))
+        elif getattr(args, "lora_rank", 0):
+            raise InputError(
+                "--lora-rank changes a trained model. Name one: --finetune-from-model."
+            )
         card = cls.new_card(args, vocabulary, guided, origin)
+        if FOCUS in vocabulary.guidance_kinds:
+            card = card.for_questions()
         tokenizer = card.tokenizer or vocabulary.new_tokenizer()
         kinds = (
             tuple(dict.fromkeys([*card.trained_on, *vocabulary.guidance_kinds])) if guided else ()
@@ -72,6 +80,9 @@ class GuidedModel(BaseFairseqModel):
         self.requires_grad_(not guidance_only)
         for parameter in self.network.guidance_parameters():
             parameter.requires_grad_(self.card.takes_guidance)
+
+    def load_state_dict(self, weights: Weights, strict: bool = True, **options: Any) -> Any:
+        return super().load_state_dict(fitted_to(self.state_dict(), weights), strict, **options)
 
     def forward(
         self,

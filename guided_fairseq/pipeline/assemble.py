@@ -1,5 +1,6 @@
 """The last step: makes a summary of what passed, and says what could not be done."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,20 +10,21 @@ from guided_fairseq.inference.meaning import Meaning
 from guided_fairseq.messages import Note, quoted
 from guided_fairseq.pipeline.checker import Checker
 from guided_fairseq.pipeline.evidence import Evidence
-from guided_fairseq.pipeline.filling import fill
+from guided_fairseq.pipeline.filling import fill, repeats
 from guided_fairseq.pipeline.keywords import KeywordPlaces
+from guided_fairseq.pipeline.labels import lines_of
 from guided_fairseq.pipeline.length import Length
 from guided_fairseq.pipeline.offers import Offer
 from guided_fairseq.pipeline.select import Brief
-from guided_fairseq.pipeline.summary import Candidate
+from guided_fairseq.pipeline.summary import NOTHING, Candidate
 from guided_fairseq.pipeline.verify import Verified
 from guided_fairseq.pipeline.writer import Draft
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.text.tokenizer import Tokenizer
 
+NOT_SAID = "The document does not say."
 _ON_THE_FOCUS = 0.5  # of the best sentence's worth
-_NOTHING = Candidate("", 0.0, "", 0.0)
-_Fits = Callable[[Sequence[Evidence]], bool]
+_Fits = Callable[[Sequence[Offer]], bool]
 
 
 class Assembled(NamedTuple):
@@ -31,43 +33,73 @@ class Assembled(NamedTuple):
     candidates: list[Candidate]  # best first, and at least one
     evidence: list[Evidence]  # of the best
     notes: list[Note]
+    answered: bool | None = None
+    lines: Sequence[str] = ()
 
 
 def assemble(verified: Verified, tokenizer: Tokenizer) -> Assembled:
     brief, max_len = verified.brief, verified.brief.request.options.max_len
+    notes = [*brief.notes, *verified.notes]
+    if brief.finding.answered is False:
+        return Assembled([replace(NOTHING, summary=NOT_SAID)], [], notes, False, [NOT_SAID])
 
-    def fits(sentences: Sequence[Evidence]) -> bool:
-        return not max_len or len(tokenizer.encode_target(_text(sentences))) <= max_len
+    def fits(offers: Sequence[Offer]) -> bool:
+        text = "" if not max_len else " ".join(lines_of(offers, verified))
+        return not max_len or len(tokenizer.encode_target(text)) <= max_len
 
+    arrange = _answer_first if verified.is_answer else _in_order
     chosen = {
-        candidate: sentences
+        candidate: arranged
         for candidate, offers in verified.written.items()
-        if not verified.length and (sentences := _in_order(offers, brief, fits))
+        if (verified.is_answer or not verified.length)
+        and (arranged := arrange(offers, verified, fits))
     }
     if not chosen:
-        best, offers = next(iter(verified.written.items()), (_NOTHING, []))
+        best, offers = next(iter(verified.written.items()), (NOTHING, []))
         chosen = {best: _filled([*offers, *verified.reserve], verified, fits)}
-    candidates = [replace(each, summary=_text(sentences)) for each, sentences in chosen.items()]
-    evidence = next(iter(chosen.values()))
-    notes = [*brief.notes, *verified.notes]
+    between = "\n" if brief.request.bullets else " "
+    lines = {candidate: lines_of(offers, verified) for candidate, offers in chosen.items()}
+    candidates = [replace(each, summary=between.join(own)) for each, own in lines.items()]
+    best, given = next(iter(chosen.items()))
+    evidence = [each for offer in given for each in offer.evidence]
     if brief.document:
-        notes += [*_on_the_length(brief, evidence), *_on_what_is_left_out(brief, evidence)]
+        notes += [*_on_the_length(brief, given), *_on_what_is_left_out(brief, evidence)]
     count = None if brief.request.options.candidates else 1
-    return Assembled(candidates[:count], evidence, notes)
+    answered = bool(brief.document) if brief.request.focus else None
+    return Assembled(candidates[:count], evidence, notes, answered, lines[best])
 
 
 def as_written(draft: Draft, meaning: Meaning | None) -> Assembled:
     """With `meaning`, it has evidence, which shows what would have failed the check."""
-    candidates, evidence = list(draft.candidates or [_NOTHING]), []
+    candidates, evidence = list(draft.candidates or [NOTHING]), []
     if meaning:
         checker = Checker(draft.brief.request.document, meaning)
         evidence = checker.check(split_sentences(candidates[0].summary))
     return Assembled(candidates, evidence, [*draft.notes, *draft.brief.notes])
 
 
-def _in_order(offers: Sequence[Offer], brief: Brief, fits: _Fits) -> list[Evidence]:
+def _answer_first(offers: Sequence[Offer], verified: Verified, fits: _Fits) -> Sequence[Offer]:
+    """The answer stays in its order. Quotes follow only where a length was asked for."""
+    request, length, kept = verified.brief.request, verified.length, list[Offer]()
+    most = length.most if length and (request.words or not request.focus) else math.inf
+    for offer in offers[: request.bullets]:
+        if (kept and _size([*kept, offer]) > most) or not fits([*kept, offer]):
+            break
+        kept.append(offer)
+    if not (kept and length):
+        return kept
+    size, points = _size(kept), request.bullets and request.bullets - len(kept)
+    if points == 0 or not (points or size < length.least):
+        return kept
+    rest = Length(max(1, length.aim - size), length.least - size, length.most - size, points=points)
+    new = [each for each in verified.reserve if not any(repeats(each, own) for own in kept)]
+    more = _filled(new, replace(verified, length=rest), lambda more: fits([*kept, *more]))
+    return kept if _size(more) > rest.most else [*kept, *more]
+
+
+def _in_order(offers: Sequence[Offer], verified: Verified, fits: _Fits) -> Sequence[Offer]:
     """With no length to fill, all of the writer's sentences stay, in its order."""
-    kept: list[Evidence] = []
+    brief, kept, given = verified.brief, list[Evidence](), list[Offer]()
     for offer in offers:
         # Guidance can take the opening far from where the story starts.
         while not kept and (needed := offer.introduction):
@@ -78,13 +110,15 @@ def _in_order(offers: Sequence[Offer], brief: Brief, fits: _Fits) -> list[Eviden
         cited = {number for each in kept for number in each.sources}
         new = [each for each in leading if not cited.issuperset(each.sources)]
         if brief.is_whole or last not in kept:
-            if not fits([*kept, *new, last]):
+            offer = replace(offer, evidence=(*new, last))
+            if not fits([*given, offer]):
                 break
-            kept += [*new, last]
-    return kept
+            kept += offer.evidence
+            given.append(offer)
+    return given
 
 
-def _filled(offers: Sequence[Offer], verified: Verified, fits: _Fits) -> list[Evidence]:
+def _filled(offers: Sequence[Offer], verified: Verified, fits: _Fits) -> Sequence[Offer]:
     brief = verified.brief
     size, ranking = len(brief.document.split()), brief.ranking
     length = verified.length or Length.usual(size, is_steered=False).within(brief.request.options)
@@ -94,11 +128,14 @@ def _filled(offers: Sequence[Offer], verified: Verified, fits: _Fits) -> list[Ev
     return fill(worthy, length, fits, ranking.sections_to_cover)
 
 
-def _on_the_length(brief: Brief, evidence: Sequence[Evidence]) -> Iterator[Note]:
-    size, length = len(_text(evidence).split()), brief.length
-    if not (evidence or any(brief.ranking.quotes)):
+def _on_the_length(brief: Brief, offers: Sequence[Offer]) -> Iterator[Note]:
+    size, length = _size(offers), brief.length
+    if 0 < len(offers) < (brief.request.bullets or 0):
+        template = "The summary of {} has fewer points than {bullets} asks for: it found no more."
+        yield Note(template)
+    if not (offers or any(brief.ranking.quotes)):
         yield Note("Found no statement in {} that a summary could give.")
-    elif not evidence:
+    elif not offers:
         yield Note("Found no whole sentence of {} that is short enough for the summary.")
     elif (
         brief.request.words
@@ -114,7 +151,8 @@ def _on_what_is_left_out(brief: Brief, evidence: Sequence[Evidence]) -> Iterator
     request, sentences = brief.request, brief.document.sentences
     cited = {number for each in evidence for number in each.sources}
     places = [place for place, sentence in enumerate(sentences) if sentence.number in cited]
-    if places and brief.ranking.topics and brief.ranking.worth[places].max() < _ON_THE_FOCUS:
+    is_on_topics = brief.ranking.topics and not brief.finding.readings
+    if places and is_on_topics and brief.ranking.worth[places].max() < _ON_THE_FOCUS:
         yield Note("What {} says on the focus does not fit the length. Raise {words}.")
     files = {sentence.block.file for sentence in sentences} - {None}
     used = {sentences[place].block.file for place in places}
@@ -137,5 +175,5 @@ def _on_what_is_left_out(brief: Brief, evidence: Sequence[Evidence]) -> Iterator
         yield Note("The summary of {} does not mention {}.", (quoted(unsaid),))
 
 
-def _text(sentences: Sequence[Evidence]) -> str:
-    return " ".join(each.sentence for each in sentences)
+def _size(offers: Sequence[Offer]) -> int:
+    return sum(offer.words for offer in offers)

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import regex
 
+from guided_fairseq.document.blocks import spoken, whereabouts
 from guided_fairseq.document.document import Document
+from guided_fairseq.document.statements import short_name
 from guided_fairseq.guidance.terms import without_credits
 from guided_fairseq.inference.meaning import Meaning
 from guided_fairseq.pipeline.evidence import Evidence, WordIndex
-from guided_fairseq.rules.meetings.reported_speech import short_name, spoken
 from guided_fairseq.rules.quoting import quotable
 from guided_fairseq.rules.references import anchor
 from guided_fairseq.text.scripts import main_script
@@ -31,13 +32,13 @@ def can_be_judged(sentence: str) -> bool:
 class Checker:
     def __init__(self, document: Document, meaning: Meaning) -> None:
         self._document, self._meaning = document, meaning
-        self._index = WordIndex(document.sentences)
+        self._word_indexes = self._indexes()
         self._texts = [sentence.text for sentence in document.sentences]
         self._places = {each.number: place for place, each in enumerate(document.sentences)}
 
     def check(self, sentences: Iterable[str]) -> list[Evidence]:
         """`follows` is None where it takes a model, and none reads the script or can be had."""
-        found = list(map(self._index.evidence, sentences))
+        found = list(map(self._evidence, sentences))
         verdicts = list(map(self._plain_verdict, found))
         unsure = (at for at, verdict in enumerate(verdicts) if verdict is None)
         if asked := [at for at in unsure if can_be_judged(found[at].sentence)]:
@@ -58,6 +59,17 @@ class Checker:
         """Of its sources. They differ from their numbers where sentences are hidden."""
         return [self._places[number] for number in evidence.sources]
 
+    def quoted(self, quote: str, place: int) -> Evidence:
+        """For the document's own sentence at `place`, as a summary gives it."""
+        source = self._document.sentences[place]
+        return Evidence(quote, [source.number], [], follows=True, **whereabouts([source]))
+
+    def _indexes(self) -> list[WordIndex]:
+        return [WordIndex(self._document.sentences)]
+
+    def _evidence(self, sentence: str) -> Evidence:
+        return self._word_indexes[0].evidence(sentence)
+
     def _plain_verdict(self, evidence: Evidence) -> bool | None:
         """Part of a sentence takes the model, since it can lack its "not" or its "he claimed"."""
         said, sources = evidence.sentence, [self._texts[at] for at in self.places(evidence)]
@@ -76,7 +88,7 @@ class Checker:
         places = self.places(evidence)
         # The summary may name in full someone who is only "she", or a surname, in its source.
         anchors = [at for place in places if (at := anchor(place, self._texts)) is not None]
-        named = self._index.introductions(evidence.sentence, [*places, *anchors])
+        named = self._word_indexes[0].introductions(evidence.sentence, [*places, *anchors])
         told = map(self._told, sorted({*places, *anchors, *named}))
         return one_line(without_credits(" ".join(told)))
 

@@ -6,7 +6,6 @@ from functools import cache
 
 import numpy as np
 
-from guided_fairseq.pipeline.evidence import Evidence
 from guided_fairseq.pipeline.length import Length
 from guided_fairseq.pipeline.offers import Offer
 
@@ -36,29 +35,30 @@ class _Choice:
 def fill(
     offers: Sequence[Offer],
     length: Length,
-    fits: Callable[[Sequence[Evidence]], bool],
+    fits: Callable[[Sequence[Offer]], bool],
     sections: np.ndarray | None,
-) -> list[Evidence]:
-    """In the document's order. For each number of words, the best choice so far is kept."""
-    repeats, best = cache(_repeats), {(-1, False): _Choice()}
-    grain = max(1, int(length.aim) // _LENGTHS_APART)
+) -> Sequence[Offer]:
+    """In the document's order. For each size, the best choice so far is kept."""
+    is_repeated, best = cache(repeats), {(-1, False, 0): _Choice()}
+    grain = max(1, int(length.aim) * (length.points or 1) // _LENGTHS_APART)
     bonus = 0 if sections is None else _NEW_SECTION * min(1 / (sections[-1] + 1), 30 / length.aim)
     for offer in sorted(offers, key=lambda offer: offer.places[0]):
         ways = [(choice, way) for choice in best.values() for way in _ways_to_add(offer, choice)]
         for choice, (added, share) in ways:
             words, worth = choice.words + added.words, choice.worth
             worth += share * added.worth * added.words
+            points = len(choice.offers) + 1 if length.points else 0
             is_new = sections is not None and _opens_a_section(added, choice, sections)
-            key = words // grain, _stops_early(added, sections)
+            key = words // grain, _stops_early(added, sections), points
             reach, rival = choice.reach + bonus * is_new, best.get(key)
             is_no_better = rival and rival.mean >= worth / words + reach
-            if is_no_better or (words > length.most and choice.offers):
+            is_too_long = (words > length.most and choice.offers) or points > (length.points or 0)
+            if is_no_better or is_too_long:
                 continue
-            if not any(repeats(each, added) for each in choice.offers):
+            if not any(is_repeated(each, added) for each in choice.offers):
                 best[key] = _Choice((*choice.offers, added), words, worth, reach, key[1])
     ranked = sorted(filter(lambda each: each.words, best.values()), key=lambda c: _cost(c, length))
-    texts = ([each for offer in choice.offers for each in offer.evidence] for choice in ranked)
-    return next(filter(fits, texts), [])
+    return next(filter(fits, (choice.offers for choice in ranked)), ())
 
 
 def _ways_to_add(offer: Offer, before: _Choice) -> Iterator[tuple[Offer, float]]:
@@ -78,6 +78,8 @@ def _ways_to_add(offer: Offer, before: _Choice) -> Iterator[tuple[Offer, float]]
 def _cost(choice: _Choice, length: Length) -> tuple[float, bool, float]:
     """The length comes first, then reaching the end of a long document, and then worth."""
     outside = max(length.least - choice.words, choice.words - length.most, 0)
+    if length.points:  # their number matters more than any length
+        outside += length.most * (length.points - len(choice.offers))
     if not length.is_filled:
         return outside, choice.stops_early, _WORTH_SAYING * choice.words - choice.worth
     off_the_aim = _OFF_THE_AIM * abs(choice.words / length.aim - 1)
@@ -89,7 +91,7 @@ def _stops_early(offer: Offer, sections: np.ndarray | None) -> bool:
     return sections is not None and bool(sections[offer.places[-1]] < sections[-1] > 1)
 
 
-def _repeats(one: Offer, other: Offer) -> bool:
+def repeats(one: Offer, other: Offer) -> bool:
     for terms, place in zip(one.terms, one.places, strict=True):
         for other_terms, other_place in zip(other.terms, other.places, strict=True):
             most = _MOST_REPEATED_OF_ONE_SOURCE if place == other_place else _MOST_REPEATED

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
 
 from guided_fairseq.guidance.terms import STOP_WORDS, content_words
 from guided_fairseq.guidance.value import KEYWORDS, SENTENCES, Guidance
 from guided_fairseq.inference.meaning import Meaning
-from guided_fairseq.rules.focus import nearest_words
 from guided_fairseq.text.numbers import tokenize
 from guided_fairseq.text.phrases import PhraseFinder
 
@@ -76,10 +78,20 @@ def sentences_near(
         return {}
     found = {}
     for keyword, scores in zip(
-        keywords, cosines + nearest_words(keywords, sentences, meaning), strict=True
+        keywords, cosines + _nearest_words(keywords, sentences, meaning), strict=True
     ):
         if scores.max() >= _NEAR_ENOUGH:
             best = sorted((-scores).argsort()[:_MOST_SENTENCES])
             least = _SECOND_SHARE * scores.max()
             found[keyword] = [sentences[place] for place in best if scores[place] >= least]
     return found
+
+
+def _nearest_words(terms: Sequence[str], sentences: Sequence[str], meaning: Meaning) -> np.ndarray:
+    """`[terms, sentences]`: the cosine with each sentence's nearest word, or 0 if unknown."""
+    each = [[word for word in content_words(text) if not word.isdecimal()] for text in sentences]
+    places = {word: at for at, word in enumerate(dict.fromkeys(chain.from_iterable(each)))}
+    if (cosines := meaning.similarities(terms, list(places))) is None:
+        return np.zeros((len(terms), len(sentences)))
+    nearest = [cosines[:, [places[word] for word in own]].max(1, initial=0) for own in each]
+    return np.stack(nearest, 1)

@@ -13,6 +13,7 @@ LONG_DOCUMENT = 1600  # words
 # A model that must write some tokens pads the summary of a text with under twice as many words.
 _SHORT_TEXT = 2
 _USUAL_WORDS, _MOST_WORDS = 60, 90
+_WORDS_A_POINT = 20
 _WORDS_A_FILE, _MOST_FOR_FILES = 30, 300
 _SHARE_OF_LONG, _LEAST_FOR_LONG, _MOST_FOR_LONG = 0.04, 100, 200
 
@@ -23,6 +24,7 @@ class Length:
     least: float
     most: float
     is_filled: bool = True  # if not, the summary stops when the document has said what it has
+    points: int | None = None  # how many offers it is to have
 
     @classmethod
     def about(cls, words: float) -> Self:
@@ -54,6 +56,9 @@ def length_for(request: Request, document: Document, least_tokens: int) -> Lengt
     is_talk = any(sentence.block.kind == Kind.TURN for sentence in document.sentences)
     if request.words:
         length = Length.about(request.words)
+    elif request.bullets:
+        aim = _WORDS_A_POINT * request.bullets
+        length = Length(aim, 1, 3 * aim)
     elif files and not request.focus:
         aim = min(max(_USUAL_WORDS, _WORDS_A_FILE * files), _MOST_FOR_FILES, 0.7 * size)
         length = replace(Length.about(aim), least=1)
@@ -64,4 +69,4 @@ def length_for(request: Request, document: Document, least_tokens: int) -> Lengt
         length = Length.usual(size, is_steered=bool(request.focus or request.guidance))
     else:
         return None
-    return length.within(request.options)
+    return replace(length, points=request.bullets).within(request.options)

@@ -17,7 +17,7 @@ _CHOSEN_UNGUIDED = 0.9  # the least worth of a sentence that the writer chose wi
 _BACKGROUND = 0.7  # of a sentence's worth, for one that it needs before it
 # Of a failed sentence's content words. With fewer in its source, it was an invention. Chosen with
 # benchmarks/defaults.py, on cnn/valid.
-_FROM_ITS_SOURCE = 0.4
+FROM_ITS_SOURCE = 0.4
 
 
 class Checked(NamedTuple):
@@ -98,9 +98,7 @@ class Offers:
         said = set(content_words(checked.evidence.sentence))
         shared = {at: len(said & {*content_words(self._texts[at])}) for at in checked.places}
         place = max(shared, key=shared.__getitem__, default=None)
-        return (
-            place if place is not None and shared[place] >= _FROM_ITS_SOURCE * len(said) else None
-        )
+        return place if place is not None and shared[place] >= FROM_ITS_SOURCE * len(said) else None
 
     def _quote(self, place: int, least_worth: float = 0.0) -> Offer | None:
         if not ((quote := self._ranking.quotes[place]) and (checked := self._check(quote)).passes):

@@ -87,8 +87,8 @@ class Pipeline:
 
     def _summary(self, assembled: Assembled) -> Summary:
         notes = [note.about("this document").spelled(self.spelling) for note in assembled.notes]
-        candidates = assembled.candidates
-        return Summary(candidates[0].summary, notes, assembled.evidence, candidates)
+        candidates, evidence, _, answered, lines = assembled
+        return Summary(candidates[0].summary, notes, evidence, candidates, answered, lines)
 
 
 def _ignore(count: int) -> None:

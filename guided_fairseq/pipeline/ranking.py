@@ -7,13 +7,11 @@ import numpy as np
 
 from guided_fairseq.document.blocks import Kind, Sentence
 from guided_fairseq.document.document import Document
+from guided_fairseq.finding.gate import Ask
 from guided_fairseq.guidance.value import Guidance
-from guided_fairseq.inference.meaning import Meaning
-from guided_fairseq.messages import Note
 from guided_fairseq.pipeline.evidence import places_of
 from guided_fairseq.pipeline.length import LONG_DOCUMENT, Length
-from guided_fairseq.rules.meetings.worth import worth_in_meeting
-from guided_fairseq.rules.worth import Worth, worth_in_prose
+from guided_fairseq.rules.worth import worth_of
 
 _GUIDED = 1.0  # what a sentence gains that the user's other guidance points to
 _WORDS_A_SECTION = 65  # of the summary
@@ -29,8 +27,7 @@ class Ranking:
     least_worth: float = 0.0  # a sentence of less would be padding
     topics: Sequence[str] = ()  # those of the focus that the document covers
     sections: np.ndarray | None = None  # only in a long document, or in several
-    is_meeting: bool = False  # and the quotes report what each speaker said
-    notes: Sequence[Note] = ()
+    is_meeting: bool = False  # and the quotes name their speakers
 
     @property
     def sections_to_cover(self) -> np.ndarray | None:
@@ -48,30 +45,19 @@ class Ranking:
 
 
 def rank(
-    document: Document, focus: str, guidance: Guidance, length: Length | None, meaning: Meaning
+    document: Document, asks: Sequence[Ask], guidance: Guidance, length: Length | None
 ) -> Ranking:
     sentences = document.sentences
     sections = _sections(sentences, length.aim) if length else None
-    found = meeting = worth_in_meeting(sentences, focus, meaning)
-    talks = {each.block.file for each in sentences if meeting and each.block.kind == Kind.TURN}
-    is_talk = [each.block.file in talks for each in sentences]
-    if not (found and all(is_talk)):
-        is_report = sections is not None and not sentences[0].block.file
-        prose = worth_in_prose(sentences, focus, is_report, meaning)
-        found = _joined(meeting, prose, is_talk) if meeting else prose
+    found = worth_of(
+        sentences, asks, is_report=sections is not None and not sentences[0].block.file
+    )
     worth = found.scores / found.scores.max()
     worth[places_of(str(guidance), sentences)] += _GUIDED
     worth /= max((own for own, quote in zip(worth, found.quotes, strict=True) if quote), default=1)
-    return Ranking(
-        found.quotes, worth, found.least, found.topics, sections, bool(meeting), found.notes
-    )
-
-
-def _joined(meeting: Worth, prose: Worth, is_talk: Sequence[bool]) -> Worth:
-    """For several files, of which some are transcripts."""
-    scores = np.where(is_talk, meeting.scores, prose.scores / prose.scores.max())
-    quotes = [(meeting if talk else prose).quotes[at] for at, talk in enumerate(is_talk)]
-    return prose._replace(scores=scores, quotes=quotes)
+    is_meeting = any(sentence.block.kind == Kind.TURN for sentence in sentences)
+    topics = [ask.focus for ask in asks]
+    return Ranking(found.quotes, worth, found.least, topics, sections, is_meeting)
 
 
 def _sections(sentences: Sequence[Sentence], aim: float) -> np.ndarray | None:

@@ -8,11 +8,14 @@ from typing import Any, Self
 from guided_fairseq.decoding.settings import SearchSettings
 from guided_fairseq.document.document import Document, as_document
 from guided_fairseq.errors import InputError
+from guided_fairseq.finding.focus import MOST_QUESTIONS, parts_of, without_bullets
 from guided_fairseq.guidance.value import KEYWORDS, SENTENCES, Guidance
 from guided_fairseq.text.lists import split_list
 
 MAX_FOCUS_CHARACTERS = 2000
 MAX_WORDS = 2000
+MAX_BULLETS = 30
+_USUAL_BULLETS = 5
 MAX_CHARACTERS = 2_000_000  # about 700 pages
 _SEARCH_OPTIONS = ("beam", "min_len", "max_len", "lenpen", "no_repeat_ngram_size")
 
@@ -61,6 +64,7 @@ class Request:
     focus: str = ""
     words: int | None = None
     is_automatic: bool = False  # all of the guidance was chosen by a program
+    bullets: int | None = None
 
     @classmethod
     def of(
@@ -75,28 +79,45 @@ class Request:
         avoid: str | Iterable[str] | None = None,
         focus: str | None = None,
         words: int | None = None,
+        bullets: int | None = None,
         is_automatic: bool = False,
     ) -> Self:
         """Refuses what cannot be done. `place` is such as "news.csv, line 3", for messages."""
         document, focus = as_document(text), (focus or "").strip()
-        _check(document, place, options, focus, words)
+        _check(document, place, options, focus, words, bullets)
+        focus, asked = without_bullets(focus)
+        if asked is not None:
+            bullets = bullets or min(asked or _USUAL_BULLETS, MAX_BULLETS)
         highlight = sorted(set(highlight or ())) if document.strip() else []
         # A model reads the keywords first, then the highlighted sentences, then the rest.
         given = Guidance.of(KEYWORDS, keywords or ()) + _highlighted(document, place, highlight)
         avoid = split_list(avoid) if isinstance(avoid, str) else list(avoid or ())
         guidance, is_automatic = given + (guidance or Guidance()), is_automatic and not given
-        return cls(document, options, guidance, highlight, avoid, focus, words, is_automatic)
+        wishes = guidance, highlight, avoid, focus, words, is_automatic, bullets
+        return cls(document, options, *wishes)
 
 
-def _check(document: str, place: str, options: Options, focus: str, words: int | None) -> None:
-    if options.raw and (focus or words is not None):
+def _check(
+    document: str, place: str, options: Options, focus: str, words: int | None, bullets: int | None
+) -> None:
+    if options.raw and (focus or (words, bullets) != (None, None)):
         raise InputError.naming(
-            "{raw} gives the model's own output, so it takes no {focus} or {words}. Drop one."
+            "{raw} gives the model's own output, so it takes no {focus}, {words} or {bullets}. "
+            "Drop one."
+        )
+    if bullets is not None and not 1 <= bullets <= MAX_BULLETS:
+        raise InputError.naming(
+            "{}: {bullets} must be from 1 to {}, not {}.", place, MAX_BULLETS, bullets
         )
     if len(focus) > MAX_FOCUS_CHARACTERS:
         raise InputError.naming(
             "{}: {focus} can have {:,} characters, and has {:,}. Give more as {guidance}.",
             *(place, MAX_FOCUS_CHARACTERS, len(focus)),
+        )
+    if (count := len(parts_of(focus))) > MOST_QUESTIONS:
+        raise InputError.naming(
+            "{}: {focus} can ask {} questions, and asks {}. Give each a row of its own.",
+            *(place, MOST_QUESTIONS, count),
         )
     if words is not None and not 1 <= words <= MAX_WORDS:
         raise InputError.naming(

@@ -7,6 +7,7 @@ from guided_fairseq.document.document import Document
 from guided_fairseq.inference.model import Model
 from guided_fairseq.messages import Note, quoted
 from guided_fairseq.pipeline.avoiding import without_avoided
+from guided_fairseq.pipeline.finding import Finding, find
 from guided_fairseq.pipeline.length import Length, length_for
 from guided_fairseq.pipeline.ranking import Ranking, rank
 from guided_fairseq.pipeline.request import Request
@@ -31,6 +32,7 @@ class Brief:
     length: Length | None = None  # None leaves the length, and what to say, to the writer
     is_whole: bool = False  # the document is so short that it is its own summary
     notes: Sequence[Note] = ()
+    finding: Finding = field(default_factory=Finding)
 
 
 def select(request: Request, model: Model) -> Brief:
@@ -45,16 +47,22 @@ def select(request: Request, model: Model) -> Brief:
             Note("Only words and numbers are avoided in {}, and not {}.", (quoted(signs),))
         )
     if not document.strip():
-        return Brief(request, notes=[_ALL_AVOIDED if request.document.strip() else _EMPTY, *notes])
+        notes = [_ALL_AVOIDED if request.document.strip() else _EMPTY, *notes]
+        return Brief(request, notes=notes, finding=Finding(False if request.focus else None))
     if is_raw:
         return Brief(request, document, steering, notes=notes)
 
     length = length_for(request, document, model.card.search.get("min_len", 0))
-    ranking = rank(document, request.focus, steering.guidance, length, model.meaning)
+    finding = find(request, document, length, model)
+    notes += finding.notes
+    if finding.answered is False:
+        return Brief(request, notes=notes, finding=finding)
+    ranking = rank(document, finding.asks, steering.guidance, length)
     size, is_whole = len(document.split()), False
     if len(document) <= _LONGEST_WORD * size:
         is_one_sentence = length and len(document.sentences) == 1 and size <= length.most
         is_whole = bool(is_one_sentence) or size <= (request.words or _NOTHING_TO_CUT)
+        is_whole &= not (finding.asks and finding.readings) and not request.bullets
     elif request.words:
         notes.append(Note("Words were counted between spaces, of which {} has few."))
-    return Brief(request, document, steering, ranking, length, is_whole, [*notes, *ranking.notes])
+    return Brief(request, document, steering, ranking, length, is_whole, notes, finding)

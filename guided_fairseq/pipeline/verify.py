@@ -5,15 +5,18 @@ from dataclasses import dataclass
 
 from guided_fairseq.inference.meaning import Meaning
 from guided_fairseq.messages import Note
+from guided_fairseq.pipeline.answering import Answer
 from guided_fairseq.pipeline.avoiding import places_with
 from guided_fairseq.pipeline.checker import Checker, can_be_judged
 from guided_fairseq.pipeline.evidence import Evidence
+from guided_fairseq.pipeline.finding import Reading
 from guided_fairseq.pipeline.length import Length
 from guided_fairseq.pipeline.offers import Checked, Offer, Offers
+from guided_fairseq.pipeline.reading_checker import ReadingChecker
 from guided_fairseq.pipeline.select import Brief
-from guided_fairseq.pipeline.summary import Candidate
+from guided_fairseq.pipeline.summary import NOTHING, Candidate
 from guided_fairseq.pipeline.writer import Draft
-from guided_fairseq.rules.quoting import quotable
+from guided_fairseq.rules.quoting import as_a_line, quotable
 from guided_fairseq.text.sentences import split_sentences
 
 _QUOTED_WORDS = 6  # kept in reserve for each word of the summary
@@ -37,6 +40,7 @@ class Verified:
     written: dict[Candidate, list[Offer]]  # each candidate's sentences, or what replaces them
     reserve: list[Offer]  # the document's own best sentences, to fill a length
     notes: Sequence[Note]
+    is_answer: bool = False  # so what was written comes first, whatever fills the length
 
 
 def verify(draft: Draft, meaning: Meaning) -> Verified:
@@ -45,6 +49,11 @@ def verify(draft: Draft, meaning: Meaning) -> Verified:
     best = brief.ranking.best(
         max(_LEAST_RESERVE, _QUOTED_WORDS * brief.length.aim if brief.length else 0)
     )
+    if brief.finding.readings and not brief.is_whole:
+        answer = Answer(brief, door.checked_by, door.quote)
+        answers = {each: answer.offers(own) for each, own in (parts or {NOTHING: []}).items()}
+        reserve = Offers(brief, door.checked).quoted(best)
+        return Verified(brief, brief.length, answers, reserve, draft.notes, is_answer=True)
     sentences = [sentence for own in parts.values() for part in own for sentence in part]
     # Together, since the checker's model is quicker in a batch.
     door.check([*sentences, *(brief.ranking.quotes[place] for place in best)])
@@ -64,7 +73,11 @@ class _Door:
         # What the document itself says, as it stands or as the ranking quotes it.
         self._own = {sentence.text for sentence in draft.brief.document.sentences}
         self._own.update(draft.brief.ranking.quotes)
+        self._quoted = {
+            quote: at for at, quote in reversed([*enumerate(draft.brief.ranking.quotes)])
+        }
         self._checked: dict[str, Checked] = {}
+        self._meaning = meaning
 
     def split(self, part: str) -> list[str]:
         """Each sentence gets both of its quotation marks, since its neighbour may be dropped."""
@@ -74,14 +87,32 @@ class _Door:
 
     def check(self, sentences: Iterable[str]) -> None:
         new = [each for each in dict.fromkeys(sentences) if each not in self._checked]
-        avoided = places_with(self._draft.brief.request.avoid, new)
-        for at, evidence in enumerate(self._checker.check(new)):
-            passes = at not in avoided and self._passes(evidence)
-            self._checked[new[at]] = Checked(evidence, self._checker.places(evidence), passes)
+        found = [
+            self._checker.quoted(each, self._quoted[each]) for each in new if each in self._quoted
+        ]
+        found += self._checker.check(each for each in new if each not in self._quoted)
+        self._checked |= {evidence.sentence: self._judged(evidence) for evidence in found}
 
     def checked(self, sentence: str) -> Checked:
         self.check([sentence])
         return self._checked[sentence]
+
+    def checked_by(self, reading: Reading, sentence: str) -> Checked:
+        checker = ReadingChecker(self._draft.brief.document, reading, self._meaning)
+        return self._judged(checker.check([sentence])[0])
+
+    def quote(self, place: int) -> Checked | None:
+        """Any sentence can support an answer, such as a table's row or a short reply."""
+        brief = self._draft.brief
+        quote = brief.ranking.quotes[place] or as_a_line(brief.document.sentences[place])
+        if not quote or places_with(brief.request.avoid, [quote]):
+            return None
+        return Checked(self._checker.quoted(quote, place), [place], passes=True)
+
+    def _judged(self, evidence: Evidence) -> Checked:
+        is_avoided = places_with(self._draft.brief.request.avoid, [evidence.sentence])
+        passes = not is_avoided and self._passes(evidence)
+        return Checked(evidence, self._checker.places(evidence), passes)
 
     def _passes(self, evidence: Evidence) -> bool:
         if evidence.unsupported or not evidence.sources:

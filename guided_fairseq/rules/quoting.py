@@ -5,7 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import regex
 
-from guided_fairseq.text.words import one_line
+from guided_fairseq.document.blocks import Kind, Sentence, spoken
+from guided_fairseq.document.statements import Statement
+from guided_fairseq.text.speech import without_stumbles
+from guided_fairseq.text.words import one_line, words
 
 _CLEARLY_MORE = 0.3  # of the focus's words
 _BULLET = regex.compile(r"^[-*•#]+ ")
@@ -19,6 +22,7 @@ _FURNITURE = regex.compile(
 )
 _QUOTATION_MARK = regex.compile(r'(?<!\d)"')  # after a digit, it stands for inches
 _CLOSES_ALONE = regex.compile(r"(?:[^']|(?<=\w)'(?=\w))*+(?<=[,.])'(?!\w)")
+_JOINS_THE_NEXT = regex.compile(r"[;,] and$")
 _FEWEST_WORDS = 4
 
 
@@ -34,6 +38,19 @@ def quotable(sentence: str) -> str:
     return f"'{text}" if _CLOSES_ALONE.match(text) else text
 
 
+def as_a_line(sentence: Sentence) -> str:
+    """For one that is no whole sentence, or that someone spoke. Empty if it is all fillers."""
+    if sentence.block.kind == Kind.TURN:
+        said = without_stumbles(spoken(sentence))
+        return Statement(sentence.block.speaker or "", said).quote if words(said) else ""
+    return _ended(sentence.text)
+
+
+def _ended(sentence: str) -> str:
+    line = _JOINS_THE_NEXT.sub("", one_line(_BULLET.sub("", sentence))).rstrip(" ,;:.")
+    return line + "." * (line[-1:] not in "?？!।。！")
+
+
 def quotes_of(sentences: Sequence[str], shares: np.ndarray) -> list[str]:
     """A line with no full stop is taken too, in a list, or where it alone has the focus's words."""
     quotes = list(map(quotable, sentences))
@@ -41,6 +58,6 @@ def quotes_of(sentences: Sequence[str], shares: np.ndarray) -> list[str]:
     best = max((share for share, quote in zip(shares, quotes, strict=True) if quote), default=0)
     for place, sentence in enumerate(sentences):
         if not quotes[place] and (is_list or shares[place] > best + _CLEARLY_MORE):
-            line = one_line(_BULLET.sub("", sentence)).rstrip(" ,;:.")
-            quotes[place] = "" if line[-1:] in "?？" else line + "." * (line[-1] not in "!।。！")
+            line = _ended(sentence)
+            quotes[place] = "" if line[-1:] in "?？" else line
     return quotes

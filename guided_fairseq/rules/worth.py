@@ -1,4 +1,4 @@
-"""What each sentence of a prose document is worth to a summary, with or without a focus."""
+"""What each sentence is worth to a summary: by its place, its words and its match with a focus."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from guided_fairseq.document.blocks import Sentence
+from guided_fairseq.document.blocks import Kind, Sentence
+from guided_fairseq.document.statements import statements
+from guided_fairseq.finding.gate import Ask
+from guided_fairseq.finding.sentences import word_shares
 from guided_fairseq.guidance.salience import centralities, term_spread
-from guided_fairseq.inference.meaning import Meaning
-from guided_fairseq.messages import Note
-from guided_fairseq.rules import focus
+from guided_fairseq.guidance.terms import content_words
 from guided_fairseq.rules.quoting import quotes_of
 from guided_fairseq.rules.references import leans_back
 from guided_fairseq.text.words import words
@@ -20,25 +21,15 @@ from guided_fairseq.text.words import words
 class Worth(NamedTuple):
     scores: np.ndarray  # of each sentence
     quotes: list[str]  # each sentence as a summary may give it, or "" if none may
-    topics: Sequence[str] = ()  # those of the focus that the document covers
-    notes: Sequence[Note] = ()
     least: float = 0.0  # of the best score; a sentence with less would be padding
 
 
-class _Weights(NamedTuple):
-    """The weights are beside 1 for the focus's own words."""
-
-    meaning: float
-    position: float
-    centrality: float
-    least: float = 0.0
-
-
-# Chosen with benchmarks/focus.py, on the first half of each set.
-_TOPIC = _Weights(meaning=0.25, position=0.4, centrality=0.1)
-# An answer seldom has the words of its question, and is no likelier to stand early.
-_QUESTION = _Weights(meaning=1.5, position=0.05, centrality=0.05, least=0.35)
+# Chosen with benchmarks/focus.py, on the first half of each set. An answer is no likelier to stand
+# early, so these are for topics alone.
+_EARLY, _CENTRAL = 0.6, 0.3
+_LEAST_FOR_A_QUESTION = 0.35
 _OFF_TOPIC = 0.6  # what a rewriting loses, if it leaves out all that its source has of the focus
+_SHORTEST_STATEMENT, _LONGEST_STATEMENT = 6, 45  # words
 # Chosen with benchmarks/documents.py, on the first half of the PubMed sample.
 _IN_A_REPORT = {"central": 1.0, "early": 0.5, "late": 0.5, "sums up": 0.3, "points away": -0.4}
 _SUMS_UP = regex.compile(
@@ -50,32 +41,38 @@ _SUMS_UP = regex.compile(
 _POINTS_AWAY = regex.compile(r"(?i)\[ ?\d|\bet al\b|\b(?:figure|fig|table|appendix|see)\b")
 
 
-def worth_in_prose(
-    sentences: Sequence[Sentence], asked: str, is_report: bool, meaning: Meaning
-) -> Worth:
-    """`asked` is the focus. A report is one long file, and not a story whose start says most."""
+def worth_of(sentences: Sequence[Sentence], asks: Sequence[Ask], is_report: bool) -> Worth:
+    """A report is one long file, and not a story whose start says most."""
     texts = [sentence.text for sentence in sentences]
     # Each file has a start and a subject of its own.
     by_file = groupby(sentences, lambda sentence: sentence.block.file)
     files = [[words(sentence.text) for sentence in own] for _, own in by_file]
     central = np.concatenate([centralities(own, term_spread(own)) for own in files])
     early = np.concatenate([1 / np.sqrt(1 + np.arange(len(own))) for own in files])
-    topics = focus.topics_of(asked)
-    found = focus.match(topics, texts, meaning) if topics else None
-    if not (found and found.topics):
+    is_turn = np.array([sentence.block.kind == Kind.TURN for sentence in sentences])
+    is_asked = any(ask.is_question for ask in asks)
+    if asks:
+        scores = _for_all(np.array([ask.match.scores for ask in asks]), texts)
+        scores += (not is_asked) * ~is_turn * (_EARLY * early + _CENTRAL * central) / len(asks)
+    else:
         scores = _in_a_report(texts, central, early) if is_report else central + early
-        return Worth(
-            scores, quotes_of(texts, np.zeros(len(texts))), (), found.notes if found else ()
-        )
-    weights = _QUESTION if any(map(focus.is_question, found.topics)) else _TOPIC
-    scores = _for_all(found.by_words + weights.meaning * found.by_meaning.clip(0), texts)
-    scores += weights.position * early + weights.centrality * central
-    quotes = quotes_of(texts, found.by_words.max(0))
-    return Worth(scores, quotes, found.topics, found.notes, weights.least)
+        scores = np.where(is_turn, central, scores)
+    shares = np.max([np.zeros(len(texts)), *(ask.match.shares for ask in asks)], 0)
+    quotes = [
+        "" if turn else own for turn, own in zip(is_turn, quotes_of(texts, shares), strict=True)
+    ]
+    for statement in statements(sentences):
+        size = len(statement.text.split())
+        is_whole = _SHORTEST_STATEMENT <= size <= _LONGEST_STATEMENT and statement.text[-1] != "?"
+        if is_whole and not quotes[statement.place]:
+            quotes[statement.place] = statement.quote
+            # Much of what people say has hardly a word that carries content.
+            scores[statement.place] *= 2 * len(set(content_words(statement.text))) / (size + 5)
+    return Worth(scores.clip(1e-3), quotes, _LEAST_FOR_A_QUESTION * is_asked)
 
 
 def loss_of_focus(topics: Sequence[str], rewritten: str, source: str) -> float:
-    kept, had = focus.by_words(topics, [rewritten, source]).sum(0)
+    kept, had = np.sum([word_shares(topic, [rewritten, source]) for topic in topics], 0)
     return _OFF_TOPIC * max(0, had - kept) / len(topics)
 
 
@@ -93,7 +90,7 @@ def _in_a_report(texts: Sequence[str], central: np.ndarray, early: np.ndarray) -
 
 def _for_all(scores: np.ndarray, texts: Sequence[str]) -> np.ndarray:
     """From `[topics, sentences]`. Each topic gets its turn, and a sentence for several wins."""
-    levelled = scores / scores.max(1, keepdims=True) * scores.max()
+    levelled = scores / scores.max(1, keepdims=True).clip(1e-6) * scores.max()
     joined = (levelled.max(0) + levelled.mean(0)) / 2
     for place in range(1, len(texts)):
         if leans_back(texts[place]):  # and so goes on with the same subject

@@ -31,6 +31,8 @@ class GuidedSummarizationConfig(FairseqDataclass):
     source_dropout: float = _flag(0.0, "share of training rows that lose their source")
     guidance_dropout: float = _flag(0.0, "share of training rows that lose their guidance")
     train_guidance_only: bool = _flag(False, "freeze all but the guidance parameters")
+    lora_rank: int = _flag(0, "train only a change of this rank to each linear layer")
+    lora_skip_layers: int = _flag(0, "leave so many of the encoder's lowest layers unchanged")
     summary_settings: str = _flag(
         "{}", 'JSON, such as {"beam": 6}: how --eval-rouge and `gsum summarize` decode this model'
     )
@@ -45,5 +47,9 @@ def check_config(config: GuidedSummarizationConfig) -> None:
     shares = (config.source_dropout, config.guidance_dropout)
     if min(shares) < 0 or sum(shares) > 1:
         raise InputError("--source-dropout and --guidance-dropout are shares, at most 1 together.")
+    if min(config.lora_rank, config.lora_skip_layers) < 0:
+        raise InputError("--lora-rank and --lora-skip-layers must be 0 or more.")
+    if config.lora_skip_layers and not config.lora_rank:
+        raise InputError("--lora-skip-layers needs --lora-rank.")
     if config.eval_rouge_lang not in ("en", "bn"):
         raise InputError(f"--eval-rouge-lang must be en or bn, not {config.eval_rouge_lang}.")

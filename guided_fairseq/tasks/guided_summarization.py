@@ -21,6 +21,7 @@ from guided_fairseq.checkpoints.loading import bart_tokenizer
 from guided_fairseq.decoding.settings import SearchSettings
 from guided_fairseq.errors import InputError
 from guided_fairseq.nn.acceleration import compile_feed_forward, recompute_activations
+from guided_fairseq.nn.low_rank import add_low_rank
 from guided_fairseq.runtime.allocator import keep_freed_memory
 from guided_fairseq.runtime.choosing import make_engine
 from guided_fairseq.runtime.devices import warn_once_of_slow_bf16, without_cudnn_attention
@@ -29,7 +30,7 @@ from guided_fairseq.runtime.formats import check_precision
 from guided_fairseq.runtime.torch_engine import TorchEngine
 from guided_fairseq.tasks import generators, interactive, validation_rouge
 from guided_fairseq.tasks.config import GuidedSummarizationConfig, check_config
-from guided_fairseq.tasks.origin import DataVocabulary
+from guided_fairseq.tasks.origin import DataVocabulary, check_low_rank
 from guided_fairseq.tasks.sample_summaries import SampleSummaries
 from guided_fairseq.tasks.spelling import naming_flags
 from guided_fairseq.tasks.triplets import TripletDataset, drop_inputs, has_stream
@@ -99,6 +100,9 @@ class GuidedSummarizationTask(FairseqTask):
         if not from_checkpoint:
             self._training_flags = args
             model.choose_trained_parameters(self.cfg.train_guidance_only)
+            if self.cfg.lora_rank:
+                add_low_rank(model.network, self.cfg.lora_rank, self.cfg.lora_skip_layers)
+            check_low_rank(args, model.state_dict())
             with naming_flags():
                 if self.cfg.compile:
                     compile_feed_forward(model, training=True)

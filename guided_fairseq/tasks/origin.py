@@ -8,19 +8,21 @@ from fairseq.data import Dictionary
 
 from guided_fairseq.checkpoints.adapter import Adapter
 from guided_fairseq.checkpoints.card import Card
-from guided_fairseq.checkpoints.checkpoint import Checkpoint
+from guided_fairseq.checkpoints.checkpoint import Checkpoint, Weights
 from guided_fairseq.checkpoints.fairseq_file import read_fairseq_file
+from guided_fairseq.checkpoints.unpickling import read_torch_file
 from guided_fairseq.errors import InputError
 from guided_fairseq.files import data_folder
 from guided_fairseq.guidance.value import GIVEN
+from guided_fairseq.nn.low_rank import shapes_in
 from guided_fairseq.text.tokenizer import Tokenizer
 from guided_fairseq.text.vocabularies import Words
 
 _LAST = "checkpoint_last.pt"
 
 
-def starting_checkpoint(args: Namespace, start: str) -> Checkpoint | None:
-    """The file that fairseq will load after the model is built, by fairseq's own rules."""
+def _starting_file(args: Namespace) -> tuple[str | None, bool]:
+    """What fairseq will load after the model is built, and whether with its optimizer."""
     suffix = getattr(args, "checkpoint_suffix", "")
     last = Path(args.save_dir, _LAST.replace(".pt", f"{suffix}.pt"))
     with_optimizer = not args.reset_optimizer
@@ -30,6 +32,11 @@ def starting_checkpoint(args: Namespace, start: str) -> Checkpoint | None:
         name = str(last)
     elif not (name := getattr(args, "continue_once", "")):
         name, with_optimizer = args.finetune_from_model, False
+    return name, with_optimizer
+
+
+def starting_checkpoint(args: Namespace, start: str) -> Checkpoint | None:
+    name, with_optimizer = _starting_file(args)
     if not name:
         return None
     # fairseq would train from scratch after a mistyped --restore-file.
@@ -41,6 +48,20 @@ def starting_checkpoint(args: Namespace, start: str) -> Checkpoint | None:
     if Adapter.read(Path(name)):
         raise InputError(f"{name} is an adapter. `gsum convert` makes a whole model.pt of it.")
     return read_fairseq_file(Path(name), start, with_optimizer)
+
+
+def check_low_rank(args: Namespace, own: Weights) -> None:
+    """An optimizer can be resumed only with the same parameters. `own` are the new model's."""
+    name, with_optimizer = _starting_file(args)
+    if not (name and with_optimizer):
+        return
+    stored = read_torch_file(Path(name))
+    if stored.get("last_optimizer_state") and shapes_in(stored["model"]) != shapes_in(own):
+        rank = max((shape[1] for shape in shapes_in(stored["model"]).values()), default=0)
+        raise InputError(
+            f"{name} was trained with --lora-rank {rank}. To resume it, pass the same --lora "
+            "flags. To start from it, use --finetune-from-model and a new --save-dir."
+        )
 
 
 class DataVocabulary:

@@ -7,7 +7,12 @@ from fastapi import HTTPException, Request
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 from starlette.requests import ClientDisconnect
 
-from guided_fairseq.pipeline.request import MAX_CHARACTERS, MAX_FOCUS_CHARACTERS, MAX_WORDS
+from guided_fairseq.pipeline.request import (
+    MAX_BULLETS,
+    MAX_CHARACTERS,
+    MAX_FOCUS_CHARACTERS,
+    MAX_WORDS,
+)
 from guided_fairseq.text.lists import split_list
 
 MAX_DOCUMENT_CHARACTERS = MAX_CHARACTERS
@@ -44,6 +49,7 @@ class SummaryBody(DocumentBody):
     long: bool = False
     focus: str | None = Field(None, max_length=MAX_FOCUS_CHARACTERS)
     words: int | None = Field(None, ge=1, le=MAX_WORDS)
+    bullets: int | None = Field(None, ge=1, le=MAX_BULLETS)
     keywords: list[Phrase] = Field([], max_length=100)
     avoid: list[Phrase] = Field([], max_length=100)
     highlight: list[int] = Field([], max_length=1_000)

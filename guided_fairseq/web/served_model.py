@@ -73,4 +73,5 @@ class ServedModel:
         if (summary := stream.summary) is None:
             raise CancelledError
         evidence = [item.as_json() for item in summary.evidence]
-        return {"summary": summary.text, "evidence": evidence, "notes": summary.notes}
+        answered = {} if summary.answered is None else {"answered": summary.answered}
+        return {"summary": summary.text, "evidence": evidence, "notes": summary.notes} | answered

@@ -2,6 +2,7 @@
 
 from guided_fairseq.inference.model import Model
 from guided_fairseq.pipeline.writer import Writer
+from guided_fairseq.writers.answer import AnswerWriter
 from guided_fairseq.writers.guided import GuidedWriter
 from guided_fairseq.writers.headline import HeadlineWriter
 from guided_fairseq.writers.quote import QuoteWriter
@@ -10,4 +11,5 @@ from guided_fairseq.writers.raw import RawWriter
 
 def writers_for(model: Model) -> list[Writer]:
     """The first that takes a brief writes it."""
-    return [RawWriter(model), HeadlineWriter(model), QuoteWriter(model), GuidedWriter(model)]
+    kinds = (RawWriter, HeadlineWriter, AnswerWriter, QuoteWriter, GuidedWriter)
+    return [kind(model) for kind in kinds]

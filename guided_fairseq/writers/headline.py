@@ -40,7 +40,7 @@ _LONE_MARK = regex.compile("[‘“”()]|’(?![০-৯])")  # ’৭১ is a y
 class HeadlineWriter(DecodingWriter):
     def takes(self, brief: Brief) -> bool:
         request = brief.request
-        asks_for_more = request.focus or request.words or request.document.files
+        asks_for_more = request.focus or request.words or request.bullets or request.document.files
         return self.model.writes_headlines and bool(brief.document) and not asks_for_more
 
     def plan(self, brief: Brief) -> Plan:

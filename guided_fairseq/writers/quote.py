@@ -2,12 +2,20 @@
 
 from collections.abc import Sequence
 
-from guided_fairseq.inference import DEFAULT_MODEL
 from guided_fairseq.inference.model import Model
 from guided_fairseq.messages import Note
 from guided_fairseq.pipeline.select import Brief
 from guided_fairseq.pipeline.summary import Candidate
 from guided_fairseq.pipeline.writer import Draft, Progress, Writer
+
+_WITH_A_MEETING = Note(
+    "A model for news can change who said what in a transcript, so the summary of {} only quotes "
+    "its files. Ask a question with {focus} to get written statements."
+)
+_NO_READER = Note(
+    "A question or a meeting takes the answer writer, which is missing or does not read this "
+    "script. So the summary of {} only quotes it."
+)
 
 
 class QuoteWriter(Writer):
@@ -18,7 +26,8 @@ class QuoteWriter(Writer):
         self._model = model
 
     def takes(self, brief: Brief) -> bool:
-        is_beyond_the_model = brief.ranking.is_meeting or self._model.writes_headlines
+        is_for_the_reader = brief.ranking.is_meeting or bool(brief.finding.readings)
+        is_beyond_the_model = is_for_the_reader or self._model.writes_headlines
         return not brief.document or brief.is_whole or is_beyond_the_model
 
     def write(self, briefs: Sequence[Brief], on_progress: Progress) -> list[Draft]:
@@ -38,10 +47,7 @@ class QuoteWriter(Writer):
             notes.append(
                 Note("{1} writes only headlines, so the summary of {0} quotes it.", (name,))
             )
-        elif brief.ranking.is_meeting and name != DEFAULT_MODEL:
-            template = (
-                "{1} was not used, since a model can change who said what in a transcript. The "
-                "summary of {0} reports its statements. {raw:True} gives the model's own output."
-            )
-            notes.append(Note(template, (name,)))
+        elif brief.document and not brief.is_whole:
+            is_a_set = brief.request.document.files and not brief.finding.readings
+            notes.append(_WITH_A_MEETING if is_a_set else _NO_READER)
         return Draft(brief, [], notes)

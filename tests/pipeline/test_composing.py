@@ -54,12 +54,6 @@ def test_each_of_several_topics_gets_a_sentence_or_a_note(model):
     assert any("by its words alone" in note for note in summary.notes)
 
 
-def test_a_focus_that_the_document_lacks_gives_a_general_summary_and_says_so(model):
-    summary = model.explain(ARTICLE, focus="Which volcano erupted?", words=30)
-    assert summary.text == model.summarize(ARTICLE, words=30)
-    assert any("Found nothing on the focus" in note for note in summary.notes)
-
-
 def test_a_sentence_that_fails_gives_way_to_a_better_one_or_to_the_documents_own(
     model, writing, trusting
 ):
@@ -157,11 +151,11 @@ def test_a_stream_gives_only_a_raw_summary_before_it_is_checked(model, monkeypat
     [
         (
             {"focus": "What about the car park?"},
-            "Ann said that the car park was full on most days now.",
+            'Ann said, "The car park is full on most days now."',
         ),
         (
             {"focus": "old branch", "avoid": "price"},
-            "Bob said that they must close the old branch in the spring.",
+            'Bob said, "We must close the old branch in the spring."',
         ),
     ],
 )

@@ -176,11 +176,11 @@ def test_an_option_changes_nothing_but_itself(make_bart, writing, trusting, opti
         assert summary == " ".join([*SENTENCES[:2], SENTENCES[3]])
 
 
-def test_a_model_that_a_transcript_does_not_use_is_named(gsum, small_bart, tmp_path):
+def test_a_transcript_is_quoted_without_the_answer_writer(gsum, small_bart, tmp_path):
     (file := tmp_path / "meeting.txt").write_text(MEETING)
     said = gsum("summarize", file, "--focus", "the roof", "--model", small_bart)
-    assert "Chair said that the roof was leaking" in said.out
-    assert f"{small_bart} was not used" in said.err and "--raw" in said.err
+    assert 'Chair said, "The roof is leaking' in said.out
+    assert "takes the answer writer, which is missing" in said.err
 
 
 def test_a_transcript_beside_a_report_leaves_neither_out(model):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from guided_fairseq import Document
-from guided_fairseq.rules.meetings.reported_speech import Statement, reported, statements
+from guided_fairseq.document.statements import statements
 from guided_fairseq.text.transcripts import is_transcript
 from guided_fairseq.text.words import words
 
@@ -101,25 +101,3 @@ def test_a_form_is_no_transcript():
     assert not is_transcript(
         "Name: The wall\nCost: Four million\nName: The bridge\nCost: Two million"
     )
-
-
-@pytest.mark.parametrize(
-    ("text", "sentence"),
-    [
-        (
-            "We can't pay our US staff this year.",
-            "Ann said that they could not pay their US staff this year.",
-        ),
-        ("I think it's been too dear for Will.", "Ann thought that it had been too dear for Will."),
-        (
-            "Maybe we should open the shop in May.",
-            "Ann suggested that they should open the shop in May.",
-        ),
-        ("I will send you my figures today.", 'Ann said, "I will send you my figures today."'),
-        ("Shall we open the shop in May.", ""),
-        ("Is the shop really going to open?", ""),
-        ("A radio or a video recorder, VCR.", ""),
-    ],
-)
-def test_reported_speech(text, sentence):
-    assert reported(Statement("Ann (the chair)", text)) == sentence

@@ -126,7 +126,11 @@ BAD = {
     "many keywords": (sending(keywords=["a"] * 101), 422, "keywords: list should have at most"),
     "long keywords": (sending(keywords="a" * 20_001), 422, "can have 20,000 characters"),
     "endless": (sending(max_len=10**9), 422, "writes at most 63 tokens"),
-    "raw with a length": (sending(raw=True, words=9), 422, "so it takes no focus or words"),
+    "raw with a length": (
+        sending(raw=True, words=9),
+        422,
+        "so it takes no focus, words or bullets",
+    ),
     "no room": (sending(min_len=9, max_len=3), 422, "Change min_len or max_len."),
     "NaN": ({"content": '{"document": "A", "strength": NaN}', "headers": JSON}, 422, "finite"),
     "cut off": ({"content": '{"document": "A', "headers": JSON}, 422, "invalid JSON"),

@@ -23,7 +23,7 @@ from guided_fairseq.runtime.int8.sessions import VERSION, Graphs, top_weight_lev
 logger = logging.getLogger(__name__)
 
 _FORMAT_VERSION = 1
-_MODELS_KEPT = 6
+_MODELS_KEPT = 8
 _ABOUT, _CHECKSUMS, _LOCK = "about.json", "checksums.json", "lock"
 
 About = dict[str, Any]

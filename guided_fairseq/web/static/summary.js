@@ -14,7 +14,8 @@ export function prose(text, className = "") {
 export function summaryNodes(summary, onPoint) {
   const order = sourcesOf(summary).map(({ number }) => number);
   const text = prose(summary.text);
-  text.replaceChildren(...summary.evidence.flatMap((item) => [sentence(item, order, onPoint), " "]));
+  const sentences = summary.evidence.flatMap((item) => [sentence(item, order, onPoint), " "]);
+  if (sentences.length) text.replaceChildren(...sentences); // "The document does not say." has none
   const remarks = remarksOn(summary).map(([label, said]) =>
     element("li", { className: label.toLowerCase() }, element("strong", {}, `${label}: `), said),
   );

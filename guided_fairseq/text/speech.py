@@ -49,6 +49,16 @@ def without_fillers(said: str) -> str:
     return _SPACED_PUNCTUATION.sub("", said)
 
 
+def without_stumbles(said: str) -> str:
+    """Less its fillers, false starts and repeats."""
+    text = without_fillers(said)
+    text = _FALSE_START.sub(lambda part: part[0] if _is_a_word(part[1]) else "", text)
+    for _ in range(2):  # a repeat can hold another
+        text = _REPEAT.sub(lambda found: found[0 if _IS_NUMBER.search(found[1]) else 1], text)
+    text = regex.sub(r"^[ ,.;]+|,[ ,]*(?=[,.?!])", "", text)
+    return text[:1].upper() + text[1:]
+
+
 def tidied(said: str) -> list[str]:
     """The sentences of one turn, less their repeats and false starts."""
     # A filler often opened the sentence, and took its capital with it.

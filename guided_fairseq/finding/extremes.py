@@ -1,0 +1,55 @@
+"""Marks a table's highest and lowest values, since a small model cannot compare numbers."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from decimal import Decimal
+
+import regex
+
+from guided_fairseq.text.numbers import numbers, tokenize
+
+_FEWEST_ROWS = 2
+_NEGATIVE = regex.compile(r"^\p{Sc}?[-−–]|^\(.*\)$")
+# One number with its unit, so not a date, a time, a range or a code.
+_AMOUNT = regex.compile(r"(?:\p{Lu}{3} )?[(\p{Sc}+−–\- ]{0,3}\d[\d,.]*(?P<unit>[^\d]{0,16})")
+
+
+def with_extremes(rows: Sequence[str]) -> list[str]:
+    """Of one table's rows: "Depot: North; Vans: 26" may become "…; Vans: 26 (highest)"."""
+    cells = [row.split("; ") for row in rows]
+    columns = defaultdict[str, dict[tuple[int, int], str]](dict)
+    for row, own in enumerate(cells):
+        # The first cell names its row.
+        for column, (heading, _, value) in enumerate(cell.partition(": ") for cell in own):
+            if column:
+                columns[heading][row, column] = value
+    amounts = [found for column in columns.values() if (found := _amounts(column))]
+    totals = {row for column in amounts for row in _totals(column)}
+    for found in amounts:
+        values = {cell: value for cell, value in found.items() if cell[0] not in totals}
+        if len(set(values.values())) >= _FEWEST_ROWS:
+            marks = {max(values.values()): " (highest)", min(values.values()): " (lowest)"}
+            for (row, column), value in values.items():
+                cells[row][column] += marks.get(value, "")
+    return ["; ".join(own) for own in cells]
+
+
+def _amounts(column: dict[tuple[int, int], str]) -> dict[tuple[int, int], Decimal]:
+    """Empty unless every cell with a digit is an amount, and all have one unit."""
+    found, units = {}, set()
+    for cell, text in column.items():
+        if not any(map(str.isdigit, text)):
+            continue
+        number = next(numbers(text, tokenize(text)), None)
+        if not (number and _AMOUNT.fullmatch(text)):
+            return {}
+        rest = text[: number.start] + text[number.end :]
+        units.add(regex.sub(r"[^\p{L}\p{Sc}%]|s$", "", rest))
+        found[cell] = -number.value if _NEGATIVE.search(text) else number.value
+    return found if len(units) == 1 else {}
+
+
+def _totals(column: dict[tuple[int, int], Decimal]) -> list[int]:
+    """The last row, if it is the sum of those above it."""
+    *above, last = column.items()
+    return [last[0][0]] if len(above) > 1 and sum(value for _, value in above) == last[1] else []

@@ -1,0 +1,114 @@
+"""Ranks a document's passages for a focus: by words and by meaning, and then with a reranker."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, zip_longest
+
+import numpy as np
+
+from guided_fairseq.document.blocks import Kind
+from guided_fairseq.finding.identifiers import Identifiers, identifiers
+from guided_fairseq.finding.passages import Passages
+from guided_fairseq.guidance.terms import content_words
+from guided_fairseq.inference.meaning import Meaning
+from guided_fairseq.inference.reader import DECLINE
+from guided_fairseq.text.inflections import base_form
+
+READING = 230  # words; the answer writer was trained on up to so many
+# Chosen with benchmarks/answers.py, on its valid rows.
+_SHORTLIST = 16
+_WORDS, _MEANING = 2.0, 4.0  # beside 1 for the reranker's logit
+_PROMPT = f'{{}} Question: {{}} (If the question is unanswerable, say "{DECLINE}")'
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """One focus in one document. No model runs until a ranking is needed."""
+
+    passages: Passages
+    focus: str
+    meaning: Meaning
+
+    @cached_property
+    def identifiers(self) -> Identifiers:
+        return identifiers(self.focus, self.passages.lines)
+
+    @cached_property
+    def reading(self) -> list[int]:
+        """The places of the sentences that the reader is given."""
+        everything = self._without_rivals(range(len(self.passages.lines)))
+        if self.passages.size(everything) <= READING:
+            return everything
+        return self.fitted(self.ranked)
+
+    def prompt(self, places: Iterable[int]) -> str:
+        """One sentence can be longer than a reading, and must not push the question out."""
+        said = self.passages.text(places).split(" ")
+        return _PROMPT.format(" ".join(said[: 2 * READING]), self.focus)
+
+    def fitted(self, ranked: Iterable[int]) -> list[int]:
+        """The places of the first of these passages, and of as many more as one reading holds."""
+        places: list[int] = []
+        for passage in list(ranked)[:_SHORTLIST]:
+            more = [*places, *self._without_rivals(self.passages.spans[passage])]
+            if not places or self.passages.size(more) <= READING:
+                places = more
+        return sorted(places)
+
+    @cached_property
+    def ranked(self) -> list[int]:
+        """The passages, best first. Each file, and a thread's latest message, has one early."""
+        spans, sentences = self.passages.spans, self.passages.sentences
+        order = np.argsort(-self.scores, stable=True).tolist()
+        holders, latest = set(self.identifiers.holders), set(self.passages.latest)
+        exact = [at for at in order if holders.intersection(spans[at])]
+        newest = [at for at in order if latest.intersection(spans[at])]
+        by_file: dict[str | None, list[int]] = {}
+        for at in order:
+            by_file.setdefault(sentences[spans[at][0]].block.file, []).append(at)
+        firsts = next(zip_longest(*by_file.values()), ())
+        return list(dict.fromkeys(chain(exact[:2], order[:1], newest[:1], firsts[:3], order)))
+
+    @property
+    def relevance(self) -> float | None:
+        """The reranker's logit for the best passage. None if no model reads this document."""
+        return max(self._reranked.values(), default=None)
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        """Of each passage."""
+        lowest = min(self._reranked.values(), default=0.0)
+        logits = [self._reranked.get(at, lowest) for at in range(len(self._first_scores))]
+        return self._first_scores + logits
+
+    @cached_property
+    def _first_scores(self) -> np.ndarray:
+        texts = self.passages.texts
+        cosines = self.meaning.similarities([self.focus], texts)
+        by_meaning = 0 if cosines is None else _MEANING * cosines[0]
+        return _WORDS * by_words(self.focus, texts) + by_meaning
+
+    @cached_property
+    def _reranked(self) -> dict[int, float]:
+        best = np.argsort(-self._first_scores, stable=True)[:_SHORTLIST].tolist()
+        logits = self.meaning.relevance(self.focus, [self.passages.texts[at] for at in best])
+        return {} if logits is None else dict(zip(best, logits.tolist(), strict=True))
+
+    def _without_rivals(self, places: Iterable[int]) -> list[int]:
+        """Less the lines about other codes, from which a model would take its answer."""
+        rivals, sentences = set(self.identifiers.rivals), self.passages.sentences
+        return [at for at in places if at not in rivals or sentences[at].block.kind == Kind.HEADING]
+
+
+def by_words(focus: str, texts: Sequence[str]) -> np.ndarray:
+    """BM25, as a share of the best text's."""
+    import bm25s
+
+    asked, *held = ([base_form(word) for word in content_words(each)] for each in (focus, *texts))
+    if not (asked := [term for term in dict.fromkeys(asked) if any(term in own for own in held)]):
+        return np.zeros(len(texts))
+    index = bm25s.BM25(k1=1.2, b=0.75)
+    index.index(held, show_progress=False)
+    scores = index.get_scores(asked)
+    return scores / scores.max()

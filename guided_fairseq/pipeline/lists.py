@@ -1,0 +1,58 @@
+"""Tells whether a question asks for a whole list, and which items that has."""
+
+from collections.abc import Collection
+from itertools import takewhile
+
+import regex
+
+from guided_fairseq.document.blocks import Kind
+from guided_fairseq.finding.passages import Passages
+from guided_fairseq.pipeline.finding import Reading
+
+MOST_ITEMS = 20
+_LONGEST_ITEM = 40  # words
+_UP_TO_A_PAUSE = regex.compile(r"(?r)^(.{60,}?)[,;] ")
+
+
+def list_asked_for(reading: Reading, cited: Collection[int]) -> list[int]:
+    """The items of a list that the answer draws on, if the question is about all of it.
+
+    It is if the list's opening fits better than any item, or the writer gave all that it read.
+    """
+    passages, scores = reading.ask.search.passages, reading.ask.match.scores
+    for opening in dict.fromkeys(_opening_of(place, passages) for place in cited):
+        items = _items_under(opening, passages)
+        read = set(items).intersection(reading.places)
+        is_all_given = len(read) > 1 and read.issubset(cited)
+        if len(items) > 1 and (is_all_given or scores[opening] >= scores[items].max()):
+            return items[:MOST_ITEMS]
+    return []
+
+
+def shortened_item(item: str) -> str:
+    """A long one ends at a comma, and shows that it goes on."""
+    if len(said := item.split()) <= _LONGEST_ITEM:
+        return item
+    start = _UP_TO_A_PAUSE.match(" ".join(said[:_LONGEST_ITEM]) + " ")
+    return f"{start[1]} …" if start else item
+
+
+def _opening_of(place: int, passages: Passages) -> int:
+    """The lead-in or the heading above an item's list. Any other sentence may be one itself."""
+    if place in passages.lead_ins:
+        return passages.lead_ins[place]
+    while place and passages.sentences[place].block.kind == Kind.ITEM:
+        if place in passages.lead_ins.values():
+            break
+        place -= 1
+    return place
+
+
+def _items_under(opening: int, passages: Passages) -> list[int]:
+    """The first sentence of each."""
+    sentences = passages.sentences
+    places = [item for item, lead_in in passages.lead_ins.items() if lead_in == opening]
+    if sentences[opening].block.kind == Kind.HEADING:
+        below = range(opening + 1, len(sentences))
+        places = list(takewhile(lambda at: sentences[at].block.kind == Kind.ITEM, below))
+    return [place for place in places if sentences[place].block is not sentences[place - 1].block]

@@ -1,0 +1,55 @@
+"""Judges an answer's sentences by the very passages that its writer read."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from guided_fairseq.document.blocks import Kind, Sentence, whereabouts
+from guided_fairseq.document.document import Document
+from guided_fairseq.guidance.terms import content_words
+from guided_fairseq.inference.meaning import Meaning
+from guided_fairseq.pipeline.checker import Checker
+from guided_fairseq.pipeline.evidence import Evidence, WordIndex
+from guided_fairseq.pipeline.finding import Reading
+from guided_fairseq.rules.references import anchor
+
+_AROUND_A_TURN = 2  # sentences; a decision is a proposal and someone's "fine"
+
+
+class ReadingChecker(Checker):
+    def __init__(self, document: Document, reading: Reading, meaning: Meaning) -> None:
+        self._passages = reading.ask.search.passages
+        self._read = self._passages.with_context(reading.places)
+        super().__init__(document, meaning)
+
+    def _indexes(self) -> list[WordIndex]:
+        """One for each file, so that no sentence gives one file's figure to the other's name."""
+        read = groupby(map(self._as_read, self._read), lambda sentence: sentence.block.file)
+        return [WordIndex(list(own)) for _, own in read]
+
+    def _evidence(self, sentence: str) -> Evidence:
+        def fit(evidence: Evidence) -> tuple[bool, int]:
+            held = " ".join(self._passages.lines[place] for place in self.places(evidence))
+            return not evidence.unsupported, len(
+                {*content_words(held)} & {*content_words(sentence)}
+            )
+
+        best = max((index.evidence(sentence) for index in self._word_indexes), key=fit)
+        # A heading is the place of a source, and no source itself.
+        sources = [self._passages.sentences[place] for place in self.places(best)]
+        sources = [each for each in sources if each.block.kind != Kind.HEADING] or sources
+        numbers = [each.number for each in sources]
+        return Evidence(sentence, numbers, best.unsupported, None, **whereabouts(sources))
+
+    def _premise(self, evidence: Evidence) -> str:
+        places = self.places(evidence)
+        anchors = [at for place in places if (at := anchor(place, self._texts)) is not None]
+        return self._passages.text([*places, *anchors, *self._around(places)])
+
+    def _around(self, places: Sequence[int]) -> list[int]:
+        turns = [at for at in places if self._passages.sentences[at].block.kind == Kind.TURN]
+        return [at for at in self._read if any(abs(at - own) <= _AROUND_A_TURN for own in turns)]
+
+    def _as_read(self, place: int) -> Sentence:
+        sentence, line = self._passages.sentences[place], self._passages.lines[place]
+        speaker = sentence.block.speaker
+        return sentence._replace(text=f"{speaker}: {line}" if speaker else line)

@@ -1,1 +1,0 @@
-"""Reports what was said in a meeting, without a model."""
