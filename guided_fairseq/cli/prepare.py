@@ -131,6 +131,7 @@ def _own_kinds(rows: RowFile) -> list[str]:
 
 def _as_questions(rows: Iterable[Row], field: str) -> Iterator[Row]:
     """Each as the reader of `gsum summarize --focus` is given it, with what it should write."""
+    from guided_fairseq.finding.focus import without_orders
     from guided_fairseq.finding.passages import Passages
     from guided_fairseq.finding.search import Search
     from guided_fairseq.inference.meaning import Meaning
@@ -138,7 +139,7 @@ def _as_questions(rows: Iterable[Row], field: str) -> Iterator[Row]:
 
     meaning = Meaning()
     for row in rows:
-        if not (focus := one_line(field_text(row, field, "focus"))):
+        if not (focus := one_line(without_orders(field_text(row, field, "focus")).text)):
             raise InputError(f"{row.place}: the field {field!r} has no question. Remove the row.")
         search = Search(Passages(as_document(row.source).sentences), focus, meaning)
         target = row.target and row.target.strip()
@@ -152,7 +153,8 @@ def _tokenizer(train: RowFile, args: argparse.Namespace) -> Tokenizer:
         from guided_fairseq.checkpoints.loading import load_tokenizer
 
         return load_tokenizer(args.tokenizer)
-    texts = (text for row in train for text in (row.source, row.target, row.guidance) if text)
+    rows = _as_questions(train, args.focus_field) if args.focus_field else train
+    texts = (text for row in rows for text in (row.source, row.target, row.guidance) if text)
     vocabulary = _LEARNED[args.tokenizer].train(texts, args.vocab_size)
     return Tokenizer(vocabulary, vocabulary)
 
@@ -173,9 +175,8 @@ def run(args: argparse.Namespace) -> None:
 
     def rows_of(split: str) -> Iterable[Row]:
         rows = guides[split].annotate(files[split]) if guides else files[split]
-        if args.focus_field:
-            rows = _as_questions(rows, args.focus_field)
-        yield from progress(rows, len(files[split]), split)
+        given = _as_questions(rows, args.focus_field) if args.focus_field else rows
+        yield from progress(given, len(files[split]), split)
 
     def streams_of(split: str) -> list[str]:
         guidance = ["guidance"] if kinds else []

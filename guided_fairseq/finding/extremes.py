@@ -9,6 +9,7 @@ import regex
 from guided_fairseq.text.numbers import numbers, tokenize
 
 _FEWEST_ROWS = 2
+_TOTAL = regex.compile(r"(?i)(?:^|: )(?:grand |sub-?)?totals?\b")
 _NEGATIVE = regex.compile(r"^\p{Sc}?[-−–]|^\(.*\)$")
 # One number with its unit, so not a date, a time, a range or a code.
 _AMOUNT = regex.compile(r"(?:\p{Lu}{3} )?[(\p{Sc}+−–\- ]{0,3}\d[\d,.]*(?P<unit>[^\d]{0,16})")
@@ -24,13 +25,13 @@ def with_extremes(rows: Sequence[str]) -> list[str]:
             if column:
                 columns[heading][row, column] = value
     amounts = [found for column in columns.values() if (found := _amounts(column))]
-    totals = {row for column in amounts for row in _totals(column)}
+    end = next((row for row, own in enumerate(cells) if row and _TOTAL.search(own[0])), len(cells))
     for found in amounts:
-        values = {cell: value for cell, value in found.items() if cell[0] not in totals}
-        if len(set(values.values())) >= _FEWEST_ROWS:
+        values = {cell: value for cell, value in found.items() if cell[0] < end}
+        if len(set(values.values())) >= _FEWEST_ROWS and not _may_end_in_a_sum(values):
             marks = {max(values.values()): " (highest)", min(values.values()): " (lowest)"}
-            for (row, column), value in values.items():
-                cells[row][column] += marks.get(value, "")
+            for (row, column), amount in values.items():
+                cells[row][column] += marks.get(amount, "")
     return ["; ".join(own) for own in cells]
 
 
@@ -49,7 +50,7 @@ def _amounts(column: dict[tuple[int, int], str]) -> dict[tuple[int, int], Decima
     return found if len(units) == 1 else {}
 
 
-def _totals(column: dict[tuple[int, int], Decimal]) -> list[int]:
-    """The last row, if it is the sum of those above it."""
-    *above, last = column.items()
-    return [last[0][0]] if len(above) > 1 and sum(value for _, value in above) == last[1] else []
+def _may_end_in_a_sum(column: dict[tuple[int, int], Decimal]) -> bool:
+    """A total under another name cannot be told from a row that happens to equal the rest."""
+    *above, last = column.values()
+    return len(above) > 1 and sum(above) == last

@@ -1,5 +1,7 @@
 """Splits what a person typed into its questions or its topics."""
 
+from typing import NamedTuple
+
 import regex
 
 from guided_fairseq.guidance.terms import content_words
@@ -24,10 +26,16 @@ _THE_WHOLE = frozenset(
         "article document text meeting whole main key points"
     )
 )
-_BULLETS = regex.compile(
-    r"(?i),? ?\b(?:(?:please )?(?:give|write|use|list)(?: me| it| them)?(?: in| as)?|in|as) "
-    r"(?:(?P<count>\w+) bullet(?:s|[ -]?points?)|bullet[ -]?points)\b\.?"
+_ASKS_FOR_A_FACT = regex.compile(
+    r"(?i)\W*(?:who|whom|whose|when|where|why|which|how m(?:any|uch))\b"
 )
+_PRONOUN = regex.compile(r"(?i)\b(?:it|its|he|him|his|she|her|they|them|their|that|this|there)\b")
+_ORDER = r"(?:please )?(?:give|write|use|list)(?: me| it| them)?(?: in| as)?"
+_BULLETS = regex.compile(
+    rf"(?i),? ?\b(?:(?:{_ORDER}|in|as) (?:(?P<count>\w+) )?bullet[ -]?points?"
+    rf"|(?:{_ORDER}|(?<=, )in) (?P<count>\w+) bullets)\b\.?"
+)
+_WORDS = regex.compile(r"(?i),? ?\bin (?:about |under )?(?P<count>\d{1,4}) words\b\.?")
 _MOST_TOPICS_APART = 3
 MOST_QUESTIONS = 8
 
@@ -47,20 +55,28 @@ def parts_of(focus: str) -> list[str]:
     return [", ".join(parts)] if is_one_subject else parts
 
 
-def without_bullets(focus: str) -> tuple[str, int | None]:
-    """Takes "Give five bullet points" out. The number is 0 where it gives none."""
-    if not (asked := _BULLETS.search(focus)):
-        return focus, None
-    count = asked["count"] or ""
-    number = next(numbers(count, tokenize(count)), None)
-    return _BULLETS.sub("", focus).strip(), int(number.value) if number else 0
+class Focus(NamedTuple):
+    text: str
+    bullets: int | None = None  # 0 where it asks for them, and gives no number
+    words: int | None = None
+
+
+def without_orders(focus: str) -> Focus:
+    """Takes out "Give five bullet points" and "in 50 words", which say how to answer."""
+    counts: list[int | None] = []
+    for pattern in (_BULLETS, _WORDS):
+        said = (asked := pattern.search(focus)) and (asked["count"] or "0")
+        number = next(numbers(said, tokenize(said)), None) if said else None
+        counts.append(number and int(number.value))
+        focus = pattern.sub("", focus, 1).strip() if number else focus
+    return Focus(focus, *counts)
 
 
 def _questions(line: str) -> list[str]:
     """One with no subject of its own, such as "Why?", stays with the one before."""
     questions: list[str] = []
     for each in regex.findall(r"[^?]+\?*", line):
-        if questions and (len(content_words(each)) < 2 or not is_question(each)):
+        if questions and (_PRONOUN.search(each) or not (content_words(each) and is_question(each))):
             questions[-1] += each
         else:
             questions.append(each)
@@ -72,7 +88,9 @@ def _topics(line: str) -> list[str]:
 
 
 def _names_a_subject(part: str) -> bool:
-    """ "Who is he?" has no content word, but it does not ask for the whole."""
+    """Neither "Summarize this text" nor "What is this about?" does."""
+    if _ASKS_FOR_A_FACT.match(part):
+        return True
     said = base_forms(" ".join(content_words(part)))
     if not said:
         return bool(base_forms(part)) and not regex.search(r"(?i)\babout\W*$", part)

@@ -1,58 +1,69 @@
 """Codes and clause numbers. To a model AB-2231 and AB-2239 mean the same, so they are compared."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import regex
 
+from guided_fairseq.guidance.terms import STOP_WORDS
+
 _IDENTIFIER = regex.compile(
     r"""(?x) (?<![\w\p{Sc}/-] | \d[.,:])
     (?: \p{L}+ (?:[-_/]\p{L}+)* [-_/]? \d [\p{L}\d]* (?:[-_/.][\p{L}\d]*\d[\p{L}\d]*)*  # AB-2231
-      | \d+ (?:\.\d+)+ | \d{3,} (?:-\d{3,})*
+      | \d+ (?:\.\d+)+ | \d{3,}
     ) (?![\w%] | [.,:]\d)"""
 )
-_LONGEST_COUNT = 4  # digits; a longer number with no separator is a code, not a year or a count
+_WORD_BEFORE = regex.compile(r"(?r)(\p{L}+)[.:]? #?$")
+_YEAR = regex.compile(r"(?:1[5-9]|20)\d\d")
+_LONGEST_COUNT = 4  # digits; a longer number with no separator is a code
+_CLAUSE, _A_YEAR = "clause", "year"
 
 
 class Identifiers(NamedTuple):
     """Each list has places among the texts that were searched."""
 
-    missing: list[str]  # asked for, and the texts have only others of the same form
+    missing: list[str]  # asked for, and the texts have only others of its kind
     holders: list[int]
-    rivals: list[int]  # with another code of the same form, and not the one that was asked for
+    rivals: list[int]  # with another code of its kind, and not the one that was asked for
+
+
+class _Found(NamedTuple):
+    spelled: str
+    key: str  # whatever its letter case and its hyphens
+    kinds: frozenset[str]  # none for what may be an amount
 
 
 def identifiers(focus: str, texts: Sequence[str]) -> Identifiers:
     """One with no look-alike is not missing, since "Q3" may be written "the third quarter"."""
-    if not (asked := _found_in(focus)):
+    if not (asked := list(_found_in(focus, is_asked=True))):
         return Identifiers([], [], [])
-    held = [_found_in(text) for text in texts]
-    forms = {_form(each) for own in held for each in own.values()}
-    missing = [
-        spelled
-        for key, spelled in asked.items()
-        if _form(spelled) in forms and not any(key in own for own in held)
-    ]
-    holders = [at for at, own in enumerate(held) if own.keys() & asked.keys()]
-    codes = {_form(each) for each in asked.values() if not _may_be_a_count(each)}
-    rivals = [
-        at
-        for at, own in enumerate(held)
-        if own.keys().isdisjoint(asked) and codes.intersection(map(_form, own.values()))
-    ]
-    return Identifiers(missing, holders, rivals if holders else [])
+    held = [list(_found_in(text, is_asked=False)) for text in texts]
+    missing, holders, rivals = list[str](), set[int](), set[int]()
+    for wanted in asked:
+        # Clause 4.2.1 is in clause 4.2, and 2020 is in 2019-2020.
+        spelled = regex.compile(rf"(?<![\d.,]){regex.escape(wanted.spelled)}(?!\d)")
+        own = [
+            at
+            for at, (text, found) in enumerate(zip(texts, held, strict=True))
+            if spelled.search(text) or any(each.key == wanted.key for each in found)
+        ]
+        alike = [at for at, found in enumerate(held) if any(e.kinds & wanted.kinds for e in found)]
+        missing += [wanted.spelled] * bool(alike and not own)
+        holders.update(own)
+        rivals.update(alike if own and _A_YEAR not in wanted.kinds else ())
+    return Identifiers(missing, sorted(holders), sorted(rivals - holders))
 
 
-def _found_in(text: str) -> dict[str, str]:
-    """Each as it is spelled, under a key that ignores letter case and hyphens."""
-    return {regex.sub("[-_/]", "", each).casefold(): each for each in _IDENTIFIER.findall(text)}
-
-
-def _form(identifier: str) -> str:
-    if identifier.isdecimal():
-        return "9" * len(identifier)
-    return regex.sub(r"\d+", "9", regex.sub(r"\p{L}+", "a", regex.sub("[-_/]", "", identifier)))
-
-
-def _may_be_a_count(identifier: str) -> bool:
-    return identifier.isdecimal() and len(identifier) <= _LONGEST_COUNT
+def _found_in(text: str, is_asked: bool) -> Iterator[_Found]:
+    for found in _IDENTIFIER.finditer(text):
+        key = regex.sub("[-_/]", "", found[0]).casefold()
+        before = text[max(0, found.start() - 30) : found.start()]
+        is_a_clause = "." in key and (is_asked or not before)
+        if not key[0].isdigit() or (key.isdecimal() and len(key) > _LONGEST_COUNT):
+            kinds = {regex.sub(r"\d+", "9", regex.sub(r"\p{L}", "a", key))}
+        elif (word := _WORD_BEFORE.search(before)) and word[1].casefold() not in STOP_WORDS:
+            kinds = {f"{word[1].casefold()} 9"}  # as in "room 214"
+        else:
+            kinds = set()
+        kinds |= {_CLAUSE} if is_a_clause else {_A_YEAR} if _YEAR.fullmatch(key) else set()
+        yield _Found(found[0], key, frozenset(kinds))

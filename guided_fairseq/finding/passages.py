@@ -8,7 +8,7 @@ from itertools import groupby
 import regex
 from dateutil import parser as dates
 
-from guided_fairseq.document.blocks import Kind, Sentence, spoken
+from guided_fairseq.document.blocks import Block, Kind, Sentence, spoken
 from guided_fairseq.document.kinds import heading_of
 from guided_fairseq.finding.extremes import with_extremes
 from guided_fairseq.text.scripts import main_script
@@ -18,9 +18,11 @@ from guided_fairseq.text.words import one_line, words
 
 _SHORTEST, _PASSAGE = 15, 60  # words
 _ENDED = regex.compile(r"""(?r)[\p{Terminal_Punctuation}]["'”’)\]]*$""")
-_DATE = regex.compile(r"; Date: ([^;]+)")
+_DATE = regex.compile(r"(?m)(?:^|; )(?:Date|Sent): ([^;\n]+)")
+_HEAD_LINES, _LONGEST_HEADING = 4, 3  # sentences
 # The reader's vocabulary lacks these.
-_SPELLED_OUT = {ord(TICKED): "(ticked)", ord(UNTICKED): "(not ticked)", ord("<"): "less than "}
+_SPELLED_OUT = {ord(TICKED): "(ticked)", ord(UNTICKED): "(not ticked)"}
+_LESS_THAN = regex.compile(r"<(?= ?\p{Sc}?\d)")
 
 
 class Passages:
@@ -103,13 +105,17 @@ class Passages:
             block = sentence.block
             if block.kind == Kind.HEADING:
                 goes_on = heading and self.sentences[heading[-1]].block is block
-                heading = [*heading, place] if goes_on else [place]
-            elif block.heading is None:
+                heading = [*heading, place][:_LONGEST_HEADING] if goes_on else [place]
+            elif heading and not self._stands_under(block, heading[0]):
                 heading = []
             self._headings.append(heading)
             if block.lead_in in last:
                 self.lead_ins[place] = last[block.lead_in]
             last[sentence.text] = place
+
+    def _stands_under(self, block: Block, heading: int) -> bool:
+        """The heading above it is not its own where that one is hidden, or in another file."""
+        return (block.heading or "").startswith(heading_of(self.sentences[heading].text))
 
     def _mark_tables(self) -> None:
         def table(place: int) -> str | None:
@@ -129,7 +135,8 @@ class Passages:
             return
         ends = [*starts[1:], places[-1] + 1]
         messages = [range(start, end) for start, end in zip(starts, ends, strict=True)]
-        if _is_before(self.lines[starts[0]], self.lines[starts[-1]]):
+        heads = ("\n".join(self.lines[at : at + _HEAD_LINES]) for at in (starts[0], starts[-1]))
+        if _is_before(*heads):
             messages.reverse()
         for turn, place in enumerate((at for own in messages for at in own), starts[0]):
             self._order[place] = turn
@@ -145,7 +152,8 @@ def _line(sentence: Sentence) -> str:
         text = f"# {heading_of(text)}"
     elif sentence.block.kind == Kind.TURN:
         text = without_stumbles(spoken(sentence))
-    return _ended(one_line(text.translate(_SPELLED_OUT))) if words(text) else ""
+    text = _LESS_THAN.sub("less than ", text.translate(_SPELLED_OUT))
+    return _ended(one_line(text)) if words(text) else ""
 
 
 def _ended(line: str) -> str:

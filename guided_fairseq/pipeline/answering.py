@@ -20,6 +20,12 @@ _SURE_OF_YES_OR_NO = 1.0  # a logit
 _MOST_GUIDED = 3  # sentences
 
 
+def sentences_of(answer: str, split: Callable[[str], list[str]]) -> list[str]:
+    """Before a number, a splitter takes "No." for an abbreviation."""
+    opening, _, rest = answer.partition(" ")
+    return [opening, *split(rest)] if opening in (YES, NO) else split(answer)
+
+
 class Answer:
     """`check` judges a sentence by a reading, and `quote` gives the sentence at a place."""
 
@@ -64,7 +70,7 @@ class Answer:
             unsaid = [at for at in self._drawn_on(each) if at not in cited]
             offers += [self._offer(each)] if each.passes else self._quotes(unsaid)
             cited.update(unsaid)
-        if verdict and offers and self._is_sure(reading, verdict):
+        if verdict and checked and checked[0].passes and self._is_sure(reading, verdict):
             first = offers[0].evidence[0]
             opening = replace(first, sentence=f"{verdict} {first.sentence}")
             return [replace(offers[0], evidence=(opening,)), *offers[1:]]
@@ -87,8 +93,9 @@ class Answer:
         cited = self._cited(offers)
         for place in list_asked_for(reading, cited):
             for offer in self._quotes([place] * (place not in cited)):
-                short = self._check(reading._replace(places=[place]), shortened_item(offer.text))
-                yield self._offer(short) if short.passes else offer
+                text = shortened_item(offer.text)
+                short = text and self._check(reading._replace(places=[place]), text)
+                yield self._offer(short) if short and short.passes else offer
 
     def _support(self, reading: Reading, offers: Sequence[Offer]) -> list[int]:
         """The answer's sources, and the best sentence of prose. An earlier mail may be outdated."""

@@ -56,12 +56,16 @@ def assemble(verified: Verified, tokenizer: Tokenizer) -> Assembled:
     }
     if not chosen:
         best, offers = next(iter(verified.written.items()), (NOTHING, []))
-        chosen = {best: _filled([*offers, *verified.reserve], verified, fits)}
+        # A sentence that fits is no stand-in for an answer that does not.
+        rest = [] if verified.is_answer and brief.finding.asks else verified.reserve
+        chosen = {best: _filled([*offers, *rest], verified, fits)}
     between = "\n" if brief.request.bullets else " "
     lines = {candidate: lines_of(offers, verified) for candidate, offers in chosen.items()}
     candidates = [replace(each, summary=between.join(own)) for each, own in lines.items()]
     best, given = next(iter(chosen.items()))
     evidence = [each for offer in given for each in offer.evidence]
+    if verified.is_answer and brief.request.focus and {*verified.written[best]} - {*given}:
+        notes.append(Note("The answer for {} was cut to the length that was asked for."))
     if brief.document:
         notes += [*_on_the_length(brief, given), *_on_what_is_left_out(brief, evidence)]
     count = None if brief.request.options.candidates else 1

@@ -55,7 +55,7 @@ def find(request: Request, document: Document, length: Length | None, model: Mod
     if not parts:
         usual = list(map(ask, _OF_A_MEETING if is_talk else _OF_ANY_DOCUMENT))
         # These questions would leave out a file that answers neither.
-        is_read = passages.is_latin and not request.document.files and model.reader
+        is_read = bool(passages.is_latin and not request.document.files and model.reader)
         readings = _readings(usual, aim) if is_read else ()
         return Finding(True if request.focus else None, readings=readings)
     asks = list(map(ask, parts))

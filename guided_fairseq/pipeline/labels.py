@@ -7,6 +7,7 @@ import regex
 
 from guided_fairseq.document.blocks import Kind, Sentence
 from guided_fairseq.document.kinds import is_title
+from guided_fairseq.pipeline.avoiding import places_with
 from guided_fairseq.pipeline.evidence import Evidence
 from guided_fairseq.pipeline.offers import Offer
 from guided_fairseq.pipeline.verify import Verified
@@ -21,7 +22,7 @@ def lines_of(offers: Sequence[Offer], verified: Verified) -> list[str]:
     evidence = [each for offer in offers for each in offer.evidence]
     lines = [each.sentence for each in evidence]
     if verified.is_answer and request.focus:
-        lines = _with_places(evidence, document.sentences)
+        lines = _with_places(evidence, document.sentences, request.avoid)
     if request.focus:
         lines = _with_files(lines, evidence)
     if not request.bullets:
@@ -35,10 +36,14 @@ def _with_files(lines: Sequence[str], evidence: Sequence[Evidence]) -> list[str]
     return [f"{name}: {line}" if name else line for name, line in zip(names, lines, strict=True)]
 
 
-def _with_places(evidence: Sequence[Evidence], sentences: Sequence[Sentence]) -> list[str]:
+def _with_places(
+    evidence: Sequence[Evidence], sentences: Sequence[Sentence], avoid: Sequence[str]
+) -> list[str]:
     """Sentences in a row that have one place name it once, after the last."""
     places = {sentence.number: place for place, sentence in enumerate(sentences)}
     labels = [_label([places[number] for number in each.sources], sentences) for each in evidence]
+    for hidden in places_with(avoid, labels):
+        labels[hidden] = ""
     return [
         f"{each.sentence} [{label}]" if label and label != following else each.sentence
         for each, label, following in zip(evidence, labels, [*labels[1:], ""], strict=False)

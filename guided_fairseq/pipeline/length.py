@@ -13,7 +13,7 @@ LONG_DOCUMENT = 1600  # words
 # A model that must write some tokens pads the summary of a text with under twice as many words.
 _SHORT_TEXT = 2
 _USUAL_WORDS, _MOST_WORDS = 60, 90
-_WORDS_A_POINT = 20
+_WORDS_A_POINT, _MOST_FOR_A_POINT = 20, 60
 _WORDS_A_FILE, _MOST_FOR_FILES = 30, 300
 _SHARE_OF_LONG, _LEAST_FOR_LONG, _MOST_FOR_LONG = 0.04, 100, 200
 
@@ -57,8 +57,7 @@ def length_for(request: Request, document: Document, least_tokens: int) -> Lengt
     if request.words:
         length = Length.about(request.words)
     elif request.bullets:
-        aim = _WORDS_A_POINT * request.bullets
-        length = Length(aim, 1, 3 * aim)
+        length = Length(_WORDS_A_POINT * request.bullets, 1, _MOST_FOR_A_POINT * request.bullets)
     elif files and not request.focus:
         aim = min(max(_USUAL_WORDS, _WORDS_A_FILE * files), _MOST_FOR_FILES, 0.7 * size)
         length = replace(Length.about(aim), least=1)

@@ -9,9 +9,8 @@ from guided_fairseq.document.blocks import Kind
 from guided_fairseq.finding.passages import Passages
 from guided_fairseq.pipeline.finding import Reading
 
-MOST_ITEMS = 20
 _LONGEST_ITEM = 40  # words
-_UP_TO_A_PAUSE = regex.compile(r"(?r)^(.{60,}?)[,;] ")
+_UP_TO_A_PAUSE = regex.compile(r"(.{60,})[,;] ")
 
 
 def list_asked_for(reading: Reading, cited: Collection[int]) -> list[int]:
@@ -25,25 +24,23 @@ def list_asked_for(reading: Reading, cited: Collection[int]) -> list[int]:
         read = set(items).intersection(reading.places)
         is_all_given = len(read) > 1 and read.issubset(cited)
         if len(items) > 1 and (is_all_given or scores[opening] >= scores[items].max()):
-            return items[:MOST_ITEMS]
+            return items
     return []
 
 
-def shortened_item(item: str) -> str:
-    """A long one ends at a comma, and shows that it goes on."""
-    if len(said := item.split()) <= _LONGEST_ITEM:
-        return item
+def shortened_item(item: str) -> str | None:
+    """A long one up to a comma, with a mark that shows that it goes on."""
+    said = item.split()
     start = _UP_TO_A_PAUSE.match(" ".join(said[:_LONGEST_ITEM]) + " ")
-    return f"{start[1]} …" if start else item
+    return f"{start[1]}…" if start and len(said) > _LONGEST_ITEM else None
 
 
 def _opening_of(place: int, passages: Passages) -> int:
     """The lead-in or the heading above an item's list. Any other sentence may be one itself."""
     if place in passages.lead_ins:
         return passages.lead_ins[place]
-    while place and passages.sentences[place].block.kind == Kind.ITEM:
-        if place in passages.lead_ins.values():
-            break
+    leading = set(passages.lead_ins.values())
+    while place and passages.sentences[place].block.kind == Kind.ITEM and place not in leading:
         place -= 1
     return place
 

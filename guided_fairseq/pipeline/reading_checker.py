@@ -29,10 +29,9 @@ class ReadingChecker(Checker):
     def _evidence(self, sentence: str) -> Evidence:
         def fit(evidence: Evidence) -> tuple[bool, int]:
             held = " ".join(self._passages.lines[place] for place in self.places(evidence))
-            return not evidence.unsupported, len(
-                {*content_words(held)} & {*content_words(sentence)}
-            )
+            return not evidence.unsupported, len(said.intersection(content_words(held)))
 
+        said = set(content_words(sentence))
         best = max((index.evidence(sentence) for index in self._word_indexes), key=fit)
         # A heading is the place of a source, and no source itself.
         sources = [self._passages.sentences[place] for place in self.places(best)]

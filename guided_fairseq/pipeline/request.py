@@ -8,7 +8,7 @@ from typing import Any, Self
 from guided_fairseq.decoding.settings import SearchSettings
 from guided_fairseq.document.document import Document, as_document
 from guided_fairseq.errors import InputError
-from guided_fairseq.finding.focus import MOST_QUESTIONS, parts_of, without_bullets
+from guided_fairseq.finding.focus import MOST_QUESTIONS, parts_of, without_orders
 from guided_fairseq.guidance.value import KEYWORDS, SENTENCES, Guidance
 from guided_fairseq.text.lists import split_list
 
@@ -85,9 +85,10 @@ class Request:
         """Refuses what cannot be done. `place` is such as "news.csv, line 3", for messages."""
         document, focus = as_document(text), (focus or "").strip()
         _check(document, place, options, focus, words, bullets)
-        focus, asked = without_bullets(focus)
-        if asked is not None:
-            bullets = bullets or min(asked or _USUAL_BULLETS, MAX_BULLETS)
+        focus, points, size = without_orders(focus)
+        if points is not None:
+            bullets = bullets or min(points or _USUAL_BULLETS, MAX_BULLETS)
+        words = words or (min(size, MAX_WORDS) if size else None)
         highlight = sorted(set(highlight or ())) if document.strip() else []
         # A model reads the keywords first, then the highlighted sentences, then the rest.
         given = Guidance.of(KEYWORDS, keywords or ()) + _highlighted(document, place, highlight)

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from guided_fairseq.inference.meaning import Meaning
 from guided_fairseq.messages import Note
-from guided_fairseq.pipeline.answering import Answer
+from guided_fairseq.pipeline.answering import Answer, sentences_of
 from guided_fairseq.pipeline.avoiding import places_with
 from guided_fairseq.pipeline.checker import Checker, can_be_judged
 from guided_fairseq.pipeline.evidence import Evidence
@@ -45,11 +46,13 @@ class Verified:
 
 def verify(draft: Draft, meaning: Meaning) -> Verified:
     brief, door = draft.brief, _Door(draft, meaning)
-    parts = {each: list(map(door.split, each.summary.split("\n"))) for each in draft.candidates}
+    is_answer = bool(brief.finding.readings) and not brief.is_whole
+    split = partial(sentences_of, split=door.split) if is_answer else door.split
+    parts = {each: list(map(split, each.summary.split("\n"))) for each in draft.candidates}
     best = brief.ranking.best(
         max(_LEAST_RESERVE, _QUOTED_WORDS * brief.length.aim if brief.length else 0)
     )
-    if brief.finding.readings and not brief.is_whole:
+    if is_answer:
         answer = Answer(brief, door.checked_by, door.quote)
         answers = {each: answer.offers(own) for each, own in (parts or {NOTHING: []}).items()}
         reserve = Offers(brief, door.checked).quoted(best)

@@ -22,6 +22,7 @@ from guided_fairseq.writers.planning import Part, Plan, plan_searches
 from guided_fairseq.writers.searching import Written
 
 _JOINS_AN_ITEM = regex.compile(r"; and\.")  # as the end of a list's item is copied
+_MOST_TOKENS = 120
 _NOT_USED = (
     "{1} was not trained to answer questions or to report a meeting, so the answer writer wrote "
     "the summary of {0}. {raw:True} gives the model's own output."
@@ -43,7 +44,7 @@ class AnswerWriter(DecodingWriter):
 
     def plan(self, brief: Brief) -> Plan:
         readings = brief.finding.readings
-        parts = [self._part(reading) for reading in readings]
+        parts = [self._part(reading, brief.request.options.strength) for reading in readings]
         plan = plan_searches(parts, self.model, COUNT if brief.request.options.candidates else 0)
         # The gate has found an answer in a focus's first reading. Any other may have none.
         firsts = {
@@ -76,11 +77,12 @@ class AnswerWriter(DecodingWriter):
         is_passed_over = self._named is not self.model and self._named.name != DEFAULT_MODEL
         return Draft(brief, candidates, [Note(_NOT_USED, (self._named.name,))] * is_passed_over)
 
-    def _part(self, reading: Reading) -> Part:
-        """It reads as it was trained to. Guidance and lengths are met by what supports it."""
+    def _part(self, reading: Reading, strength: float | None) -> Part:
+        """Its guidance is the question. Any other, and a length, are met by what supports it."""
         card, ask = self.model.card, reading.ask
-        steering = Steering(Guidance.of(TEXT, ask.focus), card.config.strength)
-        return Part(ask.search.prompt(reading.places), steering, Lengths(1, card.search["max_len"]))
+        strength = card.config.strength if strength is None else strength
+        steering = Steering(Guidance.of(TEXT, ask.focus), strength)
+        return Part(ask.search.prompt(reading.places), steering, Lengths(1, _MOST_TOKENS))
 
 
 def _answer(written: Written) -> str:

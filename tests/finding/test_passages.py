@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from guided_fairseq import Document
 from guided_fairseq.files.documents.plain_text import structured
 from guided_fairseq.finding.extremes import with_extremes
-from guided_fairseq.finding.focus import is_question, parts_of, without_bullets
+from guided_fairseq.finding.focus import is_question, parts_of, without_orders
 from guided_fairseq.finding.identifiers import identifiers
 from guided_fairseq.finding.passages import Passages
 from guided_fairseq.finding.search import READING, Search
@@ -57,7 +57,7 @@ def test_the_latest_message_is_read_first(dates, latest):
         (["9", "1,200", "85"], 1, 0),
         (["£2.5m", "£900k", "£1.1m"], 0, 1),
         (["-3%", "2%", "(7%)"], 1, 2),
-        (["40", "25", "10", "75"], 0, 2),  # the last is their total
+        (["40", "25", "10", "75"], None, None),  # the last may be their total
         (["5 kg", "n/a", "12 kg"], 2, 0),
         (["2 hours", "45 minutes", "1 hour"], None, None),
         (["£5", "$7", "£6"], None, None),
@@ -94,8 +94,38 @@ def test_a_code_must_match_exactly(asked, missing, holders, rivals):
     assert identifiers(asked, texts) == (missing, holders, rivals)
 
 
-def test_a_code_with_no_look_alike_may_be_written_out():
-    assert not identifiers("How was Q3?", ["The third quarter was good."]).missing
+@pytest.mark.parametrize(
+    ("asked", "text"),
+    [
+        ("How was Q3?", "CO2 fell in the third quarter."),
+        ("Is a claim of 500 euros allowed?", "There is a limit of 750 euros."),
+        ("Who paid 1000 euros?", "In 2023 we paid 1,000 euros."),
+        ("Did it rise by 3.5 percent?", "It rose 3.5%, to 1.2 million."),
+        ("What happened in 2020?", "It shut in 2019-2020, as in 1990."),
+        ("What does clause 4.2 say?", "4.1 Pay, but see 4.2.1 first."),
+    ],
+)
+def test_an_amount_or_another_spelling_is_not_missing(asked, text):
+    assert not identifiers(asked, [text]).missing
+
+
+def test_a_short_number_is_a_code_after_the_same_word():
+    assert identifiers("Who has room 215?", ["Room 214 is let."]).missing == ["215"]
+
+
+def test_a_total_and_what_follows_it_are_no_rows():
+    rows = {"Paint": 40, "Nails": 5, "Subtotal": 45, "Tax": 2, "Total": 47}
+    marked = with_extremes([f"Item: {name}; Cost: {cost}" for name, cost in rows.items()])
+    assert [row for row in marked if "(" in row] == [
+        "Item: Paint; Cost: 40 (highest)",
+        "Item: Nails; Cost: 5 (lowest)",
+    ]
+
+
+def test_a_pasted_thread_is_ordered_by_its_dates_too():
+    mail = "From: Clerk <clerk@example.org>\nDate: {} March 2025\nSubject: Visit\n\nIt is {}.\n\n"
+    passages = Passages(Document(mail.format(3, "on") + mail.format(9, "off")).sentences)
+    assert passages.lines[passages.latest[-1]] == "It is off."
 
 
 @pytest.mark.parametrize(
@@ -109,6 +139,8 @@ def test_a_code_with_no_look_alike_may_be_written_out():
         ("Who pays the bill? Why?", ["Who pays the bill? Why?"], True),
         ("Who pays the bill? When does work start?", None, True),
         ("Who is he?", ["Who is he?"], True),
+        ("When is the meeting?", ["When is the meeting?"], True),
+        ("What was the rent? What was the tax?", ["What was the rent?", "What was the tax?"], True),
         ("What are the main points?", [], True),
         ("What is this about?", [], True),
         ("Summarize the whole meeting.", [], True),
@@ -128,11 +160,17 @@ def test_a_focus_has_questions_or_topics(focus, parts, asks):
         ("the costs, in 3 bullets", "the costs", 3),
         ("Explain the plan as bullet points.", "Explain the plan", 0),
         ("How many bullets were fired?", "How many bullets were fired?", None),
+        ("Was it found in two bullets?", "Was it found in two bullets?", None),
+        ("What is in the bullet points?", "What is in the bullet points?", None),
         ("Is there lead in bullets?", "Is there lead in bullets?", None),
     ],
 )
 def test_an_order_for_bullets_is_not_searched_for(focus, rest, count):
-    assert without_bullets(focus) == (rest, count)
+    assert without_orders(focus) == (rest, count, None)
+
+
+def test_nor_is_an_order_for_a_length():
+    assert without_orders("Summarize the text in 50 words.") == ("Summarize the text", None, 50)
 
 
 LINES = [

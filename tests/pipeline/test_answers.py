@@ -82,6 +82,25 @@ def test_yes_or_no_opens_an_answer_only_if_the_reader_is_sure(model, reading, to
     assert model.summarize(NOTICE, focus="Can I keep food there?").startswith(opening)
 
 
+def test_yes_does_not_open_a_sentence_that_took_the_place_of_its_own(model, reading, trusting):
+    trusting.add("Members may keep food in a locker.")
+    reading("Yes. Members may keep food in a locker.", to_yes=9)
+    assert model.summarize(NOTICE, focus="Can I keep food there?").startswith("Members may not")
+
+
+def test_an_answer_that_is_too_long_gets_a_note_and_no_stand_in(model, reading):
+    reading("Members may not keep food in a locker.")
+    summary = model.explain(NOTICE, focus="What may members not keep in a locker?", max_len=4)
+    assert not summary.text and any("was cut" in note for note in summary.notes)
+
+
+def test_a_hidden_heading_is_neither_printed_nor_replaced_by_another(model, reading):
+    plans = structured("# Heron\n\nThe roof costs £5.\n\n# Falcon\n\nThe budget is £9 in all.")
+    reading("The budget is £9 in all.")
+    summary = model.summarize(plans, focus="What is the budget?", avoid="Falcon")
+    assert summary == "The budget is £9 in all."
+
+
 def test_a_list_is_given_whole_where_it_was_asked_for(model, reading):
     reading("Bring a clean towel to a class.")
     whole = model.summarize(NOTICE, focus="Which things do I bring to a class?")
@@ -235,4 +254,4 @@ def test_prepared_rows_are_what_the_trained_model_is_later_given(
     monkeypatch.setattr(gate, "THRESHOLD", -100)
     summary = Summarizer.from_pretrained(tmp_path / "model").explain(ARTICLE, focus=question)
     assert (asked[0].source[1:-1], asked[0].guidance[1:-1]) == (source[0], guidance[0])
-    assert summary.answered and "640 homes" in summary.text
+    assert summary.answered and {*summary.lines} <= {*SENTENCES}  # it has not learned to write

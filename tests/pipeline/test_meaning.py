@@ -1,4 +1,4 @@
-"""The two small models against transformers, and the summaries that once misled on the real BART.
+"""The small models against transformers, and the summaries that once misled on the real BART.
 
 The texts are model-written.
 """
@@ -10,7 +10,7 @@ import transformers
 from toy_task import ROOT
 
 from guided_fairseq import Document, InputError, Summarizer
-from guided_fairseq.inference.meaning import ENTAILMENT_MODEL, SENTENCE_ENCODER, Meaning
+from guided_fairseq.inference.meaning import ENTAILMENT_MODEL, RERANKER, SENTENCE_ENCODER, Meaning
 from guided_fairseq.pipeline.checker import Checker
 from guided_fairseq.text.sentences import split_sentences
 
@@ -121,6 +121,10 @@ def test_they_are_not_loaded_unless_needed(small_bart):
 def test_the_real_models_compute_what_transformers_does():
     assert_same_cosines(SENTENCE_ENCODER[1], 0.03)
     assert_same_chances(ENTAILMENT_MODEL[1], 0.05)
+    asked = ["What did the storm damage?"] * len(SENTENCES)
+    loader = transformers.AutoModelForSequenceClassification
+    theirs = their_outputs(loader, RERANKER.default, asked, SENTENCES)[0].logits[:, 0]
+    np.testing.assert_allclose(Meaning().relevance(asked[0], SENTENCES), theirs, atol=0.4)
 
 
 @slow
