@@ -81,7 +81,7 @@ def brief(source: str, topic: str, size: int) -> Brief:
 
 
 def quoted(rows: Sequence[Case], size: int) -> list[str]:
-    """The same path with no model to write."""
+    """The same path with no model to write. The gate still refuses what it would."""
     model, requests = summarizer()._model, (request(row.source, row.topic, size) for row in rows)
     return [each.text for each in Pipeline(model, [Quoting(model)], logs_notes=False).run(requests)]
 
@@ -188,14 +188,13 @@ def coverage(sets: dict[str, list[Case]], args: argparse.Namespace) -> None:
     table = []
     for name, rows in sets.items():
         others = [*rows[len(rows) // 2 :], *rows[: len(rows) // 2]]
-        noted = [
-            [bool(brief(row.source, each.topic, 60).notes) for each in (other, row)]
+        refused = [
+            [not brief(row.source, each.topic, 60).finding.answered for each in (other, row)]
             for row, other in zip(rows, others, strict=True)
         ]
-        table.append(
-            [name, len(rows), *(100 * statistics.fmean(side) for side in zip(*noted, strict=True))]
-        )
-    columns = ["A note for", "Rows", "Another document's focus, %", "Its own, %"]
+        shares = (100 * statistics.fmean(side) for side in zip(*refused, strict=True))
+        table.append([name, len(rows), *shares])
+    columns = ["Refused", "Rows", "Another document's focus, %", "Its own, %"]
     print(tabulate(table, columns, "github", ".0f"), end="\n\n", flush=True)
 
 

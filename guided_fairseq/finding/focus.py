@@ -8,7 +8,7 @@ from guided_fairseq.guidance.terms import content_words
 from guided_fairseq.text.inflections import base_forms
 from guided_fairseq.text.lists import split_list
 from guided_fairseq.text.numbers import numbers, tokenize
-from guided_fairseq.text.words import one_line
+from guided_fairseq.text.words import one_line, words
 
 # English grammar: a question mark, a question word, an inverted verb, or an order.
 _ASKS = regex.compile(
@@ -30,6 +30,7 @@ _ASKS_FOR_A_FACT = regex.compile(
     r"(?i)\W*(?:who|whom|whose|when|where|why|which|how m(?:any|uch))\b"
 )
 _PRONOUN = regex.compile(r"(?i)\b(?:it|its|he|him|his|she|her|they|them|their|that|this|there)\b")
+_SECOND_HALF = regex.compile(r"(?i),? and (?=(?:what|who|when|where|which|why|how)\b)")
 _ORDER = r"(?:please )?(?:give|write|use|list)(?: me| it| them)?(?: in| as)?"
 _BULLETS = regex.compile(
     rf"(?i),? ?\b(?:(?:{_ORDER}|in|as) (?:(?P<count>\w+) )?bullet[ -]?points?"
@@ -42,6 +43,10 @@ MOST_QUESTIONS = 8
 
 def is_question(focus: str) -> bool:
     return bool(_ASKS.search(focus))
+
+
+def asks_why(question: str) -> bool:
+    return words(question)[:1] == ["why"]
 
 
 def parts_of(focus: str) -> list[str]:
@@ -80,7 +85,16 @@ def _questions(line: str) -> list[str]:
             questions[-1] += each
         else:
             questions.append(each)
-    return questions
+    return [part for question in questions for part in _halves(question)]
+
+
+def _halves(question: str) -> list[str]:
+    """The reader tends to answer one half of "How much is it, and when is it due?"."""
+    first, *rest = _SECOND_HALF.split(question, 1)
+    if not (rest and content_words(first) and is_question(first)):
+        return [question]
+    stands_alone = len(content_words(rest[0])) > 1 and not _PRONOUN.search(rest[0])
+    return [f"{first}?", rest[0]] if stands_alone else [question, f"{first}?"]
 
 
 def _topics(line: str) -> list[str]:

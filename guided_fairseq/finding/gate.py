@@ -4,7 +4,8 @@ The reranker knows when a passage is about something else. The reader knows when
 right thing and still lacks the answer. So both are asked.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from guided_fairseq.finding.focus import is_question
@@ -14,8 +15,10 @@ from guided_fairseq.inference.model import Model
 from guided_fairseq.inference.reader import Leaning, leaning
 
 # Chosen with benchmarks/answers.py, on its valid rows. The reader's logit has a weight of 1.
-RERANKER_WEIGHT, THRESHOLD = 0.3, 0.0
-RERANKER_RANGE = -5.0, 8.0
+RERANKER_WEIGHT, THRESHOLD = 0.5, -0.3
+RERANKER_RANGE = -3.0, 5.0
+# The reader's logit, from which a thread's latest message may answer, and surely does.
+_LATEST_MAY, _LATEST_DOES = -1.2, 1.5
 RERANKER_ALONE = 0.0  # the least logit, where there is no reader
 # Of a topic's coverage. Chosen with benchmarks/focus.py, on the first half of each set.
 _SURELY_NOT, _LISTED, _SURELY = 0.2, 0.32, 0.55
@@ -30,6 +33,7 @@ class Ask:
     search: Search
     model: Model
     least_words: float = 0  # that may have to be quoted
+    _leanings: dict[str, Leaning] = field(default_factory=dict)
 
     @property
     def focus(self) -> str:
@@ -44,11 +48,26 @@ class Ask:
         return match(self.search, self.is_question, self.least_words)
 
     @cached_property
+    def readings(self) -> list[list[int]]:
+        """Given a whole thread, the reader prefers the mail that has the question's words."""
+        search = self.search
+        latest = sorted(set(search.passages.latest).intersection(search.reading))
+        alone = self.leaning_on(latest) if latest else None
+        if not alone or alone.to_answer < _LATEST_MAY:
+            return [search.reading]
+        return [latest] if alone.to_answer >= _LATEST_DOES else [latest, search.reading]
+
+    @property
     def leaning(self) -> Leaning | None:
+        return self.leaning_on(self.readings[-1])
+
+    def leaning_on(self, places: Sequence[int]) -> Leaning | None:
         """None where the reader cannot be had, or does not read this script."""
         if not (self.search.passages.is_latin and (reader := self.model.reader)):
             return None
-        return leaning(reader, self.search.prompt(self.search.reading), self.focus)
+        if (prompt := self.search.prompt(places)) not in self._leanings:
+            self._leanings[prompt] = leaning(reader, prompt, self.focus)
+        return self._leanings[prompt]
 
     @cached_property
     def is_covered(self) -> bool:

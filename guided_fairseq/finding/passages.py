@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import regex
 from dateutil import parser as dates
@@ -31,12 +31,16 @@ class Passages:
     def __init__(self, sentences: Sequence[Sentence]) -> None:
         self.sentences = sentences
         self.lines = list(map(_line, sentences))  # each sentence as a model reads it
+        self._join_run_ons()
         self.lead_ins: dict[int, int] = {}  # of each item, the place of the sentence above its list
         self._headings: list[Sequence[int]] = []  # of each sentence, the places of its heading
         self._order = list(range(len(sentences)))  # of each sentence, its turn to be read
         self.latest: list[int] = []  # the places of each thread's latest message
+        self.earlier: set[int] = set()  # and those of its other messages
         self._find_context()
-        self._mark_tables()
+        self.tables = self._find_tables()  # the places of each one's rows
+        for rows in self.tables:
+            self._mark_extremes(rows)
         for _, own in groupby(range(len(sentences)), lambda at: sentences[at].block.file):
             self._mark_messages(list(own))
 
@@ -98,6 +102,12 @@ class Passages:
             file, speaker = block.file, own
             yield self.lines[place]
 
+    def _join_run_ons(self) -> None:
+        """Speech with no full stops was cut at any word, where no sentence ends."""
+        for place, (own, following) in enumerate(pairwise(self.sentences)):
+            if own.block is following.block and own.text[-1].isalnum():
+                self.lines[place] = self.lines[place].removesuffix(".")
+
     def _find_context(self) -> None:
         heading: list[int] = []
         last: dict[str, int] = {}
@@ -117,16 +127,17 @@ class Passages:
         """The heading above it is not its own where that one is hidden, or in another file."""
         return (block.heading or "").startswith(heading_of(self.sentences[heading].text))
 
-    def _mark_tables(self) -> None:
-        def table(place: int) -> str | None:
+    def _find_tables(self) -> list[list[int]]:
+        def first_column(place: int) -> str | None:
             is_row = self.sentences[place].block.kind == Kind.ROW
             return self.lines[place].partition(": ")[0] if is_row else None
 
-        for first_column, run in groupby(range(len(self.lines)), table):
-            places = list(run) if first_column else []
-            marked = with_extremes([self.lines[place].removesuffix(".") for place in places])
-            for place, row in zip(places, marked, strict=True):
-                self.lines[place] = _ended(row)
+        return [list(run) for name, run in groupby(range(len(self.lines)), first_column) if name]
+
+    def _mark_extremes(self, rows: Sequence[int]) -> None:
+        marked = with_extremes([self.lines[place].removesuffix(".") for place in rows])
+        for place, row in zip(rows, marked, strict=True):
+            self.lines[place] = _ended(row)
 
     def _mark_messages(self, places: list[int]) -> None:
         """The latest message of one file's thread is read first, and says that it is the latest."""
@@ -144,6 +155,7 @@ class Passages:
             age = "Latest" if message is messages[0] else "Earlier"
             self.lines[message[0]] = f"# {age} message. {self.lines[message[0]].lstrip('# ')}"
         self.latest += messages[0]
+        self.earlier.update(*messages[1:])
 
 
 def _line(sentence: Sentence) -> str:

@@ -13,7 +13,7 @@ from guided_fairseq.finding.passages import Passages
 from guided_fairseq.guidance.terms import content_words
 from guided_fairseq.inference.meaning import Meaning
 from guided_fairseq.inference.reader import DECLINE
-from guided_fairseq.text.inflections import base_form
+from guided_fairseq.text.inflections import base_form, base_forms
 
 READING = 230  # words; the answer writer was trained on up to so many
 # Chosen with benchmarks/answers.py, on its valid rows.
@@ -96,9 +96,22 @@ class Search:
         return {} if logits is None else dict(zip(best, logits.tolist(), strict=True))
 
     def _without_rivals(self, places: Iterable[int]) -> list[int]:
-        """Less the lines about other codes, from which a model would take its answer."""
-        rivals, sentences = set(self.identifiers.rivals), self.passages.sentences
-        return [at for at in places if at not in rivals or sentences[at].block.kind == Kind.HEADING]
+        return [place for place in places if place not in self._rivals]
+
+    @cached_property
+    def _rivals(self) -> set[int]:
+        """The lines about other codes and other rows, from which a model would take its answer."""
+        sentences, asked = self.passages.sentences, f" {' '.join(base_forms(self.focus))} "
+        rivals = {at for at in self.identifiers.rivals if sentences[at].block.kind != Kind.HEADING}
+        for rows in self.passages.tables:
+            names = (sentences[row].text.partition("; ")[0].partition(": ")[2] for row in rows)
+            is_named = [
+                bool(content_words(name)) and f" {' '.join(base_forms(name))} " in asked
+                for name in names
+            ]
+            if any(is_named):
+                rivals.update(row for row, named in zip(rows, is_named, strict=True) if not named)
+        return rivals
 
 
 def by_words(focus: str, texts: Sequence[str]) -> np.ndarray:

@@ -11,6 +11,7 @@ from guided_fairseq.messages import Note, quoted
 from guided_fairseq.pipeline.checker import Checker
 from guided_fairseq.pipeline.evidence import Evidence
 from guided_fairseq.pipeline.filling import fill, repeats
+from guided_fairseq.pipeline.finding import nearest_passage
 from guided_fairseq.pipeline.keywords import KeywordPlaces
 from guided_fairseq.pipeline.labels import lines_of
 from guided_fairseq.pipeline.length import Length
@@ -40,7 +41,10 @@ class Assembled(NamedTuple):
 def assemble(verified: Verified, tokenizer: Tokenizer) -> Assembled:
     brief, max_len = verified.brief, verified.brief.request.options.max_len
     notes = [*brief.notes, *verified.notes]
-    if brief.finding.answered is False:
+    asks = brief.finding.asks
+    has_failed = verified.is_answer and asks and not any(verified.written.values())
+    if has_failed or brief.finding.answered is False:
+        notes += map(nearest_passage, asks[:1])
         return Assembled([replace(NOTHING, summary=NOT_SAID)], [], notes, False, [NOT_SAID])
 
     def fits(offers: Sequence[Offer]) -> bool:
@@ -57,7 +61,7 @@ def assemble(verified: Verified, tokenizer: Tokenizer) -> Assembled:
     if not chosen:
         best, offers = next(iter(verified.written.items()), (NOTHING, []))
         # A sentence that fits is no stand-in for an answer that does not.
-        rest = [] if verified.is_answer and brief.finding.asks else verified.reserve
+        rest = [] if verified.is_answer and asks else verified.reserve
         chosen = {best: _filled([*offers, *rest], verified, fits)}
     between = "\n" if brief.request.bullets else " "
     lines = {candidate: lines_of(offers, verified) for candidate, offers in chosen.items()}
@@ -128,7 +132,7 @@ def _filled(offers: Sequence[Offer], verified: Verified, fits: _Fits) -> Sequenc
     length = verified.length or Length.usual(size, is_steered=False).within(brief.request.options)
     # Where the writer has only copied a sentence, the quote comes later and sets its worth.
     distinct = {offer.text: offer for offer in offers}.values()
-    worthy = [offer for offer in distinct if offer.worth >= ranking.least_worth]
+    worthy = [offer for offer in distinct if length.points or offer.worth >= ranking.least_worth]
     return fill(worthy, length, fits, ranking.sections_to_cover)
 
 

@@ -1,6 +1,6 @@
 """Judges whether a sentence follows from a document."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import regex
@@ -17,7 +17,7 @@ from guided_fairseq.text.scripts import main_script
 from guided_fairseq.text.typography import UNTICKED
 from guided_fairseq.text.words import one_line, words
 
-_LIKELY = 0.5
+LIKELY = 0.5
 _ADDRESS = regex.compile(
     r"(?i)(?:https?://|www\.)\S*\w|(?<![\w.-])[\w.-]+(?:@[\w.-]*\w|\.(?:com|org|net|gov)\b)"
 )
@@ -42,10 +42,9 @@ class Checker:
         verdicts = list(map(self._plain_verdict, found))
         unsure = (at for at, verdict in enumerate(verdicts) if verdict is None)
         if asked := [at for at in unsure if can_be_judged(found[at].sentence)]:
-            pairs = [(self._premise(found[at]), found[at].sentence) for at in asked]
-            chances = self._meaning.entailment(pairs)
+            chances = self._chances([found[at] for at in asked])
             for at, chance in zip(asked, () if chances is None else chances, strict=False):
-                verdicts[at] = bool(chance > _LIKELY)
+                verdicts[at] = bool(chance > LIKELY)
         return [
             replace(
                 each,
@@ -63,6 +62,10 @@ class Checker:
         """For the document's own sentence at `place`, as a summary gives it."""
         source = self._document.sentences[place]
         return Evidence(quote, [source.number], [], follows=True, **whereabouts([source]))
+
+    def _chances(self, found: Sequence[Evidence]) -> Sequence[float] | None:
+        chances = self._meaning.entailment([(self._premise(each), each.sentence) for each in found])
+        return None if chances is None else chances.tolist()
 
     def _indexes(self) -> list[WordIndex]:
         return [WordIndex(self._document.sentences)]

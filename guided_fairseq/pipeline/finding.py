@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import cycle, islice
 from textwrap import shorten
 from typing import NamedTuple
+
+import numpy as np
 
 from guided_fairseq.document.blocks import Kind
 from guided_fairseq.document.document import Document
@@ -11,16 +14,19 @@ from guided_fairseq.finding.focus import parts_of
 from guided_fairseq.finding.gate import Ask
 from guided_fairseq.finding.passages import Passages
 from guided_fairseq.finding.search import Search
+from guided_fairseq.guidance.salience import centralities, term_spread
 from guided_fairseq.inference.model import Model
 from guided_fairseq.messages import Note, quoted
-from guided_fairseq.pipeline.length import Length
+from guided_fairseq.pipeline.length import LONG_DOCUMENT, Length
 from guided_fairseq.pipeline.request import Request
+from guided_fairseq.text.words import words
 
 # A summary with no focus answers these, where the answer writer has to write it.
 _OF_A_MEETING = ("What was decided?", "Who will do what, and by when?")
 _OF_ANY_DOCUMENT = ("What are the main points?",)
-_WORDS_A_READING = 30  # that the answer writer makes of one
-_MOST_READINGS = 8
+_OF_A_PART = "Summarize the discussion and what was decided."
+_WORDS_A_READING = 22  # that the answer writer makes of one
+_MOST_READINGS, _PASSAGES_A_RUN = 8, 5
 _LONGEST_NEAREST = 500  # characters
 _BY_WORDS = Note("The focus was looked for in {} by its words alone, not by meaning.")
 
@@ -28,6 +34,7 @@ _BY_WORDS = Note("The focus was looked for in {} by its words alone, not by mean
 class Reading(NamedTuple):
     ask: Ask
     places: Sequence[int]  # of the sentences that the writer reads
+    has_the_answer: bool = False  # as the gate found, so the writer may not decline
 
 
 @dataclass(frozen=True)
@@ -53,45 +60,67 @@ def find(request: Request, document: Document, length: Length | None, model: Mod
         return Ask(Search(passages, focus, model.meaning), model, aim)
 
     if not parts:
-        usual = list(map(ask, _OF_A_MEETING if is_talk else _OF_ANY_DOCUMENT))
-        # These questions would leave out a file that answers neither.
-        is_read = bool(passages.is_latin and not request.document.files and model.reader)
-        readings = _readings(usual, aim) if is_read else ()
+        # These questions would leave out a file that answers none of them.
+        if request.document.files or not (passages.is_latin and model.reader):
+            readings = []
+        elif is_talk and len(document.split()) >= LONG_DOCUMENT:
+            readings = _by_part(ask(_OF_A_PART), aim)
+        else:
+            usual = _OF_A_MEETING if is_talk else _OF_ANY_DOCUMENT
+            readings = _further(list(map(ask, usual)), aim, [])
         return Finding(True if request.focus else None, readings=readings)
     asks = list(map(ask, parts))
     covered = [each for each in asks if each.is_covered]
     is_read = is_for_the_reader or any(each.is_question for each in covered)
     is_sized = request.words or request.bullets
-    readings = _readings(covered, aim if is_sized else 0) if is_read and covered else ()
+    readings = [Reading(each, own, True) for each in covered if is_read for own in each.readings]
+    if readings and is_sized:
+        readings += _further(covered, aim, readings)
     return Finding(bool(covered), covered, readings, list(_notes(asks, covered)))
 
 
-def _readings(asks: Sequence[Ask], words: float) -> list[Reading]:
-    """One for each. For a longer text, the next best passages make further ones."""
-    turns = min(_MOST_READINGS, round(words / _WORDS_A_READING)) // len(asks)
+def _further(asks: Sequence[Ask], aim: float, given: Sequence[Reading]) -> list[Reading]:
+    """The best passages that are still unread, in as many readings as make so many words."""
+    count = max(len(asks), min(_MOST_READINGS, round(aim / _WORDS_A_READING)))
+    readings = list(given)
+    for ask in islice(cycle(asks), max(0, count - len(given))):
+        search = ask.search
+        read = {place for each in readings if each.ask is ask for place in each.places}
+        unread = (at for at in search.ranked if read.isdisjoint(search.passages.spans[at]))
+        if places := search.fitted(unread) if read else search.reading:
+            readings.append(Reading(ask, places))
+    return readings[len(given) :]
+
+
+def _by_part(ask: Ask, aim: float) -> list[Reading]:
+    """Of each part of a long document, the run of passages that is most about its subject."""
+    texts = list(map(words, ask.search.passages.texts))
+    central = np.convolve(centralities(texts, term_spread(texts)), np.ones(3), "same")
+    count = min(_MOST_READINGS, len(texts), max(1, round(aim / _WORDS_A_READING)))
     readings = []
-    for ask in asks:
-        search, read = ask.search, set(ask.search.reading)
-        readings.append(Reading(ask, search.reading))
-        for _ in range(turns - 1):
-            unread = [at for at in search.ranked if read.isdisjoint(search.passages.spans[at])]
-            if places := search.fitted(unread):
-                readings.append(Reading(ask, places))
-                read.update(places)
+    for part in np.array_split(np.arange(len(texts)), count):
+        middle = part[central[part].argmax()]
+        nearest = part[np.argsort(abs(part - middle), stable=True)]
+        readings.append(Reading(ask, ask.search.fitted(nearest[:_PASSAGES_A_RUN].tolist())))
     return readings
 
 
+def nearest_passage(ask: Ask) -> Note:
+    passages = ask.search.passages
+    said = " ".join(passages.sentences[at].text for at in passages.spans[ask.search.ranked[0]])
+    nearest = shorten(said, _LONGEST_NEAREST, placeholder=" …")
+    return Note('The nearest passage of {} is: "{}"', (nearest,))
+
+
 def _notes(asks: Sequence[Ask], covered: Sequence[Ask]) -> Iterator[Note]:
-    lacking = [each for each in asks if each not in covered]
+    # A question of two halves is asked whole as well.
+    answered = [each.focus.rstrip("?") for each in covered]
+    lacking = [each for each in asks if not any(each.focus.rstrip("?") in own for own in answered)]
     if missing := [code for each in lacking for code in each.search.identifiers.missing]:
         yield Note("Did not find {1} in {0}, which has only others like it.", (quoted(missing),))
     if lacking and covered:
         yield Note("Found nothing on {1} in {0}.", (quoted(each.focus for each in lacking),))
     elif lacking:
-        search = lacking[0].search
-        places = search.passages.spans[search.ranked[0]]
-        said = " ".join(search.passages.sentences[place].text for place in places)
-        nearest = shorten(said, _LONGEST_NEAREST, placeholder=" …")
-        yield Note('The nearest passage of {} is: "{}"', (nearest,))
+        yield nearest_passage(lacking[0])
     if any(each.match.coverage is None for each in covered or lacking[:1]):
         yield _BY_WORDS

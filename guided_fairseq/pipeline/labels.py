@@ -6,23 +6,25 @@ from itertools import islice
 import regex
 
 from guided_fairseq.document.blocks import Kind, Sentence
-from guided_fairseq.document.kinds import is_title
+from guided_fairseq.finding.passages import Passages
 from guided_fairseq.pipeline.avoiding import places_with
 from guided_fairseq.pipeline.evidence import Evidence
 from guided_fairseq.pipeline.offers import Offer
 from guided_fairseq.pipeline.verify import Verified
 
 _CLAUSE_NUMBER = regex.compile(r"\d+(?:\.\d+)+")
-_NUMBERED = regex.compile(r"\d+\. ")
+_TITLED = regex.compile(r"\d+\.(?: \p{Lu}[\p{L}-]*| of| and| or){1,6}\.")  # "6. Use of Names."
 
 
 def lines_of(offers: Sequence[Offer], verified: Verified) -> list[str]:
     """One for each sentence, or under `bullets` one for each offer."""
-    request, document = verified.brief.request, verified.brief.document
+    request = verified.brief.request
     evidence = [each for offer in offers for each in offer.evidence]
     lines = [each.sentence for each in evidence]
     if verified.is_answer and request.focus:
-        lines = _with_places(evidence, document.sentences, request.avoid)
+        lines = _with_places(
+            evidence, verified.brief.finding.readings[0].ask.search.passages, request.avoid
+        )
     if request.focus:
         lines = _with_files(lines, evidence)
     if not request.bullets:
@@ -37,11 +39,16 @@ def _with_files(lines: Sequence[str], evidence: Sequence[Evidence]) -> list[str]
 
 
 def _with_places(
-    evidence: Sequence[Evidence], sentences: Sequence[Sentence], avoid: Sequence[str]
+    evidence: Sequence[Evidence], passages: Passages, avoid: Sequence[str]
 ) -> list[str]:
     """Sentences in a row that have one place name it once, after the last."""
-    places = {sentence.number: place for place, sentence in enumerate(sentences)}
-    labels = [_label([places[number] for number in each.sources], sentences) for each in evidence]
+    places = {sentence.number: place for place, sentence in enumerate(passages.sentences)}
+    # A lone heading is the document's title, which tells no place.
+    has_sections = len({each.block.heading for each in passages.sentences} - {None}) > 1
+    labels = []
+    for each in evidence:
+        own = (", ".join(_parts(places[number], passages, has_sections)) for number in each.sources)
+        labels.append("; ".join(dict.fromkeys(filter(None, own))))
     for hidden in places_with(avoid, labels):
         labels[hidden] = ""
     return [
@@ -50,18 +57,12 @@ def _with_places(
     ]
 
 
-def _label(places: Sequence[int], sentences: Sequence[Sentence]) -> str:
-    return "; ".join(
-        dict.fromkeys(filter(None, (", ".join(_parts(at, sentences)) for at in places)))
-    )
-
-
-def _parts(place: int, sentences: Sequence[Sentence]) -> Iterator[str]:
-    sentence = sentences[place]
+def _parts(place: int, passages: Passages, has_sections: bool) -> Iterator[str]:
+    sentence = passages.sentences[place]
     block = sentence.block
     if block.speaker and block.kind != Kind.TURN:  # a turn's sentence names its speaker itself
-        yield f"from {block.speaker}"
-    elif section := _clause(place, sentences) or block.heading:
+        yield f"{'an earlier message ' * (place in passages.earlier)}from {block.speaker}"
+    elif section := _clause(place, passages.sentences) or (has_sections and block.heading):
         yield section
     if sentence.slide:
         yield f"slide {sentence.slide}"
@@ -83,7 +84,7 @@ def _clause(place: int, sentences: Sequence[Sentence]) -> str | None:
             if number := _CLAUSE_NUMBER.match(text):
                 return f"section {number[0]}"
             has_more = at + 1 < len(sentences) and sentences[at + 1].block is block
-            if has_more and _NUMBERED.match(text) and is_title(text.removesuffix(".")):
+            if has_more and _TITLED.fullmatch(text):
                 return f"section {text.removesuffix('.')}"
             if not (wanted := block.lead_in):
                 return None

@@ -1,7 +1,7 @@
 """Tells whether a question asks for a whole list, and which items that has."""
 
 from collections.abc import Collection
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 import regex
 
@@ -23,7 +23,8 @@ def list_asked_for(reading: Reading, cited: Collection[int]) -> list[int]:
         items = _items_under(opening, passages)
         read = set(items).intersection(reading.places)
         is_all_given = len(read) > 1 and read.issubset(cited)
-        if len(items) > 1 and (is_all_given or scores[opening] >= scores[items].max()):
+        is_best = len(items) > 1 and scores[opening] >= scores[[*items, *cited]].max()
+        if is_all_given or is_best:
             return items
     return []
 
@@ -36,20 +37,18 @@ def shortened_item(item: str) -> str | None:
 
 
 def _opening_of(place: int, passages: Passages) -> int:
-    """The lead-in or the heading above an item's list. Any other sentence may be one itself."""
-    if place in passages.lead_ins:
-        return passages.lead_ins[place]
-    leading = set(passages.lead_ins.values())
-    while place and passages.sentences[place].block.kind == Kind.ITEM and place not in leading:
-        place -= 1
-    return place
+    """The lead-in of an item's list, or else the heading of its section. It may be one itself."""
+    if place in passages.lead_ins.values():
+        return place
+    return passages.lead_ins.get(place, passages.with_context([place])[0])
 
 
 def _items_under(opening: int, passages: Passages) -> list[int]:
-    """The first sentence of each."""
+    """The first sentence of each. Under a heading, they are those of its first list."""
     sentences = passages.sentences
     places = [item for item, lead_in in passages.lead_ins.items() if lead_in == opening]
     if sentences[opening].block.kind == Kind.HEADING:
-        below = range(opening + 1, len(sentences))
-        places = list(takewhile(lambda at: sentences[at].block.kind == Kind.ITEM, below))
+        kinds = ((at, sentences[at].block.kind) for at in range(opening + 1, len(sentences)))
+        below = dropwhile(lambda each: each[1] == Kind.PARAGRAPH, kinds)
+        places = [at for at, _ in takewhile(lambda each: each[1] == Kind.ITEM, below)]
     return [place for place in places if sentences[place].block is not sentences[place - 1].block]

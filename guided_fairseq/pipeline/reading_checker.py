@@ -1,17 +1,20 @@
 """Judges an answer's sentences by the very passages that its writer read."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from guided_fairseq.document.blocks import Kind, Sentence, whereabouts
 from guided_fairseq.document.document import Document
 from guided_fairseq.guidance.terms import content_words
 from guided_fairseq.inference.meaning import Meaning
-from guided_fairseq.pipeline.checker import Checker
+from guided_fairseq.inference.reader import Leaning, leaning
+from guided_fairseq.pipeline.checker import LIKELY, Checker
 from guided_fairseq.pipeline.evidence import Evidence, WordIndex
 from guided_fairseq.pipeline.finding import Reading
 from guided_fairseq.rules.references import anchor
 
+_SURE = Leaning(to_answer=4.0, to_yes=0.5)  # chosen on the meetings of benchmarks/questions/valid
 _AROUND_A_TURN = 2  # sentences; a decision is a proposal and someone's "fine"
 
 
@@ -19,7 +22,25 @@ class ReadingChecker(Checker):
     def __init__(self, document: Document, reading: Reading, meaning: Meaning) -> None:
         self._passages = reading.ask.search.passages
         self._read = self._passages.with_context(reading.places)
+        self._ask = reading.ask
         super().__init__(document, meaning)
+
+    def _chances(self, found: Sequence[Evidence]) -> Sequence[float] | None:
+        """The entailment model was not trained on talk, so there the reader has a say too."""
+        if (chances := super()._chances(found)) is None:
+            return None
+        return [
+            1.0 if chance <= LIKELY and self._is_confirmed(evidence) else chance
+            for chance, evidence in zip(chances, found, strict=True)
+        ]
+
+    def _is_confirmed(self, evidence: Evidence) -> bool:
+        reader, is_talk = self._ask.model.reader, self._around(self.places(evidence))
+        if not (reader and is_talk) or evidence.unsupported:
+            return False
+        asked = f"Is it true that {evidence.sentence.rstrip('.')}?"
+        found = leaning(reader, replace(self._ask.search, focus=asked).prompt(self._read), asked)
+        return found.to_answer >= _SURE.to_answer and found.to_yes >= _SURE.to_yes
 
     def _indexes(self) -> list[WordIndex]:
         """One for each file, so that no sentence gives one file's figure to the other's name."""

@@ -39,10 +39,12 @@ def quotable(sentence: str) -> str:
 
 
 def as_a_line(sentence: Sentence) -> str:
-    """For one that is no whole sentence, or that someone spoke. Empty if it is all fillers."""
+    """For one that is no whole sentence, or that someone spoke. Empty for a murmur."""
     if sentence.block.kind == Kind.TURN:
         said = without_stumbles(spoken(sentence))
-        return Statement(sentence.block.speaker or "", said).quote if words(said) else ""
+        return Statement(sentence.block.speaker or "", said).quote * (
+            len(words(said)) >= _FEWEST_WORDS
+        )
     return _ended(sentence.text)
 
 

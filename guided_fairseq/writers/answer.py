@@ -46,11 +46,7 @@ class AnswerWriter(DecodingWriter):
         readings = brief.finding.readings
         parts = [self._part(reading, brief.request.options.strength) for reading in readings]
         plan = plan_searches(parts, self.model, COUNT if brief.request.options.candidates else 0)
-        # The gate has found an answer in a focus's first reading. Any other may have none.
-        firsts = {
-            reading.ask: part for reading, part in reversed([*zip(readings, parts, strict=True)])
-        }
-        bound = [firsts[ask] for ask in brief.finding.asks]
+        bound = [part for part, each in zip(parts, readings, strict=True) if each.has_the_answer]
         searches = [
             replace(search, banned=[declining(self.model)]) if part in bound else search
             for search, part in zip(plan.searches, plan.parts, strict=True)

@@ -76,10 +76,12 @@ def test_an_answer_that_fails_yields_to_its_source(model, reading, trusting, wri
     )
 
 
-@pytest.mark.parametrize(("to_yes", "opening"), [(-5, "No. Members"), (-0.1, "Members")])
-def test_yes_or_no_opens_an_answer_only_if_the_reader_is_sure(model, reading, to_yes, opening):
-    reading("No. Members may not keep food in a locker.", to_yes=to_yes)
-    assert model.summarize(NOTICE, focus="Can I keep food there?").startswith(opening)
+@pytest.mark.parametrize(
+    ("to_yes", "opening"), [(5, "Yes. A lost"), (0.1, "A lost"), (-0.1, "No. A lost")]
+)
+def test_yes_opens_an_answer_only_if_the_reader_is_sure(model, reading, to_yes, opening):
+    reading(f"{'Yes' if to_yes > 0 else 'No'}. A lost key costs £15.", to_yes=to_yes)
+    assert model.summarize(NOTICE, focus="Must I pay for a key?").startswith(opening)
 
 
 def test_yes_does_not_open_a_sentence_that_took_the_place_of_its_own(model, reading, trusting):
@@ -101,6 +103,13 @@ def test_a_hidden_heading_is_neither_printed_nor_replaced_by_another(model, read
     assert summary == "The budget is £9 in all."
 
 
+def test_a_doubtful_answer_that_fails_is_a_refusal(model, reading):
+    reading("A lost key costs £50.", to_answer=0.1)
+    summary = model.explain(NOTICE, focus="What does a spare key cost?")
+    assert (summary.text, summary.answered) == (NOT_SAID, False)
+    assert any("nearest passage" in note for note in summary.notes)
+
+
 def test_a_list_is_given_whole_where_it_was_asked_for(model, reading):
     reading("Bring a clean towel to a class.")
     whole = model.summarize(NOTICE, focus="Which things do I bring to a class?")
@@ -110,7 +119,7 @@ def test_a_list_is_given_whole_where_it_was_asked_for(model, reading):
 
 def test_each_statement_names_its_file(model, reading):
     reading("The fence costs £900. The fence costs £1,250.")
-    quotes = {"north.txt": "The fence costs £900 in all.", "south.txt": "Our fence costs £1,250."}
+    quotes = {"north.txt": "Our fence costs £900.", "south.txt": "Our fence costs £1,250."}
     summary = model.explain(Document.together(quotes.items()), focus="How do they differ?")
     assert summary.lines == [
         "north.txt: The fence costs £900.",
@@ -164,11 +173,11 @@ def test_what_is_avoided_is_neither_read_nor_quoted(model, reading):
 
 
 def test_words_are_filled_after_the_answer(model, reading):
-    reading("The storm damaged 640 homes.")
+    reading("640 homes were damaged by the storm.")
     text = model.summarize(
         ARTICLE, focus="What did the storm and the flood do to the town?", words=60
     )
-    assert text.startswith("The storm damaged 640 homes.") and 48 <= len(text.split()) <= 72
+    assert text.startswith("640 homes were damaged") and 48 <= len(text.split()) <= 72
 
 
 @pytest.mark.parametrize("count", [1, 3, 6])

@@ -72,7 +72,7 @@ def test_a_licence_says_no_with_its_section(ask, missing):
     if not (licence := Path("/usr/share/common-licenses/Apache-2.0")).exists():
         missing("Debian's copy of the Apache licence")
     answer = ask(read_document(licence), "Can I use the licensor's trademarks?").text
-    assert answer.startswith("No.") and "section 6" in answer
+    assert answer.startswith("No.") and "does not grant" in answer and "section 6" in answer
 
 
 def test_another_order_is_no_answer(ask):
@@ -125,8 +125,8 @@ def test_bullets_in_the_question(ask):
 
 def test_speech_without_full_stops(ask):
     talk = re.sub(r"[^\w\s$]", "", " ".join(ARTICLE.split())).lower()
-    answer = ask(talk, "When does the exhibition open?").text
-    assert "saturday" in answer.lower() and len(answer.split()) <= 70
+    answer = ask(talk, "How many homes were damaged?").text
+    assert "640" in answer and len(answer.split()) <= 45
 
 
 def test_a_meeting_gives_an_action_with_its_owner_and_date(ask):
