@@ -37,6 +37,7 @@ ROOT = Path(__file__).parent.parent
 TRAINED, UNTRAINED, QUOTED = "trained", "untrained", "quoted"
 BASE = "google/flan-t5-base"
 SETS = ("clapnq", "squad")
+VALID_ROWS = 150
 OPENING, FOR_EACH_FACT = 40, 30  # words
 Row = dict[str, Any]
 
@@ -60,7 +61,7 @@ def peoples_rows(name: str, split: str, args: argparse.Namespace) -> list[Row]:
         data, script = corpus_file("answers/squad").parent, ROOT / "examples/answers/rows.py"
         subprocess.run([sys.executable, script, data, "--output", file.parent], check=True)
     rows = [row for row in lines_of(file) if row["set"] == name]
-    return rows[: args.rows if split == "test" else args.rows // 2]
+    return rows[-args.rows :] if split == "test" else rows[:VALID_ROWS]
 
 
 def lines_of(file: Path) -> list[Row]:
@@ -184,7 +185,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
     parser.add_argument("--split", choices=("valid", "test"), default="test")
-    parser.add_argument("--rows", type=int, default=300, help="of a set; half as many for tuning")
+    parser.add_argument("--rows", type=int, default=200, help="of each set's test rows")
     parser.add_argument("--systems", nargs="*", default=[TRAINED, UNTRAINED, QUOTED])
     parser.add_argument("--only", nargs="*", choices=[*parts, "speed"], default=[*parts, "speed"])
     args = parser.parse_args()

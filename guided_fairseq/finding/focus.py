@@ -93,7 +93,7 @@ def _halves(question: str) -> list[str]:
     first, *rest = _SECOND_HALF.split(question, 1)
     if not (rest and content_words(first) and is_question(first)):
         return [question]
-    stands_alone = len(content_words(rest[0])) > 1 and not _PRONOUN.search(rest[0])
+    stands_alone = content_words(rest[0]) and not _PRONOUN.search(rest[0])
     return [f"{first}?", rest[0]] if stands_alone else [question, f"{first}?"]
 
 

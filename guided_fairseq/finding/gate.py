@@ -15,8 +15,8 @@ from guided_fairseq.inference.model import Model
 from guided_fairseq.inference.reader import Leaning, leaning
 
 # Chosen with benchmarks/answers.py, on its valid rows. The reader's logit has a weight of 1.
-RERANKER_WEIGHT, THRESHOLD = 0.5, -0.3
-RERANKER_RANGE = -3.0, 5.0
+RERANKER_WEIGHT, THRESHOLD = 0.5, -0.2
+RERANKER_RANGE = -3.0, 3.0
 # The reader's logit, from which a thread's latest message may answer, and surely does.
 _LATEST_MAY, _LATEST_DOES = -1.2, 1.5
 RERANKER_ALONE = 0.0  # the least logit, where there is no reader

@@ -61,7 +61,10 @@ class Sources:
         return len(own - said) > (0 if is_row else _NEW_WORDS * len(own))
 
     def _is_statement(self, place: int) -> bool:
-        return self._kind(place) != Kind.HEADING
+        """Neither a heading, nor a mail's list of recipients."""
+        sentence = self._sentences[place]
+        is_an_address = sentence.block.speaker and sentence.text.startswith(("To: ", "Cc: "))
+        return sentence.block.kind != Kind.HEADING and not is_an_address
 
     def _kind(self, place: int) -> Kind:
         return self._sentences[place].block.kind

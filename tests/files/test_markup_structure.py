@@ -8,6 +8,7 @@ from saved_documents import each, read, said
 from toy_task import ROOT
 
 from guided_fairseq import Document, InputError
+from guided_fairseq.files.documents.plain_text import structured
 from guided_fairseq.text.bijoy import BIJOY_NOTE
 
 ARTICLE = (ROOT / "examples/article.txt").read_text(encoding="utf-8").strip()
@@ -186,3 +187,14 @@ def test_the_shared_cases(data, gsum):
         printed = gsum("read", data / "cases" / case["file"]).out
         assert all(re.search(pattern, printed) for pattern in case["must"]), case
         assert not any(re.search(pattern, printed) for pattern in case["must_not"]), case
+
+
+def test_columns_that_are_lined_up_with_spaces_are_a_table():
+    table = (
+        "Part   Name         Stock\n-------------------------\n"
+        "P-1    Brass hinge     40\nP-2    Latch            7\nP-3    Door stop      112\n"
+    )
+    assert "Part: P-2; Name: Latch; Stock: 7" in structured(table).split("\n")
+    unheaded = "09:00  Doors  Hall\n10:00  Talks  Hall\n12:00  Lunch  Yard\n14:00  Close  Gate"
+    prose = "It  was  a cold day\nand  the wind  blew\nso we  all  went in\nto  sit  by the fire"
+    assert [structured(each) for each in (unheaded, prose)] == [unheaded, prose]

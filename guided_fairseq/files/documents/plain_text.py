@@ -19,6 +19,10 @@ _RULED_TABLE = regex.compile(
 )
 # As a spreadsheet's cells are pasted. With one tab a line, it is more often a list.
 _TABBED_TABLE = regex.compile(r"(?m)^\S[^\t\n]*+(?:\t[^\t\n]++){2,}+$(?:\n[^\t\n]*+\t.*+){2,}+")
+# As a log or a price list is typed: at least three columns, with two or more spaces between them.
+_ALIGNED_ROW = r"\h*+(?:\S++(?: \S++)*+ {2,}+){2,}+\S.*+"
+_ALIGNED_TABLE = regex.compile(rf"(?m)^{_ALIGNED_ROW}(?:\n{_RULE}$)?(?:\n{_ALIGNED_ROW}){{3,}}+")
+_CELL = regex.compile(r"\S+(?: \S+)*")
 
 
 def read_plain_text(file: InputFile) -> Document:
@@ -40,6 +44,7 @@ def with_tick_boxes(text: str) -> str:
 
 def with_tables(text: str) -> str:
     text = _RULED_TABLE.sub(lambda table: _ruled(table[0].split("\n")), text)
+    text = _ALIGNED_TABLE.sub(lambda table: _aligned(table[0]), text)
     return _TABBED_TABLE.sub(lambda table: _tabbed(table[0]), text)
 
 
@@ -48,6 +53,20 @@ def _ruled(lines: list[str]) -> str:
     has_sides = all(row.startswith("|") for row in rows)
     rows = [row.removeprefix("|").removesuffix("|") if has_sides else row for row in rows]
     return _written([row.split("|") for row in rows], head_rows=1)
+
+
+def _aligned(table: str) -> str:
+    """Justified prose has wide spaces too, but they do not stand one above the other."""
+    lines = [line for line in table.split("\n") if not regex.fullmatch(_RULE, line)]
+    head, *rows = (list(_CELL.finditer(line)) for line in lines)
+
+    def is_under(cell: regex.Match, heading: regex.Match) -> bool:
+        return bool(cell.start() == heading.start() or cell.end() == heading.end())
+
+    fits = all(len(row) == len(head) and all(map(is_under, row, head)) for row in rows)
+    if not fits or any(cell[0][0].isdigit() for cell in head):  # it has no headings
+        return table
+    return _written([[cell[0] for cell in row] for row in (head, *rows)], head_rows=1)
 
 
 def _tabbed(table: str) -> str:
