@@ -76,6 +76,27 @@ def test_an_answer_that_fails_yields_to_its_source(model, reading, trusting, wri
     )
 
 
+FAULTS = structured(
+    "| Van | Fault | Cost |\n| --- | --- | --- |\n| Red | Flat tyre | 80 |\n"
+    "| Blue | Slipping clutch | 1,450 |\n| Green | Cracked mirror | 35 |"
+)
+
+
+@pytest.mark.parametrize(
+    ("written", "stands"),
+    [
+        ("The slipping clutch cost 1,450.", True),
+        ("The slipping clutch cost 1,450 and the flat tyre 80.", True),
+        ("The top cost was 1,450.", True),
+        ("The flat tyre cost 1,450.", False),
+        ("The red van with a flat tyre cost 35.", False),
+    ],
+)
+def test_a_figure_stays_with_its_own_row(model, reading, written, stands):
+    reading(written)
+    assert (written in model.summarize(FAULTS, focus="Which fault cost the most?")) is stands
+
+
 @pytest.mark.parametrize(
     ("to_yes", "opening"), [(5, "Yes. A lost"), (0.1, "A lost"), (-0.1, "No. A lost")]
 )
