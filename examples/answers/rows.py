@@ -29,7 +29,7 @@ from guided_fairseq.text.inflections import base_form
 from guided_fairseq.text.sentences import split_sentences
 
 WRITTEN = Path(__file__).with_name("written")
-# As many as two cores train on in about an hour. --scale multiplies them.
+# With the model-written rows, two cores train on these in about an hour. --scale multiplies them.
 TRAINING_ROWS = {"squad": 520, "selqa": 150, "clapnq": 100, "qmsum": 220, "squality": 30}
 ROWS_FOR_THE_LOSS = 64
 _LONGEST_SENTENCE, _LONGEST_ANSWER, _LONGEST_PARAGRAPH = 30, 55, 150  # words

@@ -1,7 +1,4 @@
-"""Three ways to give a plain Transformer its guidance weights, and one to take them away.
-
-docs/architecture.md has the algebra.
-"""
+"""Three ways to give a plain Transformer its guidance weights, and one to take them away."""
 
 from dataclasses import replace
 
@@ -114,8 +111,10 @@ def _copied(layer: Weights, start: str) -> Weights:
 def _folded(layer: Weights, start: str) -> Weights:
     """Leaves a post-norm layer as it was whenever guidance attention adds nothing.
 
-    The gain and shift of the self-attention norm move to the new norm after it. Guidance attention
-    is a copy of source attention that makes up for standing before them.
+    After self-attention it holds gain * n + shift, where n is normalized, and one more norm would
+    change that. So the gain and shift move to the new norm after guidance attention, as normalizing
+    n twice changes nothing. The copy of source attention now stands before them, so they are folded
+    into its queries, and its output is divided by the gain.
     """
     gain = layer["self_attn_layer_norm.weight"].float()
     shift = layer["self_attn_layer_norm.bias"].float()

@@ -1,6 +1,7 @@
 """The guided Transformer of GSum §3.1, with the authors' parameter names.
 
-Its config makes it a BART, an mBART, a Pegasus or a T5.
+Its config makes it a BART, an mBART, a Pegasus or a T5. The layers are our own because fairseq's
+cross-attention never reaches a fused kernel, and its cache holds one memory.
 """
 
 from collections.abc import Callable, Iterator

@@ -4,6 +4,7 @@ The texts are model-written. The plain tests stand in for the model's output and
 """
 
 import json
+import re
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -12,6 +13,7 @@ from toy_task import ROOT
 
 from guided_fairseq import Document, InputError, Summarizer
 from guided_fairseq.inference.meaning import Meaning
+from guided_fairseq.pipeline.assemble import NOT_SAID
 from guided_fairseq.pipeline.checker import Checker
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.writers import searching
@@ -53,6 +55,7 @@ DOCUMENTS = [
 OPTIONS = {
     "focus": st.sampled_from(["Who objects?", "the storm, the roof", "volcano"]),
     "words": st.integers(1, 120),
+    "bullets": st.integers(1, 4),
     "keywords": st.sampled_from(["storm", "quarry, otters", "640"]),
     "highlight": st.just([1]),
     "guidance": st.sampled_from(FALSE),
@@ -71,6 +74,12 @@ OPTIONS = {
 def models(small_bart):
     names = {"fp32": small_bart, "auto": ROOT / "tests/stored/v2/guided_bart.pt"}
     return [Summarizer.from_pretrained(name, precision=how) for how, name in names.items()]
+
+
+def unlabelled(text):
+    """Without a refusal, the marks of bullets and the names of files."""
+    bare = re.sub(r"(?m)^- |(?:news|talk)\.txt[:,] ", "", "" if text == NOT_SAID else text)
+    return bare.replace("\n", " ")
 
 
 @settings(max_examples=120, suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -92,8 +101,9 @@ def test_no_mix_of_options_prints_a_sentence_that_failed(
     else:
         printed = [(summary := models[which].explain(document, **options)).text]
     assert printed[0] or summary.notes
-    assert printed[0] == " ".join(each.sentence for each in summary.evidence)
-    for text in [*printed, *(each.summary for each in summary.candidates)]:
+    checked = " ".join(each.sentence for each in summary.evidence)
+    assert unlabelled(printed[0]) == checked
+    for text in [checked, *(unlabelled(each.summary) for each in summary.candidates)]:
         assert not [sentence for sentence in FALSE if sentence in text]
         for each in Checker(Document(document), Meaning()).check(split_sentences(text)):
             assert each.follows and each.sources and not each.unsupported

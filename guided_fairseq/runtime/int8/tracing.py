@@ -1,7 +1,8 @@
 """Makes a network write a graph when it is called.
 
 The layers in `nn/` run their own `forward`, so a change to them changes the graphs too. Only the
-leaves are replaced, each by something that adds its operators to the graph.
+leaves are replaced, each by something that adds its operators to the graph. A new kind of leaf
+needs a case here, and a new tensor method needs one in graph.py.
 """
 
 import copy
