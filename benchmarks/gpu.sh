@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # The CUDA tests and the speed benchmarks, on random weights of real size. It downloads nothing.
+# The aims are 1.5 times stock fairseq's --fp16 in training, and twice transformers in decoding.
 # It needs fairseq, pytest, pytest-xdist, hypothesis and transformers.
 set -euo pipefail
 cd "$(dirname "$0")/.."

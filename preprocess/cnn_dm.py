@@ -5,6 +5,8 @@ example:
 
 The folder holds the `.story` files and the official URL lists. With no training list, every
 unlisted story is for training.
+
+GSum's paper has 287,084 train, 13,367 valid and 11,489 test rows.
 """
 
 import hashlib

@@ -7,6 +7,8 @@ The folder holds LDC2008T19's archives, YEAR/MONTH.tgz, or their unpacked `.xml`
 are chosen and split as by Kedzie et al. (2018): 200 words or more, 100 or more in the abstract
 and online lead together, and not in nine sections such as Style. 2005 is for validation, and later
 years for the test. They score against both summaries. Ours is the abstract, or else the lead.
+
+GSum's paper has 44,382 train, 5,523 valid and 6,495 test rows.
 """
 
 import tarfile

@@ -5,6 +5,8 @@ example:
 
 The folder holds train.txt, val.txt and test.txt, which have one paper a line, as JSON. The source
 is a paper's introduction. GSum gives no rule, but its documents average only 444 tokens.
+
+GSum's paper has 83,233 train, 4,946 valid and 5,025 test rows.
 """
 
 import re

@@ -5,6 +5,8 @@ example:
 
 The folder holds tifu_all_tokenized_and_filtered.json, which has one post a line. The corpus has
 no splits, so posts are held out by a hash of their id, in the shares of GSum's Table 2.
+
+GSum's paper has 41,675 train, 645 valid and 645 test rows.
 """
 
 import hashlib

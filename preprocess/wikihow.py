@@ -6,6 +6,8 @@ example:
 The folder holds wikihowAll.csv, and the authors' lists of titles: all_train.txt, all_val.txt and
 all_test.txt. As they did, it keeps the articles whose summary has under three quarters of their
 characters.
+
+GSum's paper has 168,126 train, 6,000 valid and 6,000 test rows.
 """
 
 import csv

@@ -5,6 +5,8 @@ example:
 
 The folder holds XSum-TRAINING-DEV-TEST-SPLIT-90-5-5.json, and either the authors' `.summary`
 files or the `.data` files that their download script makes. The BBC's share menu is removed.
+
+GSum's paper has 203,028 train, 11,273 valid and 11,332 test rows.
 """
 
 import re
