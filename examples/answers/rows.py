@@ -24,8 +24,7 @@ from guided_fairseq.document.document import Document
 from guided_fairseq.files.documents.reading import read_document
 from guided_fairseq.finding.passages import Passages
 from guided_fairseq.finding.search import READING
-from guided_fairseq.guidance.terms import content_words
-from guided_fairseq.text.inflections import base_form
+from guided_fairseq.guidance.terms import content_forms as terms
 from guided_fairseq.text.sentences import split_sentences
 
 WRITTEN = Path(__file__).with_name("written")
@@ -138,10 +137,6 @@ def opening(sentences: list[str]) -> list[str]:
     while len(sentences) > 1 and len(" ".join(sentences).split()) > _LONGEST_ANSWER:
         sentences = sentences[:-1]
     return sentences
-
-
-def terms(text: str) -> set[str]:
-    return set(map(base_form, content_words(text)))
 
 
 def written(path: Path) -> Iterator[Row]:

@@ -8,7 +8,7 @@ from guided_fairseq.guidance.terms import content_words
 from guided_fairseq.text.inflections import base_forms
 from guided_fairseq.text.lists import split_list
 from guided_fairseq.text.numbers import numbers, tokenize
-from guided_fairseq.text.words import one_line, words
+from guided_fairseq.text.words import one_line
 
 # English grammar: a question mark, a question word, an inverted verb, or an order.
 _ASKS = regex.compile(
@@ -29,6 +29,7 @@ _THE_WHOLE = frozenset(
 _ASKS_FOR_A_FACT = regex.compile(
     r"(?i)\W*(?:who|whom|whose|when|where|why|which|how m(?:any|uch))\b"
 )
+_ASKS_WHY = regex.compile(r"(?i)^\W*(?:why|how come|what (?:\w+ ){0,2}(?:caus|reason))")
 _PRONOUN = regex.compile(r"(?i)\b(?:it|its|he|him|his|she|her|they|them|their|that|this|there)\b")
 _SECOND_HALF = regex.compile(r"(?i),? and (?=(?:what|who|when|where|which|why|how)\b)")
 _ORDER = r"(?:please )?(?:give|write|use|list)(?: me| it| them)?(?: in| as)?"
@@ -46,7 +47,7 @@ def is_question(focus: str) -> bool:
 
 
 def asks_why(question: str) -> bool:
-    return words(question)[:1] == ["why"]
+    return bool(_ASKS_WHY.search(question))
 
 
 def parts_of(focus: str) -> list[str]:

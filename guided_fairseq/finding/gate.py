@@ -8,17 +8,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from guided_fairseq.finding.focus import is_question
+from guided_fairseq.finding.focus import asks_why, is_question
 from guided_fairseq.finding.search import Search
 from guided_fairseq.finding.sentences import Match, match
 from guided_fairseq.inference.model import Model
 from guided_fairseq.inference.reader import Leaning, leaning
 
 # Chosen with benchmarks/answers.py, on its valid rows. The reader's logit has a weight of 1.
-RERANKER_WEIGHT, THRESHOLD = 0.5, -0.2
+RERANKER_WEIGHT, THRESHOLD = 0.3, -0.1
 RERANKER_RANGE = -3.0, 3.0
 # The reader's logit, from which a thread's latest message may answer, and surely does.
-_LATEST_MAY, _LATEST_DOES = -1.2, 1.5
+_LATEST_MAY, _LATEST_DOES = -2.2, 1.5
 RERANKER_ALONE = 0.0  # the least logit, where there is no reader
 # Of a topic's coverage. Chosen with benchmarks/focus.py, on the first half of each set.
 _SURELY_NOT, _LISTED, _SURELY = 0.2, 0.32, 0.55
@@ -69,12 +69,17 @@ class Ask:
             self._leanings[prompt] = leaning(reader, prompt, self.focus)
         return self._leanings[prompt]
 
+    @property
+    def is_about_a_cell(self) -> bool:
+        """The reader often declines these, since a row does not read as a sentence does."""
+        return self.search.names_a_cell and not asks_why(self.focus)
+
     @cached_property
     def is_covered(self) -> bool:
         if self.search.identifiers.missing:
             return False
         if self.is_question:
-            return self._is_answered()
+            return self.is_about_a_cell or self._is_answered()
         if (coverage := self.match.coverage) is None:
             return bool(self.match.shares.any())
         if len(self.focus.split()) > _LONGEST_TOPIC:

@@ -162,6 +162,8 @@ def _line(sentence: Sentence) -> str:
     text = sentence.text
     if sentence.block.kind == Kind.HEADING:
         text = f"# {heading_of(text)}"
+    elif sentence.block.kind == Kind.ITEM:  # the writer would run the items into one sentence
+        text = text.removesuffix("; and")
     elif sentence.block.kind == Kind.TURN:
         text = without_stumbles(spoken(sentence))
     text = _LESS_THAN.sub("less than ", text.translate(_SPELLED_OUT))

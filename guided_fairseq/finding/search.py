@@ -10,7 +10,7 @@ import numpy as np
 from guided_fairseq.document.blocks import Kind
 from guided_fairseq.finding.identifiers import Identifiers, identifiers
 from guided_fairseq.finding.passages import Passages
-from guided_fairseq.guidance.terms import content_words
+from guided_fairseq.guidance.terms import content_forms, content_words
 from guided_fairseq.inference.meaning import Meaning
 from guided_fairseq.inference.reader import DECLINE
 from guided_fairseq.text.inflections import base_form, base_forms
@@ -99,18 +99,33 @@ class Search:
         return [place for place in places if place not in self._rivals]
 
     @cached_property
+    def names_a_cell(self) -> bool:
+        """Whether the focus is a row's name and a column's heading, and has no word beyond them."""
+        asked = content_forms(self.focus)
+        for row in self._named_rows:
+            first, *cells = self.passages.sentences[row].text.split("; ")
+            headings = (content_forms(cell.partition(": ")[0]) for cell in cells)
+            if any(own and own == asked - content_forms(first) for own in headings):
+                return True
+        return False
+
+    @cached_property
+    def _named_rows(self) -> set[int]:
+        asked, named = f" {' '.join(base_forms(self.focus))} ", set()
+        for row in chain.from_iterable(self.passages.tables):
+            name = self.passages.sentences[row].text.partition("; ")[0].partition(": ")[2]
+            if content_words(name) and f" {' '.join(base_forms(name))} " in asked:
+                named.add(row)
+        return named
+
+    @cached_property
     def _rivals(self) -> set[int]:
         """The lines about other codes and other rows, from which a model would take its answer."""
-        sentences, asked = self.passages.sentences, f" {' '.join(base_forms(self.focus))} "
+        sentences, named = self.passages.sentences, self._named_rows
         rivals = {at for at in self.identifiers.rivals if sentences[at].block.kind != Kind.HEADING}
         for rows in self.passages.tables:
-            names = (sentences[row].text.partition("; ")[0].partition(": ")[2] for row in rows)
-            is_named = [
-                bool(content_words(name)) and f" {' '.join(base_forms(name))} " in asked
-                for name in names
-            ]
-            if any(is_named):
-                rivals.update(row for row, named in zip(rows, is_named, strict=True) if not named)
+            if named.intersection(rows):
+                rivals.update(set(rows) - named)
         return rivals
 
 

@@ -2,6 +2,7 @@
 
 import regex
 
+from guided_fairseq.text.inflections import base_form
 from guided_fairseq.text.stopwords import stop_words
 from guided_fairseq.text.words import words
 
@@ -12,6 +13,11 @@ _CREDIT = regex.compile(r"https?://[^\s)\]]+|\((?:CNN|AP|AFP|Reuters)\)(?: ?--)?
 
 def content_words(text: str) -> list[str]:
     return [word for word in words(text) if word not in STOP_WORDS]
+
+
+def content_forms(text: str) -> set[str]:
+    """Each once, without its inflection."""
+    return set(map(base_form, content_words(text)))
 
 
 def without_credits(text: str) -> str:

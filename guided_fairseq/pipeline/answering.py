@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
+from guided_fairseq.finding.focus import asks_why
 from guided_fairseq.finding.sentences import word_shares
 from guided_fairseq.inference.reader import NO, YES
 from guided_fairseq.pipeline.counterparts import counterparts
@@ -102,8 +104,15 @@ class Answer:
     def _misses_the_question(
         self, reading: Reading, checked: Sequence[Checked], cited: set[int]
     ) -> bool:
-        """True as it is, it has no word of the question, and another sentence fits far better."""
+        """True as it is, it has no word of the question, and another sentence fits far better.
+
+        A cause seldom has such a word, but the passage around it does.
+        """
         ask, said = reading.ask, " ".join(each.evidence.sentence for each in checked)
+        if asks_why(ask.focus):
+            passages = ask.search.passages
+            around = (span for span in passages.spans if cited.intersection(span))
+            said = passages.text(chain.from_iterable(around))
         best = ask.match.scores[self._sources.best(reading)].max(initial=0)
         is_far = best >= _GOOD_MATCH and ask.match.scores[[*cited]].max(initial=0) < _FAR * best
         return bool(cited and is_far and not word_shares(ask.focus, [said]).any())
@@ -117,8 +126,9 @@ class Answer:
 
     def _is_doubtful(self, reading: Reading) -> bool:
         """The gate barely let a question through. If its answer then fails, there was none."""
-        leaning = reading.ask.leaning_on(reading.places) if reading.ask.is_question else None
-        return bool(leaning and leaning.to_answer < _SURE_OF_AN_ANSWER)
+        ask = reading.ask
+        leaning = ask.leaning_on(reading.places) if ask.is_question else None
+        return bool(leaning and leaning.to_answer < _SURE_OF_AN_ANSWER and not ask.is_about_a_cell)
 
     def _whole(self, checked: Checked) -> Offer:
         """The start of a short sentence yields to all of it, which would else follow as support."""
@@ -131,10 +141,11 @@ class Answer:
     def _stand_ins(self, reading: Reading, failed: Checked) -> list[int]:
         """For a sentence that failed: the best one, and those of its sources that come near it."""
         scores, best = reading.ask.match.scores, self._sources.best(reading)
+        lead_ins = reading.ask.search.passages.lead_ins  # they have the words that an item lacks
         near = [
             at
             for at in self._sources.drawn_on(failed)
-            if scores[at] >= _NEAR * scores[best].max(initial=0)
+            if scores[[at, lead_ins.get(at, at)]].max() >= _NEAR * scores[best].max(initial=0)
         ]
         return near or best
 

@@ -12,7 +12,7 @@ from guided_fairseq.inference.reader import Leaning, leaning
 from guided_fairseq.pipeline.checker import LIKELY, Checker
 from guided_fairseq.pipeline.evidence import Evidence, WordIndex
 from guided_fairseq.pipeline.finding import Reading
-from guided_fairseq.pipeline.misplaced import misplaced_figures
+from guided_fairseq.pipeline.misplaced import misplaced_figures, misplaced_speaker
 from guided_fairseq.rules.references import anchor
 
 _SURE = Leaning(to_answer=4.0, to_yes=0.5)  # chosen on the meetings of benchmarks/questions/valid
@@ -62,7 +62,9 @@ class ReadingChecker(Checker):
         rows = [each.text for each in sources if each.block.kind == Kind.ROW]
         # A figure may as well be from a note beside the table.
         misplaced = misplaced_figures(sentence, rows) if len(rows) == len(sources) else []
-        unsupported = [*best.unsupported, *misplaced]
+        read = (self._passages.sentences[place] for place in self._read)
+        turns = [each for each in read if each.block.kind == Kind.TURN]
+        unsupported = [*best.unsupported, *misplaced, *misplaced_speaker(sentence, turns)]
         return Evidence(sentence, numbers, unsupported, None, **whereabouts(sources))
 
     def _premise(self, evidence: Evidence) -> str:

@@ -61,10 +61,11 @@ class Sources:
         return len(own - said) > (0 if is_row else _NEW_WORDS * len(own))
 
     def _is_statement(self, place: int) -> bool:
-        """Neither a heading, nor a mail's list of recipients."""
+        """Not a heading, a question or a mail's list of recipients."""
         sentence = self._sentences[place]
         is_an_address = sentence.block.speaker and sentence.text.startswith(("To: ", "Cc: "))
-        return sentence.block.kind != Kind.HEADING and not is_an_address
+        is_asked = sentence.text.endswith("?")
+        return not (sentence.block.kind == Kind.HEADING or is_an_address or is_asked)
 
     def _kind(self, place: int) -> Kind:
         return self._sentences[place].block.kind

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import regex
-
 from guided_fairseq.decoding.batching import Lengths
 from guided_fairseq.guidance.value import TEXT, Guidance
 from guided_fairseq.inference import DEFAULT_MODEL
@@ -21,7 +19,6 @@ from guided_fairseq.writers.candidates import COUNT, agreements
 from guided_fairseq.writers.planning import Part, Plan, plan_searches
 from guided_fairseq.writers.searching import Written
 
-_JOINS_AN_ITEM = regex.compile(r"; and\.")  # as the end of a list's item is copied
 _MOST_TOKENS = 120
 _NOT_USED = (
     "{1} was not trained to answer questions or to report a meeting, so the answer writer wrote "
@@ -82,4 +79,4 @@ class AnswerWriter(DecodingWriter):
 
 
 def _answer(written: Written) -> str:
-    return "" if written.texts[0] == DECLINE else _JOINS_AN_ITEM.sub(".", written.texts[0])
+    return "" if written.texts[0].lower() == DECLINE else written.texts[0]

@@ -97,6 +97,57 @@ def test_a_figure_stays_with_its_own_row(model, reading, written, stands):
     assert (written in model.summarize(FAULTS, focus="Which fault cost the most?")) is stands
 
 
+TALK = """Chair: The gutters are blocked. Could you get three quotes?
+Caretaker: Sure. I'll clear the drains by Thursday.
+Treasurer: I'll pay the roofer on Monday.
+Chair: Good. I want you to send the receipt too.
+Treasurer: Fine.
+Caretaker: That is all."""
+
+
+@pytest.mark.parametrize(
+    ("written", "stands"),
+    [
+        ("The Caretaker will clear the drains by Thursday.", True),
+        ("The Caretaker will get three quotes.", True),
+        ("The Treasurer will send the receipt.", True),
+        ("The drains will be cleared by Thursday.", True),
+        ("The Treasurer will clear the drains by Thursday.", False),
+        ("Chair will pay the roofer.", False),
+    ],
+)
+def test_a_task_stays_with_the_one_who_took_it(model, reading, written, stands):
+    reading(written)
+    assert (written in model.summarize(TALK, focus="Who will do what?")) is stands
+
+
+@pytest.mark.parametrize(
+    ("question", "is_answered"),
+    [
+        ("What is the cost of the blue van?", True),
+        ("What is the mileage of the blue van?", False),
+        ("What was the cost of the blue van last year?", False),
+        ("Why the fault of the blue van?", False),
+    ],
+)
+def test_a_named_cell_is_given_whatever_the_reader_thinks(model, reading, question, is_answered):
+    reading("Unanswerable", to_answer=-9)
+    summary = model.explain(FAULTS, focus=question)
+    assert (summary.answered, "Cost: 1,450" in summary.text) == (is_answered, is_answered)
+
+
+def test_a_cause_needs_no_word_of_the_question(model, reading):
+    cause = "A supplier sent the wrong hinges."
+    reading(cause)
+    text = f"The new doors were fitted late. {cause} Staff parking is free."
+    assert model.summarize(text, focus="Why were the new doors fitted late?").startswith(cause)
+
+
+def test_a_question_in_the_document_is_no_answer(model, reading):
+    reading("The Chair will get 90 quotes.")
+    assert "?" not in model.summarize(TALK, focus="Who could get three quotes?")
+
+
 @pytest.mark.parametrize(
     ("to_yes", "opening"), [(5, "Yes. A lost"), (0.1, "A lost"), (-0.1, "No. A lost")]
 )
