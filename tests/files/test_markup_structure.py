@@ -189,6 +189,14 @@ def test_the_shared_cases(data, gsum):
         assert not any(re.search(pattern, printed) for pattern in case["must_not"]), case
 
 
+def test_cells_between_bars_need_no_rule():
+    table = "Part | Name | Stock\nP-1 | Brass hinge | 40\nP-2 | Latch | 7\n"
+    assert "Part: P-2; Name: Latch; Stock: 7" in structured(table).split("\n")
+    log = "INFO | db | Started\nINFO | web | Ready on 80\nWARN | db | Slow"
+    commands = "cat a | sort | uniq\nls | sort | head | wc\nps | grep a | wc"
+    assert [structured(each) for each in (log, commands)] == [log, commands]
+
+
 def test_columns_that_are_lined_up_with_spaces_are_a_table():
     table = (
         "Part   Name         Stock\n-------------------------\n"

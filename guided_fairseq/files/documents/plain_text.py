@@ -19,6 +19,9 @@ _RULED_TABLE = regex.compile(
 )
 # As a spreadsheet's cells are pasted. With one tab a line, it is more often a list.
 _TABBED_TABLE = regex.compile(r"(?m)^\S[^\t\n]*+(?:\t[^\t\n]++){2,}+$(?:\n[^\t\n]*+\t.*+){2,}+")
+# As a table is typed with bars, but no rule.
+_BARRED_ROW = r"[^|\n]++(?:\|[^|\n]++){2,}+$"
+_BARRED_TABLE = regex.compile(rf"(?m)^{_BARRED_ROW}(?:\n{_BARRED_ROW}){{2,}}+")
 # As a log or a price list is typed: at least three columns, with two or more spaces between them.
 _ALIGNED_ROW = r"\h*+(?:\S++(?: \S++)*+ {2,}+){2,}+\S.*+"
 _ALIGNED_TABLE = regex.compile(rf"(?m)^{_ALIGNED_ROW}(?:\n{_RULE}$)?(?:\n{_ALIGNED_ROW}){{3,}}+")
@@ -45,6 +48,7 @@ def with_tick_boxes(text: str) -> str:
 def with_tables(text: str) -> str:
     text = _RULED_TABLE.sub(lambda table: _ruled(table[0].split("\n")), text)
     text = _ALIGNED_TABLE.sub(lambda table: _aligned(table[0]), text)
+    text = _BARRED_TABLE.sub(lambda table: _barred(table[0]), text)
     return _TABBED_TABLE.sub(lambda table: _tabbed(table[0]), text)
 
 
@@ -67,6 +71,15 @@ def _aligned(table: str) -> str:
     if not fits or any(cell[0][0].isdigit() for cell in head):  # it has no headings
         return table
     return _written([[cell[0] for cell in row] for row in (head, *rows)], head_rows=1)
+
+
+def _barred(table: str) -> str:
+    """A log has bars too, and no headings. Words above a column of figures show that it has."""
+    rows = [line.split("|") for line in table.split("\n")]
+    head, *body = ([any(map(str.isdigit, cell)) for cell in row] for row in rows)
+    if any(head) or any(len(row) != len(head) for row in body):
+        return table
+    return _written(rows, head_rows=1) if any(map(all, zip(*body, strict=True))) else table
 
 
 def _tabbed(table: str) -> str:
