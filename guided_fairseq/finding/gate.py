@@ -21,7 +21,7 @@ RERANKER_RANGE = -3.0, 3.0
 _LATEST_MAY, _LATEST_DOES = -2.2, 1.5
 RERANKER_ALONE = 0.0  # the least logit, where there is no reader
 # Of a topic's coverage. Chosen with benchmarks/focus.py, on the first half of each set.
-_SURELY_NOT, _LISTED, _SURELY = 0.2, 0.32, 0.55
+_SURELY_NOT, _LISTED, _SURELY = 0.2, 0.28, 0.55
 _LEAST_SHARE = 0.3  # of a question's words, where no model reads the document
 _LONGEST_TOPIC = 6  # words; a longer one is a list of what a subject can include
 

@@ -24,7 +24,8 @@ from guided_fairseq.text.words import words
 # A summary with no focus answers these, where the answer writer has to write it.
 _OF_A_MEETING = ("What was decided?", "Who will do what, and by when?")
 _OF_ANY_DOCUMENT = ("What are the main points?",)
-_OF_A_PART = "Summarize the discussion and what was decided."
+# Asked what was decided in a stretch of talk, it reports a mere suggestion as a decision.
+_OF_A_PART = "What were the main points that each speaker made?"
 _WORDS_A_READING = 22  # that the answer writer makes of one
 _MOST_READINGS, _PASSAGES_A_RUN = 8, 5
 _LONGEST_NEAREST = 500  # characters

@@ -101,6 +101,9 @@ class _Door:
         return self._checked[sentence]
 
     def checked_by(self, reading: Reading, sentence: str) -> Checked:
+        """Where no gate found an answer, the writer invents more, so both checks must pass."""
+        if not (reading.has_the_answer or (whole := self.checked(sentence)).passes):
+            return whole
         checker = ReadingChecker(self._draft.brief.document, reading, self._meaning)
         return self._judged(checker.check([sentence])[0])
 

@@ -11,6 +11,7 @@ from guided_fairseq.files.documents.plain_text import structured
 from guided_fairseq.finding import gate
 from guided_fairseq.inference.model import Model
 from guided_fairseq.inference.reader import Leaning
+from guided_fairseq.pipeline import reading_checker
 from guided_fairseq.pipeline.assemble import NOT_SAID
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.writers import base
@@ -141,6 +142,16 @@ def test_a_cause_needs_no_word_of_the_question(model, reading):
     reading(cause)
     text = f"The new doors were fitted late. {cause} Staff parking is free."
     assert model.summarize(text, focus="Why were the new doors fitted late?").startswith(cause)
+
+
+def test_the_writer_confirms_its_own_statement_only_in_an_answer(
+    model, reading, trusting, monkeypatch
+):
+    trusting.add(doubted := "The Caretaker will clear the gutters.")
+    reading(doubted)
+    monkeypatch.setattr(reading_checker, "leaning", lambda *_: Leaning(9, 9))
+    assert doubted in model.summarize(TALK, focus="Who will clear the gutters?")
+    assert doubted not in model.summarize(TALK)
 
 
 def test_a_question_in_the_document_is_no_answer(model, reading):
