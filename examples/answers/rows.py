@@ -24,7 +24,7 @@ from guided_fairseq.document.document import Document
 from guided_fairseq.files.documents.reading import read_document
 from guided_fairseq.finding.passages import Passages
 from guided_fairseq.finding.search import READING
-from guided_fairseq.guidance.terms import content_forms as terms
+from guided_fairseq.guidance.terms import content_forms
 from guided_fairseq.text.sentences import split_sentences
 
 WRITTEN = Path(__file__).with_name("written")
@@ -74,7 +74,9 @@ def whole_answer(row: dict[str, Any]) -> str:
         said = f"{span} {asked[1]}."
     else:
         holders = [each for each in split_sentences(row["source"]) if span in each]
-        said = max(holders, key=lambda each: len(terms(each) & terms(question)), default="")
+        said = max(
+            holders, key=lambda each: len(content_forms(each) & content_forms(question)), default=""
+        )
     return said[:1].upper() + said[1:] if len(said.split()) <= _LONGEST_SENTENCE else ""
 
 
@@ -117,8 +119,8 @@ def squality(data: Path) -> Iterator[Row]:
 def with_oracle_passages(text: str, topic: str, target: str) -> Iterator[Row]:
     """As in GSum, the writer trains on the passages that hold the most of its target."""
     passages, claims = Passages(Document(text).sentences), opening(split_sentences(target))
-    held, wanted = list(map(terms, passages.texts)), terms(" ".join(claims))
-    places, known = list[int](), terms(topic)
+    held, wanted = list(map(content_forms, passages.texts)), content_forms(" ".join(claims))
+    places, known = list[int](), content_forms(topic)
     unread = list(range(len(held)))
     while unread:
         best = max(unread, key=lambda at: len(held[at] & wanted - known))
@@ -127,7 +129,11 @@ def with_oracle_passages(text: str, topic: str, target: str) -> Iterator[Row]:
         unread.remove(best)
         places += passages.spans[best]
         known |= held[best]
-    kept = [each for each in claims if len(terms(each) & known) >= _SUPPORTED * len(terms(each))]
+    kept = [
+        each
+        for each in claims
+        if len(content_forms(each) & known) >= _SUPPORTED * len(content_forms(each))
+    ]
     if places and kept and kept[0] == claims[0]:
         source = text_of(passages.sentences[place] for place in sorted(places))
         yield Row("train", source, topic, " ".join(kept))

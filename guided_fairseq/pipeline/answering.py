@@ -108,14 +108,16 @@ class Answer:
 
         A cause seldom has such a word, but the passage around it does.
         """
-        ask, said = reading.ask, " ".join(each.evidence.sentence for each in checked)
-        if asks_why(ask.focus):
-            passages = ask.search.passages
-            around = (span for span in passages.spans if cited.intersection(span))
-            said = passages.text(chain.from_iterable(around))
+        ask, passages = reading.ask, reading.ask.search.passages
         best = ask.match.scores[self._sources.best(reading)].max(initial=0)
         is_far = best >= _GOOD_MATCH and ask.match.scores[[*cited]].max(initial=0) < _FAR * best
-        return bool(cited and is_far and not word_shares(ask.focus, [said]).any())
+        if not (cited and is_far):
+            return False
+        if asks_why(ask.focus):
+            said = passages.text(chain.from_iterable(filter(cited.intersection, passages.spans)))
+        else:
+            said = " ".join(each.evidence.sentence for each in checked)
+        return not word_shares(ask.focus, [said]).any()
 
     def _is_outdated(self, offer: Offer, before: Sequence[Offer], reading: Reading) -> bool:
         """An earlier mail's figure or date, where the latest has just given its own."""
@@ -126,9 +128,10 @@ class Answer:
 
     def _is_doubtful(self, reading: Reading) -> bool:
         """The gate barely let a question through. If its answer then fails, there was none."""
-        ask = reading.ask
-        leaning = ask.leaning_on(reading.places) if ask.is_question else None
-        return bool(leaning and leaning.to_answer < _SURE_OF_AN_ANSWER and not ask.is_about_a_cell)
+        if not reading.ask.is_question or reading.ask.is_about_a_cell:
+            return False
+        leaning = reading.ask.leaning_on(reading.places)
+        return bool(leaning and leaning.to_answer < _SURE_OF_AN_ANSWER)
 
     def _whole(self, checked: Checked) -> Offer:
         """The start of a short sentence yields to all of it, which would else follow as support."""

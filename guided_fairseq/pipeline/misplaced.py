@@ -16,12 +16,14 @@ _FEWEST_WORDS = 2  # that tie a statement to a turn
 
 def misplaced_figures(sentence: str, rows: Sequence[str]) -> list[str]:
     """Those whose row it does not name, while it names another."""
+    held = [
+        ({own.value for own in numbers(row, tokenize(row))}, content_forms(row)) for row in rows
+    ]
     found = []
     for start, end, value in numbers(sentence, tokenize(sentence)):
         theirs, others = set[str](), set[str]()
-        for row in rows:
-            holds_it = any(value == own.value for own in numbers(row, tokenize(row)))
-            (theirs if holds_it else others).update(content_forms(row))
+        for values, forms in held:
+            (theirs if value in values else others).update(forms)
         said = content_forms(f"{sentence[:start]} {sentence[end:]}")
         if theirs and said & (others - theirs) and not said & (theirs - others):
             found.append(sentence[start:end])

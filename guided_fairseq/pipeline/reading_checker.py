@@ -59,13 +59,17 @@ class ReadingChecker(Checker):
         sources = [self._passages.sentences[place] for place in self.places(best)]
         sources = [each for each in sources if each.block.kind != Kind.HEADING] or sources
         numbers = [each.number for each in sources]
-        rows = [each.text for each in sources if each.block.kind == Kind.ROW]
-        # A figure may as well be from a note beside the table.
-        misplaced = misplaced_figures(sentence, rows) if len(rows) == len(sources) else []
-        read = (self._passages.sentences[place] for place in self._read)
-        turns = [each for each in read if each.block.kind == Kind.TURN]
-        unsupported = [*best.unsupported, *misplaced, *misplaced_speaker(sentence, turns)]
+        unsupported = [*best.unsupported, *self._misplaced(sentence, sources)]
         return Evidence(sentence, numbers, unsupported, None, **whereabouts(sources))
+
+    def _misplaced(self, sentence: str, sources: Sequence[Sentence]) -> list[str]:
+        read = (self._passages.sentences[place] for place in self._read)
+        speaker = misplaced_speaker(
+            sentence, [each for each in read if each.block.kind == Kind.TURN]
+        )
+        if any(each.block.kind != Kind.ROW for each in sources):
+            return speaker  # a figure may as well be from a note beside the table
+        return [*misplaced_figures(sentence, [each.text for each in sources]), *speaker]
 
     def _premise(self, evidence: Evidence) -> str:
         places = self.places(evidence)

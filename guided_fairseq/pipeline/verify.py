@@ -102,8 +102,8 @@ class _Door:
 
     def checked_by(self, reading: Reading, sentence: str) -> Checked:
         """Where no gate found an answer, the writer invents more, so both checks must pass."""
-        if not (reading.has_the_answer or (whole := self.checked(sentence)).passes):
-            return whole
+        if not reading.has_the_answer and not self.checked(sentence).passes:
+            return self.checked(sentence)
         checker = ReadingChecker(self._draft.brief.document, reading, self._meaning)
         return self._judged(checker.check([sentence])[0])
 
