@@ -30,6 +30,8 @@ def compile_feed_forward(network: nn.Module, training: bool) -> None:
     torch stops compiling a function at its eighth graph. So attention is left out, which would take
     one for each layer's cache and for each mix of padding and guidance. So is validation.
     """
+    # Under DDP, torch would split each graph at the gradients' buckets, and compile every part.
+    torch._dynamo.config.optimize_ddp = False
     for layer in _layers(network, Message("{compile}")):
         vars(layer)["feed_forward"] = _compiled(layer, training)
 

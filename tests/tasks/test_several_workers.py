@@ -39,6 +39,7 @@ CASES = {
     "fused": (f"{BART} {FAST}", 1),
     "accumulated": (f"{BART} {FAST} --checkpoint-activations --gradient-as-bucket-view", 2),
     "legacy_ddp": (f"{BART} {FAST} --ddp-backend legacy_ddp", 2),
+    "compiled": (f"{BART} {FAST} --compile --bucket-cap-mb 1", 1),
     "unguided": (f"{BART} {FAST} --no-guidance", 1),
     "unused_guidance": (f"{BART} {FAST} --guidance-dropout 1 --find-unused-parameters", 2),
     "adapter": (f"{STEERED} --task guided_summarization {FAST} --train-guidance-only", 1),
