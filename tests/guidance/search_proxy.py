@@ -11,6 +11,7 @@ class Proxy(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.upstream, self.version = upstream, version
+        self.flavor = "default"
         self.authorization = None  # the header to insist on
         self.refusals = []  # (end of a path, status): answered in turn, and not passed on
         self.edits = []  # (end of a path, function): applied in turn to a real reply
@@ -32,12 +33,14 @@ class Handler(BaseHTTPRequestHandler):
             return self.reply(401, {"error": "unauthorized"})
         if status := take(proxy.refusals, path):
             return self.reply(status, {"error": "refused"})
+        if proxy.flavor == "serverless" and (b"number_of_shards" in body or b"excludes" in body):
+            return self.reply(400, {"error": "not available when running in serverless mode"})
         kind = "x-ndjson" if path.endswith(("_bulk", "_msearch")) else "json"
         headers = {"Content-Type": f"application/{kind}"}
         real = urllib3.request(self.command, proxy.upstream + self.path, body=body, headers=headers)
         reply = real.json()
         if path == "/" and proxy.version:
-            reply["version"] = {"number": proxy.version}
+            reply["version"] = {"number": proxy.version, "build_flavor": proxy.flavor}
         if edit := take(proxy.edits, path):
             edit(reply)
         self.reply(real.status, reply)

@@ -5,6 +5,7 @@ import inspect
 import json
 import os
 import secrets
+import ssl
 import threading
 from itertools import islice
 
@@ -209,6 +210,33 @@ def test_credentials_come_from_the_environment(attempt, proxy, monkeypatch):
     assert attempt(*proxy.flags) == "Town wins cup."
 
 
+def test_a_key_without_a_privilege_for_the_cluster(attempt, request):
+    proxy = start_proxy(request, "elasticsearch")
+    proxy.refusals = [("/", 403)]
+    assert attempt(*proxy.flags) == "Town wins cup."
+
+
+def test_elasticsearch_serverless(attempt, request):
+    proxy = start_proxy(request, "elasticsearch")
+    proxy.version, proxy.flavor = "8.11.0", "serverless"
+    assert attempt(*proxy.flags) == "Town wins cup."
+
+
+def test_the_advice_on_a_private_certificate_works(attempt, proxy, command, tmp_path, monkeypatch):
+    files = tmp_path / "ca.crt", tmp_path / "key.pem"
+    command(
+        *("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test"),
+        *("-addext", "subjectAltName=IP:127.0.0.1", "-out", files[0], "-keyout", files[1]),
+    )
+    (context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(*files)
+    accept = proxy.get_request
+    proxy.get_request = lambda: (context.wrap_socket(accept()[0], server_side=True), ("", 0))
+    flags = [flag.replace("http:", "https:") for flag in proxy.flags]
+    assert "Set GSUM_SEARCH_CA_CERTS" in attempt(*flags, status=2)
+    monkeypatch.setenv("GSUM_SEARCH_CA_CERTS", str(files[0]))
+    assert attempt(*flags) == "Town wins cup."
+
+
 def failing(status):
     """Makes the first item of a bulk or msearch reply an error."""
     error = {"status": status, "error": {"type": "some_exception", "reason": "no room"}}
@@ -308,7 +336,7 @@ def test_requests_hold_only_what_elasticsearchs_specification_has(attempt, reque
     for field in index["mappings"]["properties"].values():
         check(dsl.Field.get_dsl_class(field.pop("type")).__init__, field)
     assert sent["_bulk"][::2] == [{"create": {"_id": str(number)}} for number in range(5)]
-    assert sent["_msearch"][::2] == [{}, {}]
+    assert sent["_msearch"][::2] == [{"search_type": "dfs_query_then_fetch"}] * 2
     for search in sent["_msearch"][1::2]:
         check(Elasticsearch.search, search)
         check(FieldCollapse, search.get("collapse", {}))

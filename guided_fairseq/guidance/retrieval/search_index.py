@@ -80,9 +80,10 @@ class SearchIndex:
 
     def _create(self, mark: dict[str, Any]) -> None:
         server = connect(self._url)
-        mappings = {"_meta": mark, "_source": {"excludes": ["terms"]}, "properties": _FIELDS}
-        # With one shard, every document is scored by the same word counts.
-        body = {"settings": {"number_of_shards": 1}, "mappings": mappings}
+        body: dict[str, Any] = {"mappings": {"_meta": mark, "properties": _FIELDS}}
+        if not server.is_managed:  # such a server refuses both
+            body["mappings"]["_source"] = {"excludes": ["terms"]}
+            body["settings"] = {"number_of_shards": 1}
         try:
             server.call(server.client.indices.create, index=self._name, body=body)
         except InputError:

@@ -28,6 +28,8 @@ class SearchServer:
         settings: dict[str, Any] = {"headers": headers, "max_retries": 0}
         if certificates and url.startswith("https"):
             settings["ca_certs"] = certificates
+        # Where the server does not tell, it gets only what Elasticsearch Serverless takes too.
+        self.is_managed = not version or version.get("build_flavor") == "serverless"
         self.client: Any
         self._errors: tuple[type[Exception], ...]
         if version.get("distribution") == "opensearch":
@@ -37,22 +39,32 @@ class SearchServer:
             self.product = f"OpenSearch {version['number']}"
             self.client = opensearchpy.OpenSearch(url, timeout=_TIMEOUT, **settings)
             self._errors = (opensearchpy.OpenSearchException,)
+        elif self.is_managed:
+            self.product = "Elasticsearch"
+            self._use_elasticsearch("pip install elasticsearch", settings)
         else:
             major = int(version["number"].partition(".")[0])
             command = f'pip install "elasticsearch=={major}.*"'
             self.product = f"Elasticsearch {version['number']}"
             if major < 8:
                 raise InputError(f"{url} runs {self.product}. Use version 8 or later.")
-            require("elasticsearch", f"{self.product} at {url}", command)
-            import elasticsearch
-
-            if elasticsearch.__version__[0] > major:
+            if self._use_elasticsearch(command, settings) > major:
                 raise InputError(f"{self.product} at {url} refuses a newer client. Run: {command}")
-            self.client = elasticsearch.Elasticsearch(url, request_timeout=_TIMEOUT, **settings)
-            self._errors = (elasticsearch.ApiError, elasticsearch.TransportError)
+
+    def _use_elasticsearch(self, command: str, settings: dict[str, Any]) -> int:
+        """Gives the client's major version."""
+        require("elasticsearch", f"{self.product} at {self.url}", command)
+        import elasticsearch
+
+        self.client = elasticsearch.Elasticsearch(self.url, request_timeout=_TIMEOUT, **settings)
+        self._errors = (elasticsearch.ApiError, elasticsearch.TransportError)
+        return elasticsearch.__version__[0]
 
     def _version(self, headers: dict[str, str], certificates: str | None) -> dict[str, str]:
-        """Asked with plain HTTP, because the answer decides which client to use."""
+        """Asked with plain HTTP, because the answer decides which client to use.
+
+        It is empty where Elasticsearch tells it only to a key with a privilege for the cluster.
+        """
         import urllib3
 
         retries = urllib3.Retry(
@@ -68,6 +80,8 @@ class SearchServer:
                 reply = pool.request("GET", f"{self.url}/", headers=headers, redirect=False)
         except urllib3.exceptions.HTTPError as error:
             raise self._failure(None, getattr(error, "reason", error)) from None
+        if reply.status == 403 and reply.headers.get("X-Elastic-Product") == "Elasticsearch":
+            return {}
         if reply.status != 200:
             raise self._failure(reply.status, reply.reason)
         try:
@@ -112,7 +126,9 @@ class SearchServer:
         def send(body: list[Any]) -> list[Any]:
             return self.call(self.client.msearch, index=index, body=body)["responses"]
 
-        replies = self._each(send, [({}, search) for search in searches])
+        # However many shards there are, every document is scored by the same word counts.
+        header = {"search_type": "dfs_query_then_fetch"}
+        replies = self._each(send, [(header, search) for search in searches])
         return [[hit["_source"] for hit in reply["hits"]["hits"]] for reply in replies]
 
     def _each(self, send: Callable[[list[Any]], list[Any]], items: list[Any]) -> list[Any]:
@@ -134,6 +150,11 @@ class SearchServer:
 
     def _failure(self, status: int | None, reason: object) -> InputError:
         text = " ".join(str(reason).split())[:300]
+        if status is None and "CERTIFICATE_VERIFY_FAILED" in str(reason):
+            return InputError(
+                f"The certificate of {self.url} is not trusted ({text}). Set GSUM_SEARCH_CA_CERTS "
+                "to its authority's file, such as Elasticsearch's config/certs/http_ca.crt."
+            )
         if status is None:
             return InputError.naming(
                 "Cannot reach the search server at {} ({}). Check {url} and that the server is "
