@@ -5,9 +5,11 @@ from dataclasses import asdict, replace
 import torch
 
 from guided_fairseq.checkpoints.card import Card
-from guided_fairseq.checkpoints.checkpoint import Checkpoint, new_network
+from guided_fairseq.checkpoints.checkpoint import Checkpoint, Weights, new_network
+from guided_fairseq.checkpoints.extractor_file import read_extractor
+from guided_fairseq.checkpoints.places import checkpoint_file
 from guided_fairseq.checkpoints.transformers_bert import import_bert
-from guided_fairseq.nn.configs import BertAbsConfig
+from guided_fairseq.nn.configs import BertAbsConfig, BertConfig
 from guided_fairseq.text.tokenizer import Frames, Tokenizer
 from guided_fairseq.text.vocabularies import SENTENCE_BREAK, WordPieces
 
@@ -28,7 +30,7 @@ def bert_abs_card(config: BertAbsConfig, tokenizer: Tokenizer | None) -> Card:
 
 def start_bert_abs(name: str) -> Checkpoint:
     """The same weights every time, with the paper's search settings for CNN/DM."""
-    bert, pretrained, tokenizer = import_bert(name)
+    bert, pretrained, tokenizer = _encoder_of(name)
     config = BertAbsConfig(**asdict(bert))
     if config.width % config.new_heads:
         config = replace(config, new_heads=bert.heads)
@@ -40,3 +42,15 @@ def start_bert_abs(name: str) -> Checkpoint:
     weights.update({f"bert.{key}": tensor for key, tensor in pretrained.items()})
     weights["decoder.embed_tokens.weight"] = pretrained["embed_tokens.weight"].clone()
     return Checkpoint(name, card, weights)
+
+
+def _encoder_of(name: str) -> tuple[BertConfig, Weights, Tokenizer]:
+    """An extractor's makes the model BertExtAbs (Liu and Lapata, 2019)."""
+    if (path := checkpoint_file(name)) and (extractor := read_extractor(path)):
+        card, networks = extractor
+        return (
+            card.config.encoder,
+            networks.get_submodule("network.encoder").state_dict(),
+            card.tokenizer,
+        )
+    return import_bert(name)

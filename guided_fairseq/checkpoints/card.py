@@ -33,10 +33,12 @@ class Card:
 
     def for_questions(self) -> Self:
         """A T5's inputs start with an order to summarize, which would overrule a question."""
-        if self.model_type not in ("t5", "mt5"):
-            return self
+        return self.with_prefix("") if self.model_type in ("t5", "mt5") else self
+
+    def with_prefix(self, text: str) -> Self:
+        prefix = tuple(self.tokenizer.source.encode(text)) if self.tokenizer else ()
         source, guidance = (
-            replace(frame, prefix=()) for frame in (self.frames.source, self.frames.guidance)
+            replace(frame, prefix=prefix) for frame in (self.frames.source, self.frames.guidance)
         )
         return replace(self, frames=replace(self.frames, source=source, guidance=guidance))
 

@@ -76,6 +76,12 @@ def checkpoint_file(name: str | Path) -> Path:
     )
 
 
+def extractor_card(path: Path) -> ExtractorCard | None:
+    """None for a checkpoint of another kind."""
+    found = read_extractor(path)
+    return found[0] if found else None
+
+
 def read_extractor(path: Path) -> tuple[ExtractorCard, nn.ModuleDict] | None:
     """The card and its networks, or None for a checkpoint of another kind."""
     content = read_torch_file(path)

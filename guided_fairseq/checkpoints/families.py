@@ -1,4 +1,8 @@
-"""What each of transformers' encoder-decoders is in our terms. The tables are read both ways."""
+"""What each of transformers' encoder-decoders is in our terms. The tables are read both ways.
+
+To add a family, give it a row here, and the tests a small random one to compare with transformers.
+Every vocabulary is renumbered to start with fairseq's four special symbols.
+"""
 
 import re
 from dataclasses import dataclass, replace

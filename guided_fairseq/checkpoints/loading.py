@@ -6,6 +6,7 @@ from pathlib import Path
 from guided_fairseq.checkpoints import hub
 from guided_fairseq.checkpoints.adapter import Adapter
 from guided_fairseq.checkpoints.checkpoint import Checkpoint
+from guided_fairseq.checkpoints.extractor_file import extractor_card
 from guided_fairseq.checkpoints.fairseq_file import read_fairseq_file
 from guided_fairseq.checkpoints.places import checkpoint_file
 from guided_fairseq.checkpoints.transformers_bert import is_bert
@@ -24,8 +25,8 @@ def bart_tokenizer() -> Tokenizer:
 
 
 def is_encoder(name: str) -> bool:
-    """Whether `name` is a pretrained BERT or one of its kin, which has no decoder yet."""
-    return checkpoint_file(name) is None and is_bert(name)
+    """Whether `name` is a pretrained BERT or one of its kin, or an extractor that holds one."""
+    return bool(extractor_card(path)) if (path := checkpoint_file(name)) else is_bert(name)
 
 
 def load_checkpoint(
@@ -86,8 +87,10 @@ def load_tokenizer(name: str) -> Tokenizer:
         except RuntimeError:
             raise InputError(f"{name} is not a SentencePiece model.") from None
         return Tokenizer(pieces, pieces)
-    if checkpoint_file(name) is None:
+    if (path := checkpoint_file(name)) is None:
         return hub.read_tokenizer(name).marking_sentences()
+    if extractor := extractor_card(path):
+        return extractor.tokenizer.marking_sentences()
     tokenizer = load_checkpoint(name).card.tokenizer
     assert tokenizer is not None
     return tokenizer

@@ -1,4 +1,10 @@
-"""Three ways to give a plain Transformer its guidance weights, and one to take them away."""
+"""Three ways to give a plain Transformer its guidance weights, and one to take them away.
+
+The paper starts guidance attention at random, so its model is of no use until it is trained. The
+steering start makes it a copy of source attention instead. At strength s, its output is scaled by
+s and source attention's by 1 - s, and a row with no guidance has s = 0. After the other starts, s
+scales guidance attention alone, and defaults to 1.
+"""
 
 from dataclasses import replace
 

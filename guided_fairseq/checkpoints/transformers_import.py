@@ -22,7 +22,7 @@ from guided_fairseq.nn.configs import TransformerConfig
 from guided_fairseq.nn.network import BOS, EOS, PAD
 from guided_fairseq.nn.transformer import ACTIVATIONS
 from guided_fairseq.text.tokenizer import Frame, Frames, Tokenizer
-from guided_fairseq.text.vocabularies import Renumbered
+from guided_fairseq.text.vocabularies import Renumbered, WordPieces
 
 logger = logging.getLogger(__name__)
 
@@ -59,6 +59,8 @@ def import_transformer(
     config = _config(model, theirs)
     generation = hub.read_settings(model, "generation_config.json") or theirs
     tokenizer = tokenizer or hub.read_tokenizer(model)
+    if isinstance(tokenizer.source, WordPieces):
+        raise InputError(f"{model} with BERT's kind of vocabulary, WordPiece, is not supported.")
     if language and language not in (codes := _languages(tokenizer)):
         known = f"Use one of {', '.join(codes)}." if codes else "Only an mBART has such codes."
         raise InputError(f"{model} has no language {language}. {known}")

@@ -2,7 +2,7 @@
 
 import argparse
 import logging
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from guided_fairseq.checkpoints.places import ADAPTER_FILE, CONVERTED_FILE
@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "model",
         help="a BART, T5, mT5, mBART or Pegasus on the hub or in a folder; a fairseq checkpoint; "
-        "or a BERT, DistilBERT or RoBERTa, to train as guided_bert_abs",
+        "or a BERT, DistilBERT, RoBERTa or trained extractor, to train as guided_bert_abs",
     )
     parser.add_argument("--output", type=Path, required=True, help="a folder")
     parser.add_argument(
@@ -38,6 +38,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--tokenizer", help="for a model that has no tokenizer of its own")
     parser.add_argument("--language", help="the code that an mBART reads and writes, as bn_IN")
+    parser.add_argument("--prefix", help='what starts each input (a T5\'s own: "summarize: ")')
+    parser.add_argument(
+        "--average", nargs="+", default=[], metavar="FILE", help="more checkpoints, for their mean"
+    )
     small = parser.add_argument_group("saving a fine-tuned model as a small adapter.pt")
     small.add_argument("--base", help="the model that it started as")
     small.add_argument("--rank", type=positive_int, help="of each matrix's change (default: full)")
@@ -48,9 +52,11 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--rank needs --base, the model that training started from.")
     if args.base and (args.start or args.tokenizer or args.language):
         raise InputError("--start, --tokenizer and --language do not go with --base.")
+    if (args.prefix is not None or args.average) and (args.base or args.to == "transformers"):
+        raise InputError("--prefix and --average do not go with --base or --to transformers.")
     if args.to == "transformers" and (args.base or args.start):
         raise InputError("--base and --start do not go with --to transformers.")
-    for model in filter(None, (args.model, args.base)):
+    for model in filter(None, (args.model, args.base, *args.average)):
         if Path(model).exists() and Path(model).resolve().is_relative_to(args.output.resolve()):
             raise InputError(f"--output would overwrite {model}. Use a new folder.")
     write = _export if args.to == "transformers" else _write_adapter if args.base else _write_model
@@ -87,6 +93,7 @@ def _write_adapter(args: argparse.Namespace) -> str:
 
 
 def _write_model(args: argparse.Namespace) -> str:
+    from guided_fairseq.checkpoints.averaging import averaged
     from guided_fairseq.checkpoints.bert_abs_start import start_bert_abs
     from guided_fairseq.checkpoints.fairseq_file import write_fairseq_file
     from guided_fairseq.checkpoints.loading import (
@@ -107,9 +114,18 @@ def _write_model(args: argparse.Namespace) -> str:
     else:
         tokenizer = load_tokenizer(args.tokenizer) if args.tokenizer else None
         checkpoint = load_checkpoint(args.model, args.start or "steering", tokenizer, args.language)
+    if others := [name for name in args.average if not _is_same_file(name, args.model)]:
+        checkpoint = averaged(checkpoint, map(load_checkpoint, others))
+    if args.prefix is not None:
+        checkpoint = replace(checkpoint, card=checkpoint.card.with_prefix(args.prefix))
     assert checkpoint.card.tokenizer is not None
     with staged(args.output) as folder:
         folder.mkdir()
         write_fairseq_file(checkpoint, folder / CONVERTED_FILE)
         write_dictionaries(folder, checkpoint.card.tokenizer)
     return CONVERTED_FILE
+
+
+def _is_same_file(name: str, other: str) -> bool:
+    """A pattern such as checkpoint*.pt names the first model again."""
+    return Path(name).resolve() == Path(other).resolve()
