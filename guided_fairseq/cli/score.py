@@ -45,7 +45,9 @@ def add_scoring_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "predictions", metavar="PREDICTIONS", help="one summary a line, or rows with a prediction"
+        "predictions",
+        metavar="PREDICTIONS",
+        help="one summary a line, rows with a prediction, or fairseq-generate's output",
     )
     parser.add_argument(
         "references",

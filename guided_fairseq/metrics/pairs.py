@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from guided_fairseq.errors import InputError
+from guided_fairseq.files.generate_output import generated_summaries, is_generate_output
+from guided_fairseq.files.input_file import InputFile
 from guided_fairseq.files.row_file import RowFile, has_fields
 from guided_fairseq.text.rows import Row
 
@@ -18,6 +20,11 @@ def read_rows(
     path: str | Path, need: Sequence[str], names: Names, encoding: str | None = None
 ) -> list[Row]:
     """Rows with every role in `need`. Each line of a plain file fills the first."""
+    if need[0] == "prediction" and Path(path).is_file() and not has_fields(path):
+        file = InputFile(path, encoding)
+        if is_generate_output(file):
+            found = enumerate(generated_summaries([file]))
+            return [Row(prediction=text, place=f"{path}, D-{row}") for row, text in found]
     own = {role: names.get(role) for role in need}
     rows = list(RowFile(path, lines=True, need=need, names=own, encoding=encoding))
     if not rows:

@@ -229,7 +229,7 @@ class GuidedSummarizationTask(FairseqTask):
         if (
             len(models) == 1
             and generators.is_plain_beam_search(args)
-            and not self.cfg.fairseq_search
+            and not (self.cfg.fairseq_search or options.get("prefix_allowed_tokens_fn"))
         ):
             return generators.BeamGenerator(engines[0], generators.search_settings(args, self.card))
         adapted = [
@@ -270,8 +270,9 @@ class GuidedSummarizationTask(FairseqTask):
         self, generator: Any, models: list[Any], sample: dict, **options: Any
     ) -> Any:
         if "z_tokens" not in sample["net_input"]:
-            net_input = interactive.unpack(sample["net_input"])
-            if self.cfg.no_guidance or not self.card.takes_guidance:
-                net_input["z_tokens"] = None
-            sample = sample | {"net_input": net_input}
+            sample = sample | {"net_input": self.unpacked(sample["net_input"])}
         return super().inference_step(generator, models, sample, **options)
+
+    def unpacked(self, packed: dict[str, Any]) -> dict[str, Any]:
+        is_guided = self.card.takes_guidance and not self.cfg.no_guidance
+        return interactive.unpack(packed) | ({} if is_guided else {"z_tokens": None})
