@@ -6,20 +6,28 @@
 # RAW holds train.*, test.* and perhaps valid.*: CSV, JSON, JSON Lines or Parquet.
 # paper is the model of Amin et al. 2021. copy has subwords, copies, and follows keywords.
 # EPOCHS sets the length of copy (7). SMALL=1 trains for two updates, to try the recipe.
+#
+# For copy, preprocess/bangla_news.py learns subwords (--vocab-size), drops rows whose openings hold
+# under 30% of their headlines (--min-overlap), and picks up to three --keywords a row. For paper,
+# it takes --stop-words. In training, --token-dropout teaches copying unseen names, --rich-encoder
+# adds residual layers and marks repeated words, and --exact-masks gives paper the paper's dropout.
+# Both take --embedding-size, --encoder-layers, --encoder-units, --attention-size, --dropout and
+# --recurrent-dropout.
 case "$# ${1:-}" in
     [012]\ *) false ;;
     *\ paper | *\ copy) ;;
     *) false ;;
-esac || { sed -n '2,8s/^# \{0,1\}//p' "$0" >&2; exit 2; }
+esac || { sed -n '2,15s/^# \{0,1\}//p' "$0" >&2; exit 2; }
 PRESET=$1 RAW=$2 WORK=$3
 shift 3
 source "$(dirname "$0")/recipe.sh"
 
-SPLITS=("$RAW"/train.* --test "$RAW"/test.*)
-! compgen -G "$RAW/valid.*" >/dev/null || SPLITS+=(--valid "$RAW"/valid.*)
+SPLITS=("$RAW"/train.* --test "$RAW"/test.*) FILES=("$RAW"/train.* "$RAW"/test.*)
+! compgen -G "$RAW/valid.*" >/dev/null || SPLITS+=(--valid "$RAW"/valid.*) FILES+=("$RAW"/valid.*)
 
 ROWS=(--preset "$PRESET") PREPARE=(--tokenizer "$WORK/rows")
 [ "$PRESET" = paper ] || ROWS+=(--vocab-size 6000 --min-overlap 0.3 --keywords)
+depends_on "$(contents "${FILES[@]}")"
 stage rows python "$REPO/preprocess/bangla_news.py" "${SPLITS[@]}" "${ROWS[@]}" --output "$WORK/rows"
 
 if [ "$PRESET" = paper ]; then

@@ -9,7 +9,12 @@
 # ENCODER     any BERT, DistilBERT or RoBERTa; with CPU or SMALL, one of 6 layers or more
 # SENTENCES   how many BertExt selects (default 3; 2 with CPU or SMALL)
 # SIZES, POOL MatchSum's candidates: SIZES of BertExt's best POOL (default 2,3 of 5; or 2 of 4)
-[ $# -ge 2 ] || { sed -n '2,11s/^# \{0,1\}//p' "$0" >&2; exit 2; }
+#
+# --frozen-layers N trains only the layers above N, and goes with --pooling mean. --sentence-layers,
+# --sentence-heads and --sentence-ffn-width size BertExt. --pool says how many sentences make
+# MatchSum's candidates, and --margin sets its hinge. --source-field, --target-field, --rouge-lang
+# and --precision bf16 work too.
+[ $# -ge 2 ] || { sed -n '2,16s/^# \{0,1\}//p' "$0" >&2; exit 2; }
 ROWS=$1 WORK=$2
 shift 2
 source "$(dirname "$0")/recipe.sh"
@@ -40,6 +45,7 @@ train() {
         --optimizer adam --adam-betas '(0.9, 0.999)' --clip-norm 1 "${BOTH[@]}" "${@:2}"
 }
 
+depends_on "$(contents "$ROWS"/train.* "$ROWS"/valid.*)" "$ENCODER" "${BOTH[@]}"
 stage bert_ext train bert_ext --sentences "$SENTENCES" "${BERT_EXT[@]}" "$@"
 stage match_sum train match_sum --pruner "$WORK/bert_ext" --sentences "$SIZES" --pool "$POOL" \
     "${MATCH_SUM[@]}" "$@"

@@ -88,6 +88,7 @@ find_by() {
     fi
 }
 
+depends_on "$(contents "$RAW")"
 stage rows python "$REPO/preprocess/$CORPUS.py" "${READ[@]}"
 TRAIN=$WORK/rows/train.jsonl VALID=$WORK/rows/valid.jsonl TEST=$WORK/rows/test.jsonl
 if [ ! -s "$TEST" ]; then

@@ -27,6 +27,7 @@ else
         --distributed-world-size "$GPUS" --precision bf16)
 fi
 
+depends_on "$(contents "$TRAIN" "$VALID")"
 stage oracle-train gsum guide "$KIND" "$TRAIN" --oracle --top "$TOP" --output "$WORK/train.jsonl"
 stage oracle-valid gsum guide "$KIND" "$VALID" --oracle --top "$TOP" --output "$WORK/valid.jsonl"
 # The oracle's guidance is the target, and the predictor itself is unguided.

@@ -23,7 +23,8 @@ command -v fairseq-train >/dev/null ||
 
 # Every training logs to TensorBoard. That changes no result, so it is not among a stage's options.
 LOGGING=(--tensorboard-logdir "$WORK/tensorboard")
-fairseq-train() { command fairseq-train "$1" "${LOGGING[@]}" "${@:2}"; }
+# Unless it is told, fairseq takes every GPU that it sees, which would multiply the batch.
+fairseq-train() { command fairseq-train "$1" "${LOGGING[@]}" --distributed-world-size 1 "${@:2}"; }
 
 # depends_on WORDS...: what the next stages depend on, beyond the words of their commands.
 depends_on() {
@@ -34,9 +35,18 @@ depends_on() {
     done
 }
 
-# contents PATH...: a checksum of these files and folders, for depends_on.
+# contents PATH...: a checksum of these files and folders, for depends_on. They may move, but two
+# files may not trade places.
 contents() {
-    find -L "$@" -type f -exec cksum {} + | cut -d ' ' -f 1,2 | sort | cksum
+    local path
+    for path; do
+        if [ -d "$path" ]; then
+            (cd "$path" && find -L . -mindepth 1 \( -samefile "$WORK" -o -name '.*' \) -prune \
+                -o -type f -exec cksum {} + | LC_ALL=C sort)
+        else
+            cksum <"$path"
+        fi
+    done | cksum
 }
 
 has_these_options() {
@@ -46,7 +56,7 @@ has_these_options() {
 refuse_other_options() {
     ! has_these_options "$2" || return 0
     diff "$2" <(printf %s "$OPTIONS") >&2 || true
-    fail "the stage $1 in $WORK was run with other options (< then, > now)." \
+    fail "the stage $1 in $WORK was run with other options or data (< then, > now)." \
         "Use a new folder, or remove $2 and what that stage wrote."
 }
 

@@ -46,6 +46,28 @@ def test_a_stage_made_under_other_options_is_never_reused(stages):
     assert stages("stage a note one; depends_on x; quick_stage b note B")[0][3:] == ["B"]
 
 
+def test_changed_data_is_noticed_and_moved_data_is_not(stages, tmp_path):
+    (raw := tmp_path / "raw").mkdir()
+    (raw / "train").write_text("a"), (raw / "test").write_text("b")
+    recipe = 'depends_on "$(contents {})"; stage rows note rows'
+    stages(recipe.format("raw"))
+    raw = raw.rename(tmp_path / "moved")
+    (raw / ".DS_Store").write_text("c")
+    assert stages(recipe.format("moved"))[0] == ["rows"]
+    (raw / "train").write_text("b"), (raw / "test").write_text("a")
+    assert "other options or data" in stages(recipe.format("moved"), status=2)[1]
+
+
+def test_a_recipes_own_output_is_not_its_data(stages):
+    for _ in range(2):
+        assert stages('depends_on "$(contents .)"; stage rows note rows')[0] == ["rows"]
+
+
+def test_a_recipe_takes_one_gpu_unless_it_is_told(stages):
+    shown = 'command() { note "$*"; }; fairseq-train data --lr 1'
+    assert stages(shown)[0][-4:] == ["--distributed-world-size", "1", "--lr", "1"]
+
+
 def test_interrupted_training_resumes_only_under_its_own_options(stages):
     training = """
         train() { note "$1"; touch -t 209901010000 "$WORK/checkpoint_last.pt"; false; }
