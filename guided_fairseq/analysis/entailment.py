@@ -1,18 +1,47 @@
 """Runs a natural language inference model through transformers."""
 
 import logging
-from collections.abc import Callable, Iterable
+from itertools import pairwise
 from typing import Any
 
 import torch
 
 from guided_fairseq.errors import InputError
+from guided_fairseq.metrics.tokens import plain_words
 from guided_fairseq.runtime.devices import choose_device, has_fast_bf16, loading_onto
+from guided_fairseq.text.sentences import split_sentences
 
 logger = logging.getLogger(__name__)
 
 _BATCH_SIZE = 16
 _MAX_TOKENS = 512
+EVIDENCE_SENTENCES = 3
+
+
+def _terms(sentence: str, lang: str) -> set[tuple[str, ...]]:
+    words = plain_words(sentence, lang)
+    return {*zip(words), *pairwise(words)}
+
+
+def premises(source: str, claims: list[str], lang: str) -> list[str]:
+    """For each claim, the few source sentences that together cover most of its words and bigrams.
+
+    The model learned from short premises, and a whole article would not fit it.
+    """
+    sentences = split_sentences(source)
+    terms = [_terms(sentence, lang) for sentence in sentences]
+    result = []
+    for claim in claims:
+        wanted = _terms(claim, lang)
+        chosen: list[int] = []
+        while sentences and len(chosen) < EVIDENCE_SENTENCES:
+            gains = [len(own & wanted) for own in terms]
+            if chosen and not max(gains):
+                break
+            chosen.append(gains.index(max(gains)))
+            wanted -= terms[chosen[-1]]
+        result.append(" ".join(sentences[position] for position in sorted(chosen)))
+    return result
 
 
 def _load(loader: Any, name: str, **options: Any) -> Any:
@@ -31,7 +60,7 @@ class Entailment:
             import transformers
         except ImportError:
             raise InputError(
-                "--faithfulness needs transformers: pip install transformers"
+                "--entailment-model needs transformers: pip install transformers"
             ) from None
         config = _load(transformers.AutoConfig, name)
         labels = {label.lower(): number for number, label in config.id2label.items()}
@@ -47,19 +76,17 @@ class Entailment:
         # A document's own "</s>" is text.
         self._tokenizer = _load(transformers.AutoTokenizer, name, split_special_tokens=True)
 
+    def verdicts(self, source: str, claims: list[str], lang: str = "en") -> list[bool]:
+        pairs = list(zip(premises(source, claims, lang), claims, strict=True))
+        return [chance > 0.5 for chance in self.probabilities(pairs)]
+
     @torch.inference_mode()
-    def probabilities(
-        self,
-        pairs: list[tuple[str, str]],
-        progress: Callable[[list[int]], Iterable[int]] = iter,
-    ) -> list[float]:
-        """The probability that each premise entails its claim. `progress` wraps the pairs."""
+    def probabilities(self, pairs: list[tuple[str, str]]) -> list[float]:
+        """The probability that each premise entails its claim."""
         result, cut = [0.0] * len(pairs), 0
         # Pairs of like length go together, so that little of a batch is padding.
         order = sorted(range(len(pairs)), key=lambda position: -sum(map(len, pairs[position])))
-        for done, _ in enumerate(progress(order)):
-            if done % _BATCH_SIZE:
-                continue
+        for done in range(0, len(order), _BATCH_SIZE):
             batch = order[done : done + _BATCH_SIZE]
             premises, claims = zip(*(pairs[position] for position in batch), strict=True)
             inputs = self._tokenizer(

@@ -68,6 +68,7 @@ def read_study(
     lang: str = "en",
     preset: str = "pyrouge",
     encoding: str | None = None,
+    needs_references: bool = True,
 ) -> Study:
     """`systems` and `guidance` map a system's name to a file; `names` maps a role to its field."""
     names, guidance = names or {}, guidance or {}
@@ -84,13 +85,15 @@ def read_study(
         for earlier in list(files)[:position]:
             check_aligned(earlier, files[earlier], path, rows)
     targets = _shared_texts("target", references, files, read)
-    if targets is None:
+    if targets is None and needs_references:
         raise InputError("No file has a target field. Give the references with --references.")
+    targets = targets or [""] * len(next(iter(files.values())))
 
     guided = {}
     for name, path in systems.items():
         rows = files[path]
-        warn_of_empty([replace(row, target=t) for row, t in zip(rows, targets, strict=True)])
+        if needs_references:
+            warn_of_empty([replace(row, target=t) for row, t in zip(rows, targets, strict=True)])
         if name in guidance:
             rows = read(guidance[name], ["guidance"])
             check_aligned(path, files[path], guidance[name], rows)

@@ -4,6 +4,7 @@ import argparse
 import json
 import logging
 from dataclasses import astuple
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -14,10 +15,12 @@ from guided_fairseq.analysis import probes
 from guided_fairseq.analysis.complementarity import complementarity
 from guided_fairseq.analysis.control import guidance_following, guidance_quality
 from guided_fairseq.analysis.examples import Examples, best_and_worst
-from guided_fairseq.analysis.faithfulness import Judge, faithfulness
+from guided_fairseq.analysis.faithfulness import Judge, by_our_checker, faithfulness
 from guided_fairseq.analysis.novelty import novelty
 from guided_fairseq.analysis.overview import overview
+from guided_fairseq.analysis.ratings import ratings, write_sheet
 from guided_fairseq.analysis.section import RESERVED_NAMES, Cell, Section, cell_text
+from guided_fairseq.analysis.statistics import statistics
 from guided_fairseq.analysis.study import Study, read_study
 from guided_fairseq.cli.arguments import add_encoding_argument, positive_int
 from guided_fairseq.cli.score import add_scoring_arguments
@@ -25,6 +28,7 @@ from guided_fairseq.errors import InputError
 from guided_fairseq.files.input_file import file_format
 from guided_fairseq.files.row_writer import RowWriter
 from guided_fairseq.files.staging import staged
+from guided_fairseq.inference.judge import Judges, judge_name
 from guided_fairseq.metrics.pairs import Names, read_pairs, read_rows
 from guided_fairseq.metrics.scores import signature
 from guided_fairseq.metrics.tokens import scoring_language
@@ -40,7 +44,6 @@ the split-reference test:
   gsum summarize guided.jsonl --raw --output sentences.jsonl
   gsum analyze --split-reference sentences.jsonl --output report.html"""
 
-ENTAILMENT_MODEL = "facebook/bart-large-mnli"
 _EXAMPLES = 3
 _ROLES = ("prediction", "source", "target")
 
@@ -76,11 +79,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("tests of control")
     group.add_argument(
         "--make",
-        choices=("halves", "random-guidance"),
+        choices=("halves", "random-guidance", "rating-sheet"),
         help="instead of a report, write rows to summarize: each document once for each half of "
-        "its reference, or with random sentences as guidance",
+        "its reference, or with random sentences as guidance; or a blind sheet for people to rate",
     )
-    group.add_argument("--seed", type=int, default=1, help="for random guidance (default: 1)")
+    group.add_argument("--seed", type=int, default=1, help="for --make (default: 1)")
     group.add_argument(
         "--split-reference",
         action="append",
@@ -90,19 +93,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
     group = parser.add_argument_group("faithfulness")
-    group.add_argument("--faithfulness", action="store_true", help="run an entailment model (slow)")
+    group.add_argument("--faithfulness", action="store_true", help="check every sentence (slow)")
     group.add_argument(
         "--faithfulness-rows",
         type=positive_int,
         default=100,
         metavar="N",
-        help="documents to sample for it (default: 100)",
+        help="documents to sample for it, or for a rating sheet (default: 100)",
+    )
+    group.add_argument(
+        "--ratings",
+        nargs="+",
+        default=[],
+        metavar="FILE",
+        help="rating sheets that people filled in",
     )
     group.add_argument(
         "--entailment-model",
-        default=ENTAILMENT_MODEL,
         metavar="NAME|PATH",
-        help=f"default: {ENTAILMENT_MODEL}",
+        help="a classifier such as facebook/bart-large-mnli, in the place of our checker",
     )
     group.add_argument("--device", help="for it, such as cpu (default: a GPU if there is one)")
 
@@ -144,8 +153,34 @@ def _make_rows(args: argparse.Namespace, names: Names) -> None:
     logger.info("Wrote %d rows to %s.", writer.done, args.output)
 
 
+def _study(args: argparse.Namespace, names: Names) -> Study:
+    return read_study(
+        _by_name(args.systems),
+        sources=args.sources,
+        references=args.references,
+        guidance=_by_name(args.guidance),
+        names=names,
+        lang=args.lang,
+        preset=args.preset,
+        encoding=args.encoding,
+        needs_references=not args.make,
+    )
+
+
+def _make_sheet(args: argparse.Namespace, names: Names) -> None:
+    if not args.systems or Path(args.output or "").suffix.lower() != ".csv":
+        raise InputError("A rating sheet needs files of summaries, and --output FILE.csv.")
+    if Path(args.output).exists():
+        raise InputError(f"{args.output} exists, and may hold ratings. Give --output another name.")
+    with staged(args.output) as draft:
+        count = write_sheet(_study(args, names), args.faithfulness_rows, args.seed, draft)
+    logger.info(
+        "Wrote %d summaries to %s. Rate each from 1 to 3, for faithful.", count, args.output
+    )
+
+
 def _check_report_flags(args: argparse.Namespace) -> None:
-    if not args.systems and (args.faithfulness or not args.split_reference):
+    if not args.systems and (args.faithfulness or args.ratings or not args.split_reference):
         raise InputError("Give at least one file of summaries.")
     if (args.examples or 0) < 0:
         raise InputError("--examples must be 0 or more.")
@@ -159,17 +194,28 @@ def _check_report_flags(args: argparse.Namespace) -> None:
         raise InputError("The report needs matplotlib: pip install matplotlib")
 
 
-def _load_judge(study: Study, model: str, device: str | None) -> Judge:
+def _faithfulness(study: Study, args: argparse.Namespace) -> Section:
+    model, count = args.entailment_model, args.faithfulness_rows
+    if not args.faithfulness:
+        return faithfulness(study, None, "", count)
     if study.sources is None:
         raise InputError("--faithfulness needs the documents: a source field, or --sources.")
-    if study.lang != "en" and model == ENTAILMENT_MODEL:
-        raise InputError(f"{model} reads only English. Name another with --entailment-model.")
-    from guided_fairseq.analysis.entailment import Entailment
+    judge: Judge
+    if model:
+        from guided_fairseq.analysis.entailment import Entailment
 
-    entailment = Entailment(model, device)
-    return lambda pairs: entailment.probabilities(
-        pairs, lambda order: tqdm(order, "entailment", unit="sentence", mininterval=1)
-    )
+        judge = partial(Entailment(model, args.device).verdicts, lang=study.lang)
+    elif study.lang == "en":
+        judge, model = by_our_checker(Judges(device=args.device)), f"the model {judge_name()}"
+    else:
+        raise InputError("The checker reads only English. Name a model with --entailment-model.")
+    with tqdm(None, "faithfulness", min(count, len(study.sources)), unit="row") as bar:
+
+        def counted(source: str, claims: list[str]) -> list[bool]:
+            bar.update()
+            return judge(source, claims)
+
+        return faithfulness(study, counted, model, count)
 
 
 def _as_text(sections: list[Section]) -> str:
@@ -218,7 +264,7 @@ def _as_json(sections: list[Section], examples: Examples, signature: str) -> str
 def run(args: argparse.Namespace) -> None:
     names = {role: getattr(args, f"{role}_field") for role in _ROLES}
     if args.make:
-        return _make_rows(args, names)
+        return (_make_sheet if args.make == "rating-sheet" else _make_rows)(args, names)
     _check_report_flags(args)
     halves = {
         name: read_pairs(path, None, {}, encoding=args.encoding)
@@ -228,24 +274,13 @@ def run(args: argparse.Namespace) -> None:
         probes.check_halves(rows)
 
     if args.systems:
-        study = read_study(
-            _by_name(args.systems),
-            sources=args.sources,
-            references=args.references,
-            guidance=_by_name(args.guidance),
-            names=names,
-            lang=args.lang,
-            preset=args.preset,
-            encoding=args.encoding,
-        )
+        study = _study(args, names)
         lang = study.lang
-        judge = (
-            _load_judge(study, args.entailment_model, args.device) if args.faithfulness else None
-        )
+        checked = _faithfulness(study, args)  # first, since it may refuse
         analyses = overview, novelty, complementarity, guidance_quality, guidance_following
         sections = [analysis(study) for analysis in analyses]
         sections.append(probes.split_reference(halves, lang, args.preset))
-        sections.append(faithfulness(study, judge, args.entailment_model, args.faithfulness_rows))
+        sections += [checked, ratings(study, args.ratings, args.encoding), statistics(study)]
         usual = _EXAMPLES if args.output or args.json else 1
         examples = best_and_worst(study, usual if args.examples is None else args.examples)
     else:

@@ -1,5 +1,6 @@
 """Each analysis through the real command, on rows small enough to count on paper."""
 
+import csv
 import json
 import sys
 from base64 import b64decode
@@ -184,6 +185,61 @@ def test_random_guidance_is_seeded_sentences_in_order(gsum):
     assert drawn(1) == [chosen, empty] != drawn(2)
 
 
+def test_the_sizes_of_the_data_and_of_the_guidance(tables):
+    guided = write_system("guided.jsonl", SYSTEMS["first"], ["Ann ate pie.\nBob ran home.", ""])
+    assert tables(guided)["statistics"] == [
+        ["documents", 2, 5.5, 2],
+        ["references", 2, 4, 1],
+        ["guidance of guided", 1, 3, 1],
+    ]
+
+
+def read_sheet(path):
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_a_rating_sheet_is_blind_and_shuffled_and_is_never_replaced(gsum):
+    texts = {
+        name: [f"{mark} {n}" for n in range(40)] for name, mark in (("a", "=Up"), ("b", "Down"))
+    }
+    files = [
+        write_system(f"{n}.jsonl", own, None, ["Doc."] * 40, [""] * 40) for n, own in texts.items()
+    ]
+    making = "analyze", *files, "--make", "rating-sheet"
+    gsum(*making, "--faithfulness-rows", 30, "--output", "sheet.csv")
+    rows = read_sheet("sheet.csv")
+    assert len(rows) == 60 and list(rows[0]) == ["row", "document", "summary", "rating"]
+    assert 5 < sum(row["summary"].startswith("'=Up") for row in rows[::2]) < 25
+    assert "may hold ratings" in gsum(*making, "--output", "sheet.csv", status=2).err
+
+
+def test_ratings_find_their_systems_however_the_sheet_was_saved(gsum, tables, files):
+    gsum("analyze", *files, "--make", "rating-sheet", "--output", "sheet.csv")
+    worth = {text: n for n, texts in enumerate(SYSTEMS.values(), 1) for text in texts}
+
+    def fill(path, rate):
+        rows = [row | {"rating": rate(row)} for row in reversed(read_sheet("sheet.csv"))]
+        with open(path, "w", encoding="utf-8", newline="") as file:
+            csv.writer(file, delimiter=";").writerows(
+                [map(str.title, rows[0]), *(row.values() for row in rows)]
+            )
+        return path
+
+    sheets = fill("one.csv", lambda row: worth[row["summary"]]), fill("two.csv", lambda _: 3)
+    assert tables(*files, "--ratings", *sheets)["ratings"] == [
+        ["first", 2, None],
+        ["second", 2.5, "+0.50 to +0.50"],
+        ["third", 3, "+1.00 to +1.00"],
+    ]
+    for arguments, said in [
+        ([*files, "--ratings", "sheet.csv"], "no document has all"),
+        ([*files, "--ratings", fill("bad.csv", lambda _: 5)], "line 2: a rating is 1, 2 or 3"),
+        ([*files[:2], "--ratings", "one.csv"], "none of these systems wrote"),
+    ]:
+        assert said in gsum("analyze", *arguments, status=2).err
+
+
 def test_line_files_give_the_same_tables(tables):
     guidance = ["ran far", "Ed"]
     texts = {"t.source": SOURCES, "t.target": TARGETS, "t.z": guidance, "t.hypo": SYSTEMS["second"]}
@@ -249,7 +305,7 @@ def test_the_report_is_self_contained_and_keeps_names_as_text(gsum, tables):
     assert all(link.startswith(("#", "data:")) for link in page.xpath("//@src | //@href"))
     assert set(page.xpath("//table/@id")) == set(tables(*arguments, "--examples", 0))
     assert page.xpath("//table[@id='scores']//tr[2]/td/text()")[:2] == [name, "62.50"]
-    assert all(section.xpath(".//img") for section in page.xpath("//section[.//table]"))
+    assert all(section.xpath(".//img") for section in page.xpath("//section[.//table]")[:-1])
     plot = lxml.etree.fromstring(b64decode(page.xpath("//img/@src")[0].split(",")[1]))
     assert {name, "62.5"} <= set(plot.itertext())
     assert "Needs --faithfulness" in page.xpath("string(//section[h2='Not run'])")
@@ -285,10 +341,10 @@ def test_mistakes_exit_with_a_message(gsum, arguments, message):
     ("module", "flag"),
     [
         ("matplotlib", "--output=r.html"),
-        ("transformers", "--faithfulness"),
+        ("transformers", "--faithfulness --entailment-model=other"),
     ],
 )
 def test_absent_extras_give_the_command_that_installs_them(gsum, monkeypatch, module, flag):
     monkeypatch.setitem(sys.modules, module, None)
-    assert f"pip install {module}" in gsum("analyze", "first.jsonl", flag, status=2).err
+    assert f"pip install {module}" in gsum("analyze", "first.jsonl", *flag.split(), status=2).err
     assert "ROUGE-1" in gsum("analyze", "first.jsonl").out

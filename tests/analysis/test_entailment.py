@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from guided_fairseq.analysis.faithfulness import faithfulness, premises
+from guided_fairseq.analysis.entailment import premises
+from guided_fairseq.analysis.faithfulness import faithfulness
 from guided_fairseq.analysis.study import Study
 
 SOURCE = (
@@ -23,9 +24,9 @@ def test_the_premise_covers_a_claim_that_joins_distant_sentences():
 def test_verdicts_are_counted_by_sentence_and_by_summary():
     asked = []
 
-    def judge(pairs):
-        asked.extend(pairs)
-        return [float(claim.rstrip(".") in premise) for premise, claim in pairs]
+    def judge(source, claims):
+        asked.extend(claims)
+        return [claim.rstrip(".") in source for claim in claims]
 
     summaries = ["It rained all day.", "The council met.\nIt snowed.", ""]
     study = Study(["It snowed."] * 3, {"ours": summaries}, {}, [SOURCE] * 3)
@@ -34,7 +35,7 @@ def test_verdicts_are_counted_by_sentence_and_by_summary():
         ["ours", 3, 100 / 3, 200 / 3, 100 / 3],
         ["references", 3, 0, 0, 0],
     ]
-    assert sorted(claim for _, claim in asked) == ["It snowed.", "The council met."]
+    assert set(asked) == {"It snowed.", "The council met."}
     assert "automatic" in section.title and "a-model" in section.text
     assert faithfulness(study, judge, "a-model", 2).tables[0].rows[1][1] == 2
 
@@ -53,7 +54,8 @@ def test_a_folder_without_a_model_is_explained(gsum, tmp_path):
 
 
 @pytest.mark.slow
-def test_the_real_model_tells_true_from_false(gsum, tmp_path):
+@pytest.mark.parametrize("flags", [[], ["--entailment-model", "facebook/bart-large-mnli"]])
+def test_the_real_models_tell_true_from_false(gsum, tmp_path, flags):
     summaries = {
         "true": "The bridge will be closed.\nThe mayor was against the plan.",
         "false": "The mayor supported the plan.\nRepairs will cost nine dollars.",
@@ -66,8 +68,8 @@ def test_the_real_model_tells_true_from_false(gsum, tmp_path):
         }
         (tmp_path / f"{name}.jsonl").write_text(json.dumps(row))
     files = (tmp_path / f"{name}.jsonl" for name in summaries)
-    table = json.loads(gsum("analyze", *files, "--faithfulness", "--json").out)["faithfulness"]
-    assert table["rows"] == [
+    report = json.loads(gsum("analyze", *files, "--faithfulness", "--json", *flags).out)
+    assert report["faithfulness"]["rows"] == [
         ["true", 2, 0, 100, 100],
         ["false", 2, 0, 0, 0],
         ["references", 2, 0, 50, 0],
