@@ -9,13 +9,14 @@ import numpy as np
 from guided_fairseq.decoding.batching import Lengths
 from guided_fairseq.document.blocks import Sentence, text_of
 from guided_fairseq.guidance.value import GIVEN, SENTENCES, Guidance
+from guided_fairseq.inference.judge import can_be_judged
 from guided_fairseq.messages import Note
-from guided_fairseq.pipeline.checker import can_be_judged
-from guided_fairseq.pipeline.length import TOKENS_A_WORD, Length
+from guided_fairseq.pipeline.length import Length
 from guided_fairseq.pipeline.select import Brief
 from guided_fairseq.pipeline.summary import Candidate
 from guided_fairseq.pipeline.writer import Draft
 from guided_fairseq.text.sentences import split_sentences
+from guided_fairseq.text.words import TOKENS_A_WORD
 from guided_fairseq.writers.base import DecodingWriter
 from guided_fairseq.writers.candidates import COUNT, best_first, plan_candidates
 from guided_fairseq.writers.planning import Part, Plan, plan_searches

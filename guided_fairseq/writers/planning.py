@@ -10,6 +10,9 @@ from guided_fairseq.pipeline.steering import Steering
 from guided_fairseq.text.vocabularies import UNK
 
 _MOST_KEYWORDS = 50
+_NO_GUIDANCE = Note(
+    "The model was trained with guidance ({1}) and got none for {0}, so it may write worse."
+)
 
 
 @dataclass(frozen=True)
@@ -51,11 +54,15 @@ def plan_searches(parts: Sequence[Part], model: Model, draws: int) -> Plan:
     ]
     turns = [seed % len(read) for seed in range(max(draws, len(read)))]
     cut = Note("Truncated the guidance of {} to {} tokens.", (frames.guidance.limit,))
+    notes = [cut] * (max(map(len, guidances)) > frames.guidance.room)
+    # The headline model was trained mostly without its keywords.
+    if model.trained_on and not (any(guidances) or model.writes_headlines):
+        notes.append(replace(_NO_GUIDANCE, values=(" and ".join(model.trained_on),)))
     return Plan(
         [replace(searches[turn], seed=seed if draws else None) for seed, turn in enumerate(turns)],
         [read[turn] for turn in turns],
         is_source_cut=max(map(len, sources.values())) > frames.source.room,
-        notes=[cut] if max(map(len, guidances)) > frames.guidance.room else (),
+        notes=notes,
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from guided_fairseq.inference.model import Model
+from guided_fairseq.inference.chat_model import AnyModel
 from guided_fairseq.messages import Note
 from guided_fairseq.pipeline.select import Brief
 from guided_fairseq.pipeline.summary import Candidate
@@ -22,7 +22,7 @@ class QuoteWriter(Writer):
     """A very short text is its own draft. Any other draft is empty: the ranking's best quotes are
     in reserve for every writer, and here they fill the whole length."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: AnyModel) -> None:
         self._model = model
 
     def takes(self, brief: Brief) -> bool:
@@ -36,7 +36,7 @@ class QuoteWriter(Writer):
 
     def _draft(self, brief: Brief) -> Draft:
         max_len, name = brief.request.options.max_len, self._model.name
-        fits = not max_len or len(self._model.tokenizer.encode_target(brief.document)) <= max_len
+        fits = not max_len or self._model.count_tokens(brief.document) <= max_len
         if brief.is_whole and fits:
             text = "\n".join(sentence.text for sentence in brief.document.sentences)
             but = "" if brief.document is brief.request.document else ", but for what is avoided"
