@@ -113,10 +113,11 @@ def best_threshold(system: str, args: argparse.Namespace) -> float:
 
 def answers(system: str, rows: Sequence[Row], args: argparse.Namespace) -> Iterator[Row]:
     least = gate.THRESHOLD if system == TRAINED else best_threshold(system, args)
+    summarizer = Summarizer(model_of(system))
     with patch.multiple(gate, THRESHOLD=least, RERANKER_ALONE=least):
         for row in rows:
             document = read_document(row["path"]) if "path" in row else row["source"]
-            summary = Summarizer(model_of(system)).explain(document, focus=row["topic"])
+            summary = summarizer.explain(document, focus=row["topic"])
             yield row | {"prediction": summary.text, "is_answered": summary.answered}
 
 

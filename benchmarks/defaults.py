@@ -20,11 +20,8 @@ from measuring import corpus_file, corpus_rows, hardware
 from systems import PRECISION, Job, print_table
 from tabulate import tabulate
 
-from guided_fairseq import Document, Evidence, Summarizer
-from guided_fairseq.analysis.entailment import Entailment
-from guided_fairseq.analysis.faithfulness import premises
-from guided_fairseq.inference.meaning import Meaning
-from guided_fairseq.pipeline.checker import Checker
+from guided_fairseq import Document, Evidence, Summarizer, check
+from guided_fairseq.analysis.entailment import Entailment, premises
 from guided_fairseq.text.sentences import split_sentences
 
 SYSTEMS = {"`--raw`": {"raw": True}, "The default": {}}
@@ -58,10 +55,10 @@ def faults(
     sources: Sequence[str], texts: Sequence[str], judge: Entailment | None
 ) -> tuple[list[list[Evidence]], list[object]]:
     """Each summary's evidence, and the counts of the columns that `report` names."""
-    meaning, found, pairs, foreign = Meaning(), [], [], 0
+    found, pairs, foreign = [], [], 0
     for source, text in zip(sources, texts, strict=True):
         claims = split_sentences(text)
-        found.append(Checker(Document(source), meaning).check(claims))
+        found.append(check(source, text).evidence)
         foreign += sum(any(it not in source for it in BOILERPLATE.findall(c)) for c in claims)
         own = [claim for claim in claims if not is_copied(claim, source)]
         pairs += zip(premises(with_speakers(source), own, "en"), own, strict=True)
@@ -108,7 +105,8 @@ def long(args: argparse.Namespace) -> None:
 def speed(args: argparse.Namespace) -> None:
     model = Summarizer.from_pretrained(precision=PRECISION)
     first, *rows = corpus_rows(f"cnn/{args.split}", 1 + args.rows // 5)
-    model.explain(first.source, raw=True)  # loads the checker
+    model.summarize(first.source, raw=True)
+    model.check(first.source, "This loads the checker.")
     times: dict[str, list[float]] = {system: [] for system in SYSTEMS}
     # A system's turns are far apart from the other's, so neither finds an article still encoded.
     for turn, system in enumerate([*SYSTEMS, *reversed(SYSTEMS)]):

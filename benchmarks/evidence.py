@@ -3,6 +3,8 @@
 GSUM_DATA=... python benchmarks/evidence.py [SPLIT]
 
 Names and numbers to swap are found by spaCy's entity recognizer, which the product does not use.
+On cnn/test, 90% of 152 swapped numbers are flagged, 97% of 1,804 names, and 59% of 264 names that
+open a sentence. So are 12% of the references' true sentences.
 """
 
 import random

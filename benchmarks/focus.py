@@ -21,8 +21,8 @@ from systems import PRECISION, Job
 from tabulate import tabulate
 
 from guided_fairseq import Summarizer
-from guided_fairseq.analysis.entailment import Entailment
-from guided_fairseq.analysis.faithfulness import premises
+from guided_fairseq.analysis.entailment import Entailment, premises
+from guided_fairseq.inference.judge import Judges
 from guided_fairseq.metrics import score
 from guided_fairseq.pipeline.path import Pipeline
 from guided_fairseq.pipeline.request import Options, Request
@@ -83,7 +83,8 @@ def brief(source: str, topic: str, size: int) -> Brief:
 def quoted(rows: Sequence[Case], size: int) -> list[str]:
     """The same path with no model to write. The gate still refuses what it would."""
     model, requests = summarizer()._model, (request(row.source, row.topic, size) for row in rows)
-    return [each.text for each in Pipeline(model, [Quoting(model)], logs_notes=False).run(requests)]
+    pipeline = Pipeline(model, [Quoting(model)], Judges(), logs_notes=False)
+    return [each.text for each in pipeline.run(requests)]
 
 
 def opening(source: str, size: int) -> str:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from guided_fairseq.document.document import Document
     from guided_fairseq.files.documents.reading import read_document
     from guided_fairseq.guidance.value import Guidance
+    from guided_fairseq.pipeline.checking import Check, check
     from guided_fairseq.pipeline.evidence import Evidence, find_evidence
     from guided_fairseq.pipeline.summary import Candidate, Summary
     from guided_fairseq.pipeline.text_stream import TextStream
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 __version__ = "0.3.0"
 __all__ = [
     "Candidate",
+    "Check",
     "Document",
     "Evidence",
     "Guidance",
@@ -26,17 +28,20 @@ __all__ = [
     "Summarizer",
     "Summary",
     "TextStream",
+    "check",
     "find_evidence",
     "read_document",
 ]
 _HOMES = {
     "Candidate": "pipeline.summary",
+    "Check": "pipeline.checking",
     "Document": "document.document",
     "Evidence": "pipeline.evidence",
     "Guidance": "guidance.value",
     "Summarizer": "summarizer",
     "Summary": "pipeline.summary",
     "TextStream": "pipeline.text_stream",
+    "check": "pipeline.checking",
     "find_evidence": "pipeline.evidence",
     "read_document": "files.documents.reading",
 }

@@ -9,7 +9,9 @@ from guided_fairseq.arguments import request_of, requests_of
 from guided_fairseq.errors import InputError
 from guided_fairseq.guidance.value import Guidance
 from guided_fairseq.inference import DEFAULT_MODEL
-from guided_fairseq.inference.model import Model
+from guided_fairseq.inference.chat_model import AnyModel, ChatModel, load_any
+from guided_fairseq.inference.judge import Judges
+from guided_fairseq.pipeline.checking import Check, check_with
 from guided_fairseq.pipeline.path import Pipeline
 from guided_fairseq.pipeline.request import Options
 from guided_fairseq.pipeline.summary import Candidate, Summary
@@ -51,8 +53,8 @@ class Keywords(Settings, total=False):
 class Summarizer:
     """A loaded model. Make one with `from_pretrained`."""
 
-    def __init__(self, model: Model) -> None:
-        self._model = model
+    def __init__(self, model: AnyModel) -> None:
+        self._model, self._judges = model, Judges(model.precision, model.device)
 
     @classmethod
     def from_pretrained(
@@ -62,23 +64,32 @@ class Summarizer:
         precision: str = "auto",
         device: str | None = None,
         compile: bool = False,
+        writer_url: str | None = None,
     ) -> Self:
-        """Opens any BART on the hub or in a folder, or a checkpoint trained with this plugin."""
-        return cls(Model.load(model, precision, device, compile))
+        """Opens any BART on the hub or in a folder, or a checkpoint trained with this plugin.
+
+        With `writer_url`, the chat server there writes, and `model` names one of its models.
+        """
+        return cls(load_any(model, precision, device, compile, writer_url))
+
+    @property
+    def writer_url(self) -> str | None:
+        """The chat server that documents are sent to, if there is one."""
+        return self._model.server.url if isinstance(self._model, ChatModel) else None
 
     @property
     def takes_guidance(self) -> bool:
-        return self._model.card.takes_guidance
+        return self._model.takes_guidance
 
     @property
     def trained_on(self) -> tuple[str, ...]:
         """The kinds of guidance. A stock BART has none."""
-        return self._model.card.trained_on
+        return self._model.trained_on
 
     @property
     def strength(self) -> float:
         """The model's default strength."""
-        return self._model.card.config.strength
+        return self._model.strength
 
     @overload
     def summarize(self, documents: str, **asked: Unpack[Keywords]) -> str: ...  # type: ignore[overload-overlap]
@@ -131,6 +142,12 @@ class Summarizer:
         pipeline, options, wishes = self._prepare(asked, Keywords, explains=True)
         return pipeline.stream(requests_of(document, options, **wishes)[0], on_draft)
 
+    def check(
+        self, document: str, summary: str, *, on_sentence: Callable[[], object] = lambda: None
+    ) -> Check:
+        """Judges each sentence of anyone's summary. `on_sentence` is called before each."""
+        return check_with(self._judges, document, summary, on_sentence)
+
     def stream(self, pairs: Pairs, **asked: Unpack[Settings]) -> Iterator[str]:
         """The summaries of (document, guidance) pairs, in order and in flat memory."""
         return (summary.text for summary in self._run_pairs(pairs, asked))
@@ -160,5 +177,5 @@ class Summarizer:
             **{each.name: rest.pop(each.name, each.default) for each in fields(Options)}
         )
         writers, progress = writers_for(self._model), rest.pop("on_progress", None)
-        pipeline = Pipeline(self._model, writers, progress, explains, logs_notes=not explains)
+        pipeline = Pipeline(self._model, writers, self._judges, progress, explains, not explains)
         return pipeline, options, rest

@@ -8,7 +8,7 @@ from guided_fairseq.errors import InputError
 CONVERTED_FILE, ADAPTER_FILE = "model.pt", "adapter.pt"
 _BUNDLED = {
     name: Path(__file__).with_name("bundled") / f"{name}.pt"
-    for name in ("answer-writer", "bangla-headlines")
+    for name in ("answer-writer", "bangla-headlines", "checker")
 }
 
 

@@ -14,7 +14,7 @@ from guided_fairseq.runtime.allocator import keep_freed_memory
 from guided_fairseq.runtime.formats import PRECISIONS
 
 if TYPE_CHECKING:
-    from guided_fairseq.inference.model import Model
+    from guided_fairseq.inference.chat_model import AnyModel
 
 Item = TypeVar("Item")
 
@@ -32,17 +32,27 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
         default=DEFAULT_MODEL,
         help="a BART on the hub or in a folder, or a checkpoint (default: %(default)s)",
     )
-    group.add_argument("--precision", choices=PRECISIONS, default="auto")
-    group.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
+    group.add_argument(
+        "--writer-url",
+        metavar="URL",
+        help="a chat server that writes instead, such as http://localhost:11434/v1; "
+        "--model names its model, and GSUM_WRITER_KEY holds any key",
+    )
+    add_device_arguments(group)
     group.add_argument(
         "--compile", action="store_true", help="torch.compile the feed-forward blocks"
     )
 
 
-def open_model(args: argparse.Namespace) -> "Model":
-    from guided_fairseq.inference.model import Model
+def add_device_arguments(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument("--precision", choices=PRECISIONS, default="auto")
+    parser.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
 
-    model = Model.load(args.model, args.precision, args.device, args.compile)
+
+def open_model(args: argparse.Namespace) -> "AnyModel":
+    from guided_fairseq.inference.chat_model import load_any
+
+    model = load_any(args.model, args.precision, args.device, args.compile, args.writer_url)
     keep_freed_memory()
     return model
 

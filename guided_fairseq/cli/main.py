@@ -14,6 +14,7 @@ from guided_fairseq.messages import Message, as_flag
 # Each is a module here with `add_arguments(parser)`, `run(args)` and an `EXAMPLE`.
 COMMANDS = {
     "summarize": "summarize documents, steered by what you say matters",
+    "check": "check anyone's summary against its document, sentence by sentence",
     "read": "print a document's sentences, as they are read",
     "guide": "add guidance to rows",
     "convert": "turn a BART into a guided checkpoint",
@@ -72,7 +73,7 @@ def run_for_user(program: str, action: Callable[[], None]) -> int:
         return 141
     except (InputError, OSError) as error:
         reason = error.spelled(as_flag) if isinstance(error, InputError) else error
-        print(f"{program}: {reason}", file=sys.stderr)
+        print(f"{program}: {reason}", *getattr(error, "__notes__", ()), file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print(f"{program}: interrupted.", file=sys.stderr)

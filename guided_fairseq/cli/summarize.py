@@ -156,7 +156,7 @@ def run(args: argparse.Namespace) -> None:
     # A highlight past the end should not wait for the model.
     is_guided = not (args.no_guidance or guide)
     asks = {_only_asks(_request(row, args, options, is_guided)) for row in rows}
-    if asks == {True} and args.model == DEFAULT_MODEL:
+    if asks == {True} and args.model == DEFAULT_MODEL and args.writer_url is None:
         args.model = ANSWER_WRITER  # which saves a download that would not be used
 
     with RowWriter(
@@ -169,6 +169,7 @@ def run(args: argparse.Namespace) -> None:
         table=rows,
         keep_fields=args.keep_fields,
     ) as output:
+        from guided_fairseq.inference.judge import Judges
         from guided_fairseq.pipeline.path import Pipeline
         from guided_fairseq.writers import writers_for
 
@@ -184,6 +185,7 @@ def run(args: argparse.Namespace) -> None:
         pipeline = Pipeline(
             model,
             writers_for(model),
+            Judges(model.precision, model.device),
             bar.update,
             finds_evidence=args.evidence,
             logs_notes=is_many or output.keeps_fields,

@@ -18,7 +18,8 @@ class SearchSettings:
     lenpen: float = 1.0
     no_repeat_ngram_size: int = 3
     unkpen: float = 0.0
-    # End at the first `beam` finished hypotheses, as fairseq does, even if a better one is still
+    # A search ends once `beam` hypotheses are finished and no growing one scores better. Or else:
+    # end at the first `beam` finished ones, as fairseq-generate does, even if a better one is still
     # growing. With a very sure model, those can all be its best one less a word.
     early_stopping: bool = False
     length_penalty: str = "power"  # or "gnmt", which BertAbs uses

@@ -48,6 +48,12 @@ def heading_of(line: str) -> str:
     return marked[1] or marked[2] if marked else line
 
 
+def unmarked(line: str) -> str:
+    """Without the mark of a heading or an item. A tick box says something, so it stays."""
+    mark = _mark(line := heading_of(line))
+    return line if mark in (TICKED, UNTICKED) else line.removeprefix(mark).lstrip()
+
+
 def style_of_mark(line: str) -> str:
     """It is the same for the items of one list: "4.2" and "5.1" give "1.1", and "(b)" "(a)"."""
     mark = _mark(line).replace(TICKED, UNTICKED)

@@ -93,7 +93,7 @@ class RowWriter:
         if self._names:  # before any slow work
             self._tell_of(field, self._names.of(field))
 
-    def write(self, row: Row, value: str, **more: Any) -> None:
+    def write(self, row: Row, value: Any, **more: Any) -> None:
         self._put(self._line(row, value, more))
 
     def write_lines(self, row: Row, value: str) -> None:
@@ -107,7 +107,7 @@ class RowWriter:
             self._file.flush()
         self.done += 1
 
-    def _line(self, row: Row, value: str, more: dict[str, Any]) -> str:
+    def _line(self, row: Row, value: Any, more: dict[str, Any]) -> str:
         if self.keeps_fields:
             added = self._named(row, {self._field: value} | more)
             return _json_line(added if self._table else row.fields | added)
@@ -152,6 +152,8 @@ class RowWriter:
                 self._partial.remove_all()
             elif self._partial and not self.done:
                 self._partial.path.unlink()
+            elif self._partial and isinstance(error, InputError):
+                error.add_note(f"Kept the rows up to row {self.done}. Add --resume to go on.")
         finally:
             if self._partial:
                 self._partial.release()

@@ -11,7 +11,7 @@ from functools import cached_property
 from guided_fairseq.finding.focus import asks_why, is_question
 from guided_fairseq.finding.search import Search
 from guided_fairseq.finding.sentences import Match, match
-from guided_fairseq.inference.model import Model
+from guided_fairseq.inference.chat_model import AnyModel
 from guided_fairseq.inference.reader import Leaning, leaning
 
 # Chosen with benchmarks/answers.py, on its valid rows. The reader's logit has a weight of 1.
@@ -31,7 +31,7 @@ class Ask:
     """One question or topic of a focus. Each model runs when it is first needed."""
 
     search: Search
-    model: Model
+    model: AnyModel
     least_words: float = 0  # that may have to be quoted
     _leanings: dict[str, Leaning] = field(default_factory=dict)
 

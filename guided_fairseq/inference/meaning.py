@@ -1,4 +1,4 @@
-"""Three small English models that compare texts by meaning. Each loads when first needed."""
+"""Two small English models that compare texts by meaning. Each loads when first needed."""
 
 import logging
 import os
@@ -30,12 +30,6 @@ RERANKER = _Role(
     *("GSUM_RERANKER", "cross-encoder/ms-marco-MiniLM-L6-v2", "a classifier with one output"),
     lambda labels: len(labels) == 1,
 )
-ENTAILMENT_MODEL = _Role(
-    "GSUM_ENTAILMENT_MODEL",
-    "cross-encoder/nli-MiniLM2-L6-H768",
-    "a classifier with the label 'entailment'",
-    lambda labels: "entailment" in labels,
-)
 _LISTS_KEPT = 8  # a document has two: its sentences and its words
 
 
@@ -58,14 +52,6 @@ class Meaning:
         if not (model := self._model(RERANKER, texts)):
             return None
         return model.logits([(query, text) for text in texts])[:, 0]
-
-    def entailment(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray | None:
-        """For each premise and claim, the probability that the claim follows."""
-        if not (model := self._model(ENTAILMENT_MODEL, [claim for _, claim in pairs])):
-            return None
-        logits = model.logits(pairs)
-        odds = np.exp(logits - logits.max(1, keepdims=True))
-        return odds[:, model.labels.index("entailment")] / odds.sum(1)
 
     def _model(self, role: _Role, texts: Sequence[str]) -> SmallModel | None:
         if main_script(" ".join(texts[:200])) != "Latin":

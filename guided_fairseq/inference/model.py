@@ -1,6 +1,8 @@
 """A loaded model: what its card says, and the engine that runs it."""
 
 import logging
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -38,13 +40,30 @@ class Model:
     @cached_property
     def reader(self) -> "Model | None":
         """What answers questions: this model, or else the answer writer if it can be had."""
-        if self.answers_questions:
-            return self
-        try:
-            return self.load(ANSWER_WRITER, self.precision, self.device, compile=False)
-        except InputError as error:
-            logger.warning("%s Going on without the answer writer.", error)
-            return None
+        return self if self.answers_questions else load_reader(self.precision, self.device)
+
+    @property
+    def takes_guidance(self) -> bool:
+        return self.card.takes_guidance
+
+    @property
+    def trained_on(self) -> tuple[str, ...]:
+        return self.card.trained_on
+
+    @property
+    def strength(self) -> float:
+        return self.card.config.strength
+
+    @property
+    def least_tokens(self) -> int:
+        """The fewest that it writes when it is left to itself."""
+        return self.card.search.get("min_len", 0)
+
+    def count_tokens(self, text: str) -> int:
+        return len(self.tokenizer.encode_target(text))
+
+    def watched(self, watch: Callable[[], None]) -> AbstractContextManager[None]:
+        return self.engine.watched(watch)
 
     @property
     def is_stock(self) -> bool:
@@ -88,6 +107,14 @@ class Model:
         network = checkpoint.network()
         engine = make_engine(network, precision, choose_device(device), compile, keep)
         return cls(name, card, engine, precision=precision, device=device)
+
+
+def load_reader(precision: str, device: str | None) -> Model | None:
+    try:
+        return Model.load(ANSWER_WRITER, precision, device, compile=False)
+    except InputError as error:
+        logger.warning("%s Going on without the answer writer.", error)
+        return None
 
 
 def _is_cpu(device: str | None) -> bool:

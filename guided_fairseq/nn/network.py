@@ -1,4 +1,9 @@
-"""What training and the torch engine need from a summarization network."""
+"""What training and the torch engine need from a summarization network.
+
+To add one, implement this, or `two_streams.py` for a Transformer. Add its config to `configs.py`,
+name it in `checkpoints/card.py` and `checkpoints/checkpoint.py`, and register a subclass of
+`GuidedModel` in `models/`.
+"""
 
 from collections.abc import Iterator
 from typing import Any, Protocol

@@ -154,8 +154,12 @@ class Answer:
 
     def _is_sure(self, reading: Reading, verdict: str) -> bool:
         leaning = reading.ask.leaning_on(reading.places)
-        return verdict == NO or (
-            verdict == YES and bool(leaning and leaning.to_yes >= _SURE_OF_YES)
+        if not leaning:
+            return False
+        return (
+            leaning.to_yes < 0
+            if verdict == NO
+            else verdict == YES and leaning.to_yes >= _SURE_OF_YES
         )
 
     def _rest_of_the_list(self, reading: Reading, offers: Sequence[Offer]) -> Iterator[Offer]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from guided_fairseq.guidance.value import KEYWORDS
-from guided_fairseq.inference.meaning import Meaning
+from guided_fairseq.inference.judge import Judges
 from guided_fairseq.messages import Note, quoted
 from guided_fairseq.pipeline.checker import Checker
 from guided_fairseq.pipeline.evidence import Evidence
@@ -21,7 +21,6 @@ from guided_fairseq.pipeline.summary import NOTHING, Candidate
 from guided_fairseq.pipeline.verify import Verified
 from guided_fairseq.pipeline.writer import Draft
 from guided_fairseq.text.sentences import split_sentences
-from guided_fairseq.text.tokenizer import Tokenizer
 
 NOT_SAID = "The document does not say."
 _ON_THE_FOCUS = 0.5  # of the best sentence's worth
@@ -38,7 +37,7 @@ class Assembled(NamedTuple):
     lines: Sequence[str] = ()
 
 
-def assemble(verified: Verified, tokenizer: Tokenizer) -> Assembled:
+def assemble(verified: Verified, count_tokens: Callable[[str], int]) -> Assembled:
     brief, max_len = verified.brief, verified.brief.request.options.max_len
     notes = [*brief.notes, *verified.notes]
     asks = brief.finding.asks
@@ -49,13 +48,15 @@ def assemble(verified: Verified, tokenizer: Tokenizer) -> Assembled:
 
     def fits(offers: Sequence[Offer]) -> bool:
         text = "" if not max_len else " ".join(lines_of(offers, verified))
-        return not max_len or len(tokenizer.encode_target(text)) <= max_len
+        return not max_len or count_tokens(text) <= max_len
 
     arrange = _answer_first if verified.is_answer else _in_order
+    if verified.keeps_order and not verified.is_answer:
+        arrange = _as_composed
     chosen = {
         candidate: arranged
         for candidate, offers in verified.written.items()
-        if (verified.is_answer or not verified.length)
+        if (verified.keeps_order or not verified.length)
         and (arranged := arrange(offers, verified, fits))
     }
     if not chosen:
@@ -77,12 +78,12 @@ def assemble(verified: Verified, tokenizer: Tokenizer) -> Assembled:
     return Assembled(candidates[:count], evidence, notes, answered, lines[best])
 
 
-def as_written(draft: Draft, meaning: Meaning | None) -> Assembled:
-    """With `meaning`, it has evidence, which shows what would have failed the check."""
+def as_written(draft: Draft, judges: Judges | None) -> Assembled:
+    """With `judges`, it has evidence, which shows what would have failed the check."""
     candidates, evidence = list(draft.candidates or [NOTHING]), []
-    if meaning:
-        checker = Checker(draft.brief.request.document, meaning)
-        evidence = checker.check(split_sentences(candidates[0].summary))
+    if judges:
+        checker = Checker(draft.brief.request.document, judges.available_for)
+        evidence = list(map(checker.check, split_sentences(candidates[0].summary)))
     return Assembled(candidates, evidence, [*draft.notes, *draft.brief.notes])
 
 
@@ -124,6 +125,10 @@ def _in_order(offers: Sequence[Offer], verified: Verified, fits: _Fits) -> Seque
             kept += offer.evidence
             given.append(offer)
     return given
+
+
+def _as_composed(offers: Sequence[Offer], verified: Verified, fits: _Fits) -> Sequence[Offer]:
+    return _answer_first(_in_order(offers, verified, fits), verified, fits)
 
 
 def _filled(offers: Sequence[Offer], verified: Verified, fits: _Fits) -> Sequence[Offer]:

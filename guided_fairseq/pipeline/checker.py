@@ -1,58 +1,40 @@
 """Judges whether a sentence follows from a document."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 
 import regex
 
-from guided_fairseq.document.blocks import spoken, whereabouts
+from guided_fairseq.document.blocks import whereabouts
 from guided_fairseq.document.document import Document
-from guided_fairseq.document.statements import short_name
 from guided_fairseq.guidance.terms import without_credits
-from guided_fairseq.inference.meaning import Meaning
-from guided_fairseq.pipeline.evidence import Evidence, WordIndex
+from guided_fairseq.inference.judge import Judge
+from guided_fairseq.pipeline.evidence import Evidence
+from guided_fairseq.pipeline.premises import Premises
 from guided_fairseq.rules.quoting import quotable
-from guided_fairseq.rules.references import anchor
-from guided_fairseq.text.scripts import main_script
-from guided_fairseq.text.typography import UNTICKED
-from guided_fairseq.text.words import one_line, words
+from guided_fairseq.text.words import normalize
 
-LIKELY = 0.5
-_ADDRESS = regex.compile(
-    r"(?i)(?:https?://|www\.)\S*\w|(?<![\w.-])[\w.-]+(?:@[\w.-]*\w|\.(?:com|org|net|gov)\b)"
-)
-_SIGNED_NUMBER = regex.compile(r"((?<![^\s(])[-−]|[<>≤≥] ?)?(\p{Sc})?(\d(?:[\d,.]*\d)?)")
+# All other punctuation can change what is said, as in "It is safe?" and "3/4".
+_MAKES_NO_DIFFERENCE = regex.compile(r"""["'“”‘’]|[\s.!;,।]+$|\s(?!\d)|(?<!\d)\s""")
 
-
-def can_be_judged(sentence: str) -> bool:
-    """By meaning. The model reads English, and is no use at all in another script."""
-    return main_script(sentence) == "Latin"
+# Is called only for a sentence that takes a model. It gives None if there is none for it.
+FindJudge = Callable[[str], Judge | None]
 
 
 class Checker:
-    def __init__(self, document: Document, meaning: Meaning) -> None:
-        self._document, self._meaning = document, meaning
-        self._word_indexes = self._indexes()
-        self._texts = [sentence.text for sentence in document.sentences]
+    def __init__(self, document: Document, find_judge: FindJudge) -> None:
+        self._document, self._find_judge = document, find_judge
+        self._premises = Premises(document.sentences)
         self._places = {each.number: place for place, each in enumerate(document.sentences)}
 
-    def check(self, sentences: Iterable[str]) -> list[Evidence]:
+    def check(self, sentence: str) -> Evidence:
         """`follows` is None where it takes a model, and none reads the script or can be had."""
-        found = list(map(self._evidence, sentences))
-        verdicts = list(map(self._plain_verdict, found))
-        unsure = (at for at, verdict in enumerate(verdicts) if verdict is None)
-        if asked := [at for at in unsure if can_be_judged(found[at].sentence)]:
-            chances = self._chances([found[at] for at in asked])
-            for at, chance in zip(asked, () if chances is None else chances, strict=False):
-                verdicts[at] = bool(chance > LIKELY)
-        return [
-            replace(
-                each,
-                follows=follows,
-                unsupported=each.unsupported or [each.sentence] * (follows is False),
-            )
-            for each, follows in zip(found, verdicts, strict=True)
-        ]
+        evidence = self._evidence(sentence)
+        follows = self._plain_verdict(evidence)
+        if follows is None and (judge := self._find_judge(sentence)):
+            follows = judge.margin(self._premise(evidence, judge.premise_words), sentence) > 0
+        unsupported = evidence.unsupported or [sentence] * (follows is False)
+        return replace(evidence, follows=follows, unsupported=unsupported)
 
     def places(self, evidence: Evidence) -> list[int]:
         """Of its sources. They differ from their numbers where sentences are hidden."""
@@ -63,54 +45,23 @@ class Checker:
         source = self._document.sentences[place]
         return Evidence(quote, [source.number], [], follows=True, **whereabouts([source]))
 
-    def _chances(self, found: Sequence[Evidence]) -> Sequence[float] | None:
-        chances = self._meaning.entailment([(self._premise(each), each.sentence) for each in found])
-        return None if chances is None else chances.tolist()
-
-    def _indexes(self) -> list[WordIndex]:
-        return [WordIndex(self._document.sentences)]
-
     def _evidence(self, sentence: str) -> Evidence:
-        return self._word_indexes[0].evidence(sentence)
+        return self._premises.index.evidence(sentence)
+
+    def _premise(self, evidence: Evidence, size: int) -> str:
+        return self._premises.of(evidence.sentence, size)
 
     def _plain_verdict(self, evidence: Evidence) -> bool | None:
         """Part of a sentence takes the model, since it can lack its "not" or its "he claimed"."""
-        said, sources = evidence.sentence, [self._texts[at] for at in self.places(evidence)]
-        if UNTICKED not in said and any(UNTICKED in source for source in sources):
+        if not self._document.sentences:
             return False
-        if _changes_a_sign(said, " ".join(sources)):
-            return False
-        forms = (form for each in sources for form in (each, without_credits(each), quotable(each)))
-        if words(said) in map(words, filter(None, forms)):
-            return True
-        if any(each.lower() not in self._document.lower() for each in _ADDRESS.findall(said)):
-            return False
+        for source in (self._document.sentences[at] for at in self.places(evidence)):
+            forms = source.text, without_credits(source.text), quotable(source.text)
+            # An item can stand under "Members may not:".
+            if not source.block.lead_in and _bare(evidence.sentence) in map(_bare, forms):
+                return True
         return None
 
-    def _premise(self, evidence: Evidence) -> str:
-        places = self.places(evidence)
-        # The summary may name in full someone who is only "she", or a surname, in its source.
-        anchors = [at for place in places if (at := anchor(place, self._texts)) is not None]
-        named = self._word_indexes[0].introductions(evidence.sentence, [*places, *anchors])
-        told = map(self._told, sorted({*places, *anchors, *named}))
-        return one_line(without_credits(" ".join(told)))
 
-    def _told(self, place: int) -> str:
-        """ "The chair said that…" follows only from a sentence that says who spoke."""
-        sentence = self._document.sentences[place]
-        if speaker := sentence.block.speaker:
-            return f"{short_name(speaker)} said that {spoken(sentence)}"
-        return sentence.text
-
-
-def _changes_a_sign(said: str, source: str) -> bool:
-    """Words do not tell "-5" from "5", nor "£40" from "$40", and the model often does not."""
-    theirs = _SIGNED_NUMBER.findall(source)
-    for sign, currency, number in _SIGNED_NUMBER.findall(said):
-        same = [own[:2] for own in theirs if own[2] == number]
-        if same and not any(
-            own_sign.strip() == sign.strip() and len({currency, own_currency} - {""}) < 2
-            for own_sign, own_currency in same
-        ):
-            return True
-    return False
+def _bare(sentence: str) -> str:
+    return _MAKES_NO_DIFFERENCE.sub("", normalize(sentence).casefold()).rstrip(".")

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from decimal import Decimal
-from itertools import chain, groupby, pairwise
+from itertools import chain, groupby, islice, pairwise
 
 import regex
 
@@ -103,21 +103,34 @@ class WordIndex:
         )
 
     def places_for(self, tokens: Sequence[Token]) -> list[int]:
-        """Greedily, the sentences that hold the most of what those before them did not."""
-        left = {term: self._weight(term) for term in _terms(tokens)}
-        whole = sum(left.values())
+        """The sentences that it draws on."""
+        whole = sum(map(self._weight, _terms(tokens)))
         chosen: list[int] = []
-        while len(chosen) < _MOST_SOURCES:
-            gains: dict[int, float] = defaultdict(float)
-            for term, weight in left.items():
-                for place in self._holders.get(term, ()):
-                    gains[place] += weight
-            best = max(gains, key=lambda n: (gains[n], -self._sizes[n], -n), default=None)
-            if best is None or gains[best] < whole * (_FURTHER_SHARE if chosen else _FIRST_SHARE):
+        for place, gain in islice(self.cover(tokens), _MOST_SOURCES):
+            if gain < whole * (_FURTHER_SHARE if chosen else _FIRST_SHARE):
                 break
-            chosen.append(best)
-            left = {t: weight for t, weight in left.items() if best not in self._holders.get(t, ())}
+            chosen.append(place)
         return sorted(chosen)
+
+    def cover(self, tokens: Sequence[Token]) -> Iterator[tuple[int, float]]:
+        """Greedily, each sentence that holds the most of what those before it did not."""
+        left = _terms(tokens)
+        while gains := self._gains(left):
+            best = max(gains, key=lambda n: (gains[n], -self._sizes[n], -n))
+            yield best, gains[best]
+            left = [term for term in left if best not in self._holders.get(term, ())]
+
+    def shared(self, tokens: Sequence[Token]) -> dict[int, float]:
+        """The weight of what each sentence has in common with it."""
+        return self._gains(_terms(tokens))
+
+    def _gains(self, terms: Sequence[Term]) -> dict[int, float]:
+        gains: dict[int, float] = defaultdict(float)
+        for term in terms:
+            weight = self._weight(term)
+            for place in self._holders.get(term, ()):
+                gains[place] += weight
+        return gains
 
     def introductions(self, sentence: str, places: Sequence[int]) -> list[int]:
         """Where each name of `sentence` first stands, if the sentences at `places` lack it."""

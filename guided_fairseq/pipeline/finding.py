@@ -15,7 +15,7 @@ from guided_fairseq.finding.gate import Ask
 from guided_fairseq.finding.passages import Passages
 from guided_fairseq.finding.search import Search
 from guided_fairseq.guidance.salience import centralities, term_spread
-from guided_fairseq.inference.model import Model
+from guided_fairseq.inference.chat_model import AnyModel, ChatModel
 from guided_fairseq.messages import Note, quoted
 from guided_fairseq.pipeline.length import LONG_DOCUMENT, Length
 from guided_fairseq.pipeline.request import Request
@@ -46,11 +46,11 @@ class Finding:
     notes: Sequence[Note] = ()
 
 
-def find(request: Request, document: Document, length: Length | None, model: Model) -> Finding:
+def find(request: Request, document: Document, length: Length | None, model: AnyModel) -> Finding:
     parts = parts_of(request.focus)
     is_talk = any(sentence.block.kind == Kind.TURN for sentence in document.sentences)
     # A model for news changes who said what in a transcript.
-    is_for_the_reader = is_talk or model.answers_questions
+    is_for_the_reader = (is_talk and not isinstance(model, ChatModel)) or model.answers_questions
     if not (parts or is_for_the_reader):
         return Finding(answered=True if request.focus else None)
     passages, aim = Passages(document.sentences), length.aim if length else 0

@@ -6,8 +6,8 @@ from typing import Self
 from guided_fairseq.document.blocks import Kind
 from guided_fairseq.document.document import Document
 from guided_fairseq.pipeline.request import Options, Request
+from guided_fairseq.text.words import TOKENS_A_WORD
 
-TOKENS_A_WORD = 1.3
 # About two windows of a news model. A shorter text is a story, whose start says the most.
 LONG_DOCUMENT = 1600  # words
 # A model that must write some tokens pads the summary of a text with under twice as many words.

@@ -11,7 +11,8 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from guided_fairseq.inference.model import Model
+from guided_fairseq.inference.chat_model import AnyModel, ChatModel
+from guided_fairseq.inference.judge import Judges
 from guided_fairseq.messages import Note, Spelling, as_keyword
 from guided_fairseq.pipeline.assemble import Assembled, as_written, assemble
 from guided_fairseq.pipeline.request import Request
@@ -33,8 +34,9 @@ _MOST_LOGGED = 12  # notes that name a row's own keywords can all differ
 class Pipeline:
     """Serves one call."""
 
-    model: Model
+    model: AnyModel
     writers: Sequence[Writer]  # the first that takes a brief writes it
+    judges: Judges
     on_progress: Progress | None = None
     finds_evidence: bool = False  # for a raw summary too, where it is extra work
     logs_notes: bool = True  # at the end, each with its number of documents
@@ -43,7 +45,9 @@ class Pipeline:
     def run(self, requests: Iterable[Request]) -> Iterator[Summary]:
         """A summary for each request, in order."""
         remaining, total, counts = iter(requests), 0, Counter[Note]()
-        while group := list(islice(remaining, _GROUP)):
+        # A server takes one document at a time, and may fail at any.
+        size = 1 if isinstance(self.model, ChatModel) else _GROUP
+        while group := list(islice(remaining, size)):
             briefs = [select(request, self.model) for request in group]
             for draft in self._write(briefs):
                 assembled = self._finish(draft)
@@ -55,8 +59,8 @@ class Pipeline:
 
     def _finish(self, draft: Draft) -> Assembled:
         if draft.brief.request.options.raw:
-            return as_written(draft, self.model.meaning if self.finds_evidence else None)
-        return assemble(verify(draft, self.model.meaning), self.model.tokenizer)
+            return as_written(draft, self.judges if self.finds_evidence else None)
+        return assemble(verify(draft, self.judges), self.model.count_tokens)
 
     def stream(self, request: Request, on_draft: Callable[[str], object] | None) -> TextStream:
         """The same steps for one request. Only raw text is given before it is finished."""
@@ -71,7 +75,7 @@ class Pipeline:
                     on_draft(so_far)
             return self._summary(self._finish(so_far))
 
-        return TextStream(settled(), self.model.engine)
+        return TextStream(settled(), self.model)
 
     def _write(self, briefs: Sequence[Brief]) -> list[Draft]:
         """Each writer gets all of its briefs at once, so that it can batch them."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from guided_fairseq.document.document import Document
-from guided_fairseq.inference.model import Model
+from guided_fairseq.inference.chat_model import AnyModel
 from guided_fairseq.messages import Note, quoted
 from guided_fairseq.pipeline.avoiding import without_avoided
 from guided_fairseq.pipeline.finding import Finding, find
@@ -35,7 +35,7 @@ class Brief:
     finding: Finding = field(default_factory=Finding)
 
 
-def select(request: Request, model: Model) -> Brief:
+def select(request: Request, model: AnyModel) -> Brief:
     is_raw, gaps = request.options.raw, gaps_in(request.document)
     if not is_raw and (note := why_unreadable(request.document, model)):
         return Brief(request, notes=[note, *gaps])
@@ -52,7 +52,7 @@ def select(request: Request, model: Model) -> Brief:
     if is_raw:
         return Brief(request, document, steering, notes=notes)
 
-    length = length_for(request, document, model.card.search.get("min_len", 0))
+    length = length_for(request, document, model.least_tokens)
     finding = find(request, document, length, model)
     notes += finding.notes
     if finding.answered is False:

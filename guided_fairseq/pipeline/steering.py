@@ -7,7 +7,7 @@ from guided_fairseq.document.document import Document
 from guided_fairseq.errors import InputError
 from guided_fairseq.guidance import version_1
 from guided_fairseq.guidance.value import GIVEN, KEYWORDS, RETRIEVED, SENTENCES, Guidance
-from guided_fairseq.inference.model import Model
+from guided_fairseq.inference.chat_model import AnyModel
 from guided_fairseq.messages import Note, quoted
 from guided_fairseq.pipeline.avoiding import guidance_without_avoided
 from guided_fairseq.pipeline.keywords import KeywordPlaces, is_sought, sentences_near
@@ -31,10 +31,10 @@ class Steering:
     not_found: Sequence[str] = ()  # all that the document lacks, which a trained model still gets
 
 
-def steer(request: Request, document: Document, model: Model) -> Steering:
+def steer(request: Request, document: Document, model: AnyModel) -> Steering:
     """`document` is all of the text that may be read."""
-    guidance, trained_on, notes = request.guidance, model.card.trained_on, []
-    if guidance and not model.card.takes_guidance:
+    guidance, trained_on, notes = request.guidance, model.trained_on, []
+    if guidance and not model.takes_guidance:
         raise InputError.naming(
             "{} has not been trained with guidance, and would ignore it. "
             "Leave the guidance out ({guidance:None}), or use a guided model.",
@@ -49,7 +49,7 @@ def steer(request: Request, document: Document, model: Model) -> Steering:
         notes.append(_RETRIEVED_MAY_BE_COPIED)
     if (strength := request.options.strength) is None:
         share = AUTOMATIC_SHARE if request.is_automatic and model.is_stock else 1
-        strength = share * model.card.config.strength
+        strength = share * model.strength
     keywords = guidance.texts(KEYWORDS)
     if not (any(map(is_sought, keywords)) and document.strip()):
         return Steering(guidance, strength, notes=notes)

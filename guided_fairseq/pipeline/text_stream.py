@@ -6,18 +6,18 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 from typing import Self
 
+from guided_fairseq.inference.chat_model import AnyModel
 from guided_fairseq.pipeline.summary import Summary
-from guided_fairseq.runtime.engine import Engine
 
 
 class TextStream:
     """Yields pieces that join into the summary. The model works only while one is waited for."""
 
-    def __init__(self, drafts: Generator[str, None, Summary], engine: Engine) -> None:
+    def __init__(self, drafts: Generator[str, None, Summary], model: AnyModel) -> None:
         """`drafts` yields, after each step, the text that can no longer change."""
         self.summary: Summary | None = None  # once all has been written, unless it was cancelled
         self._drafts: Generator[str, None, Summary] | None = drafts
-        self._engine = engine
+        self._model = model
         self._given = 0
         self._cancelled = threading.Event()
         self._working = threading.Lock()
@@ -33,7 +33,7 @@ class TextStream:
         return self
 
     def __next__(self) -> str:
-        with self._working, suppress(CancelledError), self._engine.watched(self._stop_if_cancelled):
+        with self._working, suppress(CancelledError), self._model.watched(self._stop_if_cancelled):
             # After an error or a cancellation, nothing is put back.
             drafts, self._drafts = self._drafts, None
             while drafts and not self.summary:

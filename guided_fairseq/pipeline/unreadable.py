@@ -3,6 +3,7 @@
 import regex
 
 from guided_fairseq.document.document import Document
+from guided_fairseq.inference.chat_model import AnyModel
 from guided_fairseq.inference.model import Model
 from guided_fairseq.messages import Note
 from guided_fairseq.text.bangla import clean_lightly
@@ -27,9 +28,11 @@ def gaps_in(document: Document) -> list[Note]:
     return [Note("Could not read all of {}: {}.", (gap,)) for gap in gaps]
 
 
-def why_unreadable(document: str, model: Model) -> Note | None:
+def why_unreadable(document: str, model: AnyModel) -> Note | None:
     if _ADDRESSES.fullmatch(document):
         return Note("Found only a web address in {}. Pages are not fetched: give the page's text.")
+    if not isinstance(model, Model):  # a chat server does not tell what its model reads
+        return None
     script = None if document.isascii() else main_script(document)
     is_for_a_headline = model.writes_headlines and document.strip()
     if is_for_a_headline and main_script(clean_lightly(document)) != "Bengali":

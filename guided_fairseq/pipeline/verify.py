@@ -1,14 +1,14 @@
 """The third step, and the only door to the reader: what fails its check goes no further."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from guided_fairseq.inference.meaning import Meaning
+from guided_fairseq.inference.judge import Judges, can_be_judged
 from guided_fairseq.messages import Note
 from guided_fairseq.pipeline.answering import Answer, sentences_of
 from guided_fairseq.pipeline.avoiding import places_with
-from guided_fairseq.pipeline.checker import Checker, can_be_judged
+from guided_fairseq.pipeline.checker import Checker
 from guided_fairseq.pipeline.evidence import Evidence
 from guided_fairseq.pipeline.finding import Reading
 from guided_fairseq.pipeline.length import Length
@@ -17,15 +17,14 @@ from guided_fairseq.pipeline.reading_checker import ReadingChecker
 from guided_fairseq.pipeline.select import Brief
 from guided_fairseq.pipeline.summary import NOTHING, Candidate
 from guided_fairseq.pipeline.writer import Draft
+from guided_fairseq.rules.marks import changes_a_mark
 from guided_fairseq.rules.quoting import as_a_line, quotable
 from guided_fairseq.text.sentences import split_sentences
 
 _QUOTED_WORDS = 6  # kept in reserve for each word of the summary
 _LEAST_RESERVE = 360  # words
 _NO_CHECKER = Note("The model that checks is missing, so the summary of {} only quotes it.")
-_OTHER_SCRIPT = Note(
-    "Meaning cannot be checked in the script of {}, so its summary only quotes it."
-)
+OTHER_SCRIPT = Note("Meaning cannot be checked in the script of {}, so its summary only quotes it.")
 _NOTHING_PASSED = Note(
     "Nothing that the model wrote passed the check, so the summary of {} only quotes it. "
     "{raw:True} gives the model's own output."
@@ -41,11 +40,12 @@ class Verified:
     written: dict[Candidate, list[Offer]]  # each candidate's sentences, or what replaces them
     reserve: list[Offer]  # the document's own best sentences, to fill a length
     notes: Sequence[Note]
-    is_answer: bool = False  # so what was written comes first, whatever fills the length
+    is_answer: bool = False
+    keeps_order: bool = False  # so what was written comes first, whatever fills the length
 
 
-def verify(draft: Draft, meaning: Meaning) -> Verified:
-    brief, door = draft.brief, _Door(draft, meaning)
+def verify(draft: Draft, judges: Judges) -> Verified:
+    brief, door = draft.brief, _Door(draft, judges)
     is_answer = bool(brief.finding.readings) and not brief.is_whole
     split = partial(sentences_of, split=door.split) if is_answer else door.split
     parts = {each: list(map(split, each.summary.split("\n"))) for each in draft.candidates}
@@ -56,23 +56,22 @@ def verify(draft: Draft, meaning: Meaning) -> Verified:
         answer = Answer(brief, door.checked_by, door.quote)
         answers = {each: answer.offers(own) for each, own in (parts or {NOTHING: []}).items()}
         reserve = Offers(brief, door.checked).quoted(best)
-        return Verified(brief, brief.length, answers, reserve, draft.notes, is_answer=True)
+        return Verified(brief, brief.length, answers, reserve, draft.notes, True, keeps_order=True)
     sentences = [sentence for own in parts.values() for part in own for sentence in part]
-    # Together, since the checker's model is quicker in a batch.
-    door.check([*sentences, *(brief.ranking.quotes[place] for place in best)])
     length = None if draft.is_complete else brief.length
     offers = Offers(brief, door.checked)
     written = {candidate: offers.written(own) for candidate, own in parts.items()}
-    return Verified(
-        brief, length, written, offers.quoted(best), [*draft.notes, *door.notes(sentences)]
-    )
+    notes = [*draft.notes, *door.notes(sentences)]
+    reserve = offers.quoted(best)
+    return Verified(brief, length, written, reserve, notes, keeps_order=draft.is_composed)
 
 
 class _Door:
     """Checks each sentence once: the writer's, and the quotes that stand in or fill up."""
 
-    def __init__(self, draft: Draft, meaning: Meaning) -> None:
-        self._draft, self._checker = draft, Checker(draft.brief.document, meaning)
+    def __init__(self, draft: Draft, judges: Judges) -> None:
+        self._draft, self._find_judge = draft, judges.available_for
+        self._checker = Checker(draft.brief.document, self._find_judge)
         # What the document itself says, as it stands or as the ranking quotes it.
         self._own = {sentence.text for sentence in draft.brief.document.sentences}
         self._own.update(draft.brief.ranking.quotes)
@@ -80,7 +79,6 @@ class _Door:
             quote: at for at, quote in reversed([*enumerate(draft.brief.ranking.quotes)])
         }
         self._checked: dict[str, Checked] = {}
-        self._meaning = meaning
 
     def split(self, part: str) -> list[str]:
         """Each sentence gets both of its quotation marks, since its neighbour may be dropped."""
@@ -88,24 +86,20 @@ class _Door:
             return [part] * bool(part)
         return [quotable(sentence) or sentence for sentence in split_sentences(part)]
 
-    def check(self, sentences: Iterable[str]) -> None:
-        new = [each for each in dict.fromkeys(sentences) if each not in self._checked]
-        found = [
-            self._checker.quoted(each, self._quoted[each]) for each in new if each in self._quoted
-        ]
-        found += self._checker.check(each for each in new if each not in self._quoted)
-        self._checked |= {evidence.sentence: self._judged(evidence) for evidence in found}
-
     def checked(self, sentence: str) -> Checked:
-        self.check([sentence])
+        if sentence not in self._checked:
+            if sentence in self._quoted:
+                evidence = self._checker.quoted(sentence, self._quoted[sentence])
+            else:
+                evidence = self._checker.check(sentence)
+            self._checked[sentence] = self._judged(evidence)
         return self._checked[sentence]
 
     def checked_by(self, reading: Reading, sentence: str) -> Checked:
-        """Where no gate found an answer, the writer invents more, so both checks must pass."""
-        if not reading.has_the_answer and not self.checked(sentence).passes:
+        if self._draft.is_composed:
             return self.checked(sentence)
-        checker = ReadingChecker(self._draft.brief.document, reading, self._meaning)
-        return self._judged(checker.check([sentence])[0])
+        checker = ReadingChecker(self._draft.brief.document, reading, self._find_judge)
+        return self._judged(checker.check(sentence))
 
     def quote(self, place: int) -> Checked | None:
         """Any sentence can support an answer, such as a table's row or a short reply."""
@@ -125,6 +119,10 @@ class _Door:
             return False
         if evidence.sentence in self._own:
             return True
+        document = self._draft.brief.document
+        source = " ".join(document.sentences[at].text for at in self._checker.places(evidence))
+        if changes_a_mark(evidence.sentence, source, document):
+            return False
         if self._draft.is_prose and not quotable(evidence.sentence):
             return False
         # No model checks a headline in another script, so its words, names and numbers must do.
@@ -133,14 +131,12 @@ class _Door:
 
     def notes(self, written: Sequence[str]) -> list[Note]:
         """Why the writer's sentences are missing, where that is not just a fault of one."""
-        failed = [
-            self._checked[each].evidence for each in written if not self._checked[each].passes
-        ]
+        failed = [each.evidence for each in map(self.checked, written) if not each.passes]
         unjudged = [each.sentence for each in failed if each.follows is None]
         if not any(self._draft.brief.ranking.quotes):
             return []
         if any(map(can_be_judged, unjudged)):
             return [_NO_CHECKER]
         if unjudged and self._draft.is_prose and not any(map(can_be_judged, written)):
-            return [_OTHER_SCRIPT]
+            return [OTHER_SCRIPT]
         return [_NOTHING_PASSED] if failed and len(failed) == len(written) else []

@@ -21,6 +21,8 @@ class Draft:
     notes: Sequence[Note] = ()
     is_prose: bool = True  # so a sentence that is not whole is a fault, as it is not in a headline
     is_complete: bool = False  # so nothing is to be added to reach the brief's length
+    # It was written in one go and to its length, from any part of the document. So its order stays.
+    is_composed: bool = False
 
 
 class Writer(ABC):

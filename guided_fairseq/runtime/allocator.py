@@ -1,4 +1,8 @@
-"""A setting of the whole process, so only a command may make it."""
+"""A setting of the whole process, so only a command may make it.
+
+A Python program gets the same from MALLOC_TRIM_THRESHOLD_=1073741824,
+MALLOC_MMAP_THRESHOLD_=33554432 and MALLOC_ARENA_MAX=1.
+"""
 
 import ctypes
 import os

@@ -4,6 +4,7 @@ import unicodedata
 
 import regex
 
+TOKENS_A_WORD = 1.3  # of English, in a usual vocabulary
 # Marks belong to their word: without them Bangla falls apart at every vowel sign.
 _WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*")
 # Joiners and soft hyphens change how a word is drawn, not which word it is.

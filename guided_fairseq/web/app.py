@@ -12,7 +12,13 @@ from starlette.exceptions import HTTPException
 
 from guided_fairseq.errors import InputError
 from guided_fairseq.messages import as_flag
-from guided_fairseq.web.bodies import MAX_DOCUMENT_CHARACTERS, SentencesBody, SummaryBody, read_body
+from guided_fairseq.web.bodies import (
+    MAX_DOCUMENT_CHARACTERS,
+    CheckBody,
+    SentencesBody,
+    SummaryBody,
+    read_body,
+)
 from guided_fairseq.web.guard import Guard
 from guided_fairseq.web.served_model import ServedModel
 from guided_fairseq.web.splitting import split, split_as_a_file
@@ -61,6 +67,11 @@ def create_app(model: ServedModel, host: str) -> FastAPI:
     async def summarize(request: Request) -> Response:
         body = await read_body(request, SummaryBody)
         return JSONResponse(await model.summarize(request, body).result())
+
+    @app.post("/api/check")
+    async def check(request: Request) -> Response:
+        body = await read_body(request, CheckBody)
+        return JSONResponse(await model.check(request, body).result())
 
     @app.post("/api/stream")
     async def stream(request: Request) -> Response:

@@ -7,6 +7,7 @@ from fastapi import HTTPException, Request
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 from starlette.requests import ClientDisconnect
 
+from guided_fairseq.pipeline.checking import MAX_SUMMARY_CHARACTERS
 from guided_fairseq.pipeline.request import (
     MAX_BULLETS,
     MAX_CHARACTERS,
@@ -40,6 +41,10 @@ class DocumentBody(BaseModel):
 
 class SentencesBody(DocumentBody):
     as_file: bool = False
+
+
+class CheckBody(DocumentBody):
+    summary: str = Field(max_length=MAX_SUMMARY_CHARACTERS)
 
 
 class SummaryBody(DocumentBody):

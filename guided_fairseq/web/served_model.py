@@ -1,15 +1,17 @@
 """The server's one model: how far its loading has come, and what it writes for a request."""
 
+import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from functools import partial
+from urllib.parse import urlsplit
 
 from fastapi import Request
 
 from guided_fairseq.checkpoints.download_progress import Download, watching_downloads
 from guided_fairseq.errors import InputError
 from guided_fairseq.summarizer import Summarizer
-from guided_fairseq.web.bodies import MAX_DOCUMENT_CHARACTERS, SummaryBody
+from guided_fairseq.web.bodies import MAX_DOCUMENT_CHARACTERS, CheckBody, SummaryBody
 from guided_fairseq.web.worker import Event, Job, Worker
 
 
@@ -41,15 +43,32 @@ class ServedModel:
     async def description(self, request: Request) -> Event:
         if not self._is_ready:
             await self._worker.submit(request, lambda _: {}).result()
+        url = self._summarizer.writer_url
         return {
             "name": self.name,
             "takes_guidance": self._summarizer.takes_guidance,
             "strength": self._summarizer.strength,
             "max_characters": MAX_DOCUMENT_CHARACTERS,
-        }
+        } | ({"writer": urlsplit(url).netloc} if url else {})
 
     def summarize(self, request: Request, body: SummaryBody) -> Job:
         return self._worker.submit(request, partial(self._write, body))
+
+    def check(self, request: Request, body: CheckBody) -> Job:
+        return self._worker.submit(request, partial(self._check, body))
+
+    def _check(self, body: CheckBody, job: Job) -> Event:
+        job.on_end((has_ended := threading.Event()).set)
+
+        def go_on() -> None:
+            if has_ended.is_set():
+                raise CancelledError
+
+        try:
+            found = self._summarizer.check(body.document, body.summary, on_sentence=go_on)
+        finally:
+            self._download = None
+        return {"follows": found.follows, "evidence": [item.as_json() for item in found.evidence]}
 
     def _write(self, body: SummaryBody, job: Job) -> Event:
         is_guided = body.keywords or body.highlight or body.guidance

@@ -1,10 +1,11 @@
 """A random model, and stand-ins for what it writes and for the model that checks."""
 
-import numpy as np
+from types import SimpleNamespace
+
 import pytest
 
 from guided_fairseq import Summarizer
-from guided_fairseq.inference.meaning import Meaning
+from guided_fairseq.inference.judge import Judges
 from guided_fairseq.writers import base
 from guided_fairseq.writers.searching import Written
 
@@ -30,6 +31,7 @@ def writing(monkeypatch):
 def trusting(monkeypatch):
     """Every claim follows, but for those that the test adds to the set."""
     false = set()
-    chances = lambda _, pairs: np.array([float(claim not in false) for _, claim in pairs])  # noqa: E731
-    monkeypatch.setattr(Meaning, "entailment", chances)
+    judge = SimpleNamespace(premise_words=230, margin=lambda _, claim: 0.5 - (claim in false))
+    monkeypatch.setattr(Judges, "_judge", property(lambda _: judge))
+    monkeypatch.setattr(Judges, "available_for", Judges.required_for)
     return false

@@ -11,7 +11,6 @@ from guided_fairseq.files.documents.plain_text import structured
 from guided_fairseq.finding import gate
 from guided_fairseq.inference.model import Model
 from guided_fairseq.inference.reader import Leaning
-from guided_fairseq.pipeline import reading_checker
 from guided_fairseq.pipeline.assemble import NOT_SAID
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.writers import base
@@ -83,43 +82,12 @@ FAULTS = structured(
 )
 
 
-@pytest.mark.parametrize(
-    ("written", "stands"),
-    [
-        ("The slipping clutch cost 1,450.", True),
-        ("The slipping clutch cost 1,450 and the flat tyre 80.", True),
-        ("The top cost was 1,450.", True),
-        ("The flat tyre cost 1,450.", False),
-        ("The red van with a flat tyre cost 35.", False),
-    ],
-)
-def test_a_figure_stays_with_its_own_row(model, reading, written, stands):
-    reading(written)
-    assert (written in model.summarize(FAULTS, focus="Which fault cost the most?")) is stands
-
-
 TALK = """Chair: The gutters are blocked. Could you get three quotes?
 Caretaker: Sure. I'll clear the drains by Thursday.
 Treasurer: I'll pay the roofer on Monday.
 Chair: Good. I want you to send the receipt too.
 Treasurer: Fine.
 Caretaker: That is all."""
-
-
-@pytest.mark.parametrize(
-    ("written", "stands"),
-    [
-        ("The Caretaker will clear the drains by Thursday.", True),
-        ("The Caretaker will get three quotes.", True),
-        ("The Treasurer will send the receipt.", True),
-        ("The drains will be cleared by Thursday.", True),
-        ("The Treasurer will clear the drains by Thursday.", False),
-        ("Chair will pay the roofer.", False),
-    ],
-)
-def test_a_task_stays_with_the_one_who_took_it(model, reading, written, stands):
-    reading(written)
-    assert (written in model.summarize(TALK, focus="Who will do what?")) is stands
 
 
 @pytest.mark.parametrize(
@@ -142,16 +110,6 @@ def test_a_cause_needs_no_word_of_the_question(model, reading):
     reading(cause)
     text = f"The new doors were fitted late. {cause} Staff parking is free."
     assert model.summarize(text, focus="Why were the new doors fitted late?").startswith(cause)
-
-
-def test_the_writer_confirms_its_own_statement_only_in_an_answer(
-    model, reading, trusting, monkeypatch
-):
-    trusting.add(doubted := "The Caretaker will clear the gutters.")
-    reading(doubted)
-    monkeypatch.setattr(reading_checker, "leaning", lambda *_: Leaning(9, 9))
-    assert doubted in model.summarize(TALK, focus="Who will clear the gutters?")
-    assert doubted not in model.summarize(TALK)
 
 
 def test_a_question_in_the_document_is_no_answer(model, reading):

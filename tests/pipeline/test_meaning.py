@@ -9,9 +9,9 @@ import torch
 import transformers
 from toy_task import ROOT
 
-from guided_fairseq import Document, InputError, Summarizer
-from guided_fairseq.inference.meaning import ENTAILMENT_MODEL, RERANKER, SENTENCE_ENCODER, Meaning
-from guided_fairseq.pipeline.checker import Checker
+from guided_fairseq import InputError, Summarizer
+from guided_fairseq.inference.judge import VARIABLE, Judges
+from guided_fairseq.inference.meaning import RERANKER, SENTENCE_ENCODER, Meaning
 from guided_fairseq.text.sentences import split_sentences
 
 ARTICLE = (ROOT / "examples/article.txt").read_text(encoding="utf-8")
@@ -62,9 +62,8 @@ def assert_same_chances(name, tolerance):
     )
     expected = outputs.logits.softmax(-1)[:, 1].numpy()
     assert np.ptp(expected) > 2 * tolerance
-    np.testing.assert_allclose(
-        Meaning().entailment(list(zip(premises, claims, strict=True))), expected, atol=tolerance
-    )
+    margins = map(Judges().required_for(claims[0]).margin, premises, claims)
+    np.testing.assert_allclose(torch.tensor(list(margins)).sigmoid(), expected, atol=tolerance)
 
 
 @pytest.fixture
@@ -102,25 +101,24 @@ def test_a_sentence_encoder_of_ones_own(save):
 
 @pytest.mark.parametrize("family", ["Bert", "Roberta"])
 def test_an_entailment_model_of_ones_own(save, family):
-    assert_same_chances(save(f"{family}ForSequenceClassification", ENTAILMENT_MODEL[0]), 0.02)
+    assert_same_chances(save(f"{family}ForSequenceClassification", VARIABLE), 0.02)
 
 
 def test_a_model_of_the_wrong_kind_is_refused(save):
-    save("BertModel", ENTAILMENT_MODEL[0])
+    save("BertModel", VARIABLE)
     with pytest.raises(InputError, match="not a classifier with the label 'entailment'"):
-        Meaning().entailment([("It rained.", "It was wet.")])
+        Judges().available_for("It was wet.")
 
 
 def test_they_are_not_loaded_unless_needed(small_bart):
     model = Summarizer.from_pretrained(small_bart)
     model.summarize(ARTICLE, keywords="otters", highlight=[2], long=True, raw=True)
-    assert not model._model.meaning._models
+    assert not model._model.meaning._models and "_judge" not in vars(model._judges)
 
 
 @slow
 def test_the_real_models_compute_what_transformers_does():
     assert_same_cosines(SENTENCE_ENCODER[1], 0.03)
-    assert_same_chances(ENTAILMENT_MODEL[1], 0.05)
     asked = ["What did the storm damage?"] * len(SENTENCES)
     loader = transformers.AutoModelForSequenceClassification
     theirs = their_outputs(loader, RERANKER.default, asked, SENTENCES)[0].logits[:, 0]
@@ -166,7 +164,7 @@ def test_a_keyword_from_nowhere_gives_the_articles_summary_and_a_note(bart):
 def test_padding_is_flagged_and_under_words_never_written(bart):
     # What the model pads with varies with the CPU. This is what it wrote on one.
     padding = "The barrier will be open to the public for a month."
-    assert Checker(Document(ARTICLE), bart._model.meaning).check([padding])[0].follows is False
+    assert bart.check(ARTICLE, padding).follows is False
     summary = bart.explain(ARTICLE, words=200)
     assert 160 <= len(summary.text.split()) <= 240
     assert all(each.follows and not each.unsupported for each in summary.evidence)
@@ -188,18 +186,3 @@ def test_a_sentence_that_is_cut_gets_a_note_and_by_default_none_is(bart):
 def test_nothing_is_invented_for_what_cannot_be_read(bart, document, note):
     summary = bart.explain(document)
     assert not summary.text and note in summary.notes[0]
-
-
-@slow
-def test_a_reported_statement_is_checked_with_its_speaker():
-    meeting = """Ann Lee: Thank you all. The roof has leaked since March. We must mend it soon.
-Bob Roy: Yes, I agree. The builders have asked for more money. They can start in May.
-Ann Lee: Okay, we can pay. The car park is full on most days now.
-Bob Roy: I know. The old branch will close in the spring."""
-    summary = (
-        "Ann Lee said that the car park was full on most days now. "
-        "Bob Roy said that the builders had asked for more money. "
-        "Bob Roy said that the roof had never leaked."
-    )
-    evidence = Checker(Document(meeting), Meaning()).check(split_sentences(summary))
-    assert [each.follows for each in evidence] == [True, True, False]

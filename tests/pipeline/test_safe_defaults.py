@@ -11,10 +11,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from toy_task import ROOT
 
-from guided_fairseq import Document, InputError, Summarizer
-from guided_fairseq.inference.meaning import Meaning
+from guided_fairseq import Document, InputError, Summarizer, check
 from guided_fairseq.pipeline.assemble import NOT_SAID
-from guided_fairseq.pipeline.checker import Checker
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.writers import searching
 
@@ -105,7 +103,7 @@ def test_no_mix_of_options_prints_a_sentence_that_failed(
     assert unlabelled(printed[0]) == checked
     for text in [checked, *(unlabelled(each.summary) for each in summary.candidates)]:
         assert not [sentence for sentence in FALSE if sentence in text]
-        for each in Checker(Document(document), Meaning()).check(split_sentences(text)):
+        for each in check(document, text).evidence:
             assert each.follows and each.sources and not each.unsupported
 
 
@@ -256,7 +254,7 @@ def test_a_number_is_found_by_its_value(model, keyword, text, is_found):
 )
 def test_the_real_model_prints_only_what_follows(gsum, flags):
     row = json.loads(gsum("summarize", FILE, *flags, "--evidence").out)
-    checked = Checker(Document(ARTICLE), Meaning()).check(split_sentences(row["prediction"]))
+    checked = check(ARTICLE, row["prediction"]).evidence
     assert checked and all(each.follows and not each.unsupported for each in checked)
     assert "tax" not in row["prediction"] or "--avoid" not in flags
 

@@ -10,6 +10,8 @@ from toy_task import ROOT
 
 HERE = Path(__file__).parent
 STORED = ROOT / "tests/stored/v1"
+# Each has its upgrade step in CHANGELOG.md.
+ANNOUNCED = {("--entailment-model", "default")}
 
 
 def broken(released, now, path=()):
@@ -29,7 +31,8 @@ def broken(released, now, path=()):
 
 @pytest.mark.parametrize("release", sorted(HERE.glob("released/*.json")), ids=lambda f: f.stem)
 def test_every_flag_route_and_name_is_still_there(release):
-    assert broken(json.loads(release.read_text()), describe()) == []
+    faults = broken(json.loads(release.read_text()), describe())
+    assert [path for path in faults if path[-2:] not in ANNOUNCED] == []
 
 
 @pytest.mark.parametrize(

@@ -7,12 +7,14 @@ from typing import assert_type
 
 from guided_fairseq import (
     Candidate,
+    Check,
     Evidence,
     Guidance,
     InputError,
     Summarizer,
     Summary,
     TextStream,
+    check,
     find_evidence,
 )
 from guided_fairseq.guidance import Guide, GuideOptions
@@ -45,6 +47,8 @@ assert_type(model.explain([text], guidance=[guidance]), list[Summary])
 assert_type(explained.notes, list[str])
 assert_type(explained.evidence, list[Evidence])
 assert_type(find_evidence(text, explained.text), list[Evidence])
+assert_type(check(text, text).follows, bool | None)
+assert_type(model.check(text, text), Check)
 assert_type(load_matcher(stored / "match_sum.pt").score(text, [summary]), list[float])
 assert_type(words(summary), list[str])
 

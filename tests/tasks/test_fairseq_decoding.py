@@ -1,5 +1,7 @@
 """fairseq-generate, -interactive and -validate on the toy model."""
 
+import math
+import pkgutil
 import random
 import re
 import shutil
@@ -116,6 +118,38 @@ def test_validate_and_score_reference(toy, fairseq, command):
     assert loss() < 0.1 < 1 < loss("--no-guidance")
     output = fairseq("generate", toy.bin, "--path", toy.checkpoint, "--score-reference")
     assert printed(output) == printed(output, "T") != []
+
+
+@pytest.mark.parametrize("loader", ["models.BaseFairseqModel", "models.bart.BARTModel"])
+def test_fairseqs_from_pretrained_agrees_with_generate(toy, fairseq, loader):
+    rows, flags = read_rows(toy.test)[:20], ["--path", toy.checkpoint]
+    expected = printed(fairseq("generate", toy.bin, *flags, "--beam", 4))[:20]
+    model = pkgutil.resolve_name(f"fairseq.{loader}").from_pretrained(
+        str(toy.checkpoint.parent), toy.checkpoint.name, str(toy.bin), bpe=None
+    )
+    lines = [f"{row['source']}\t{row['guidance']}" for row in rows]
+    assert model.translate(lines, beam=4) == expected
+
+    scored = fairseq("generate", toy.bin, *flags, "--score-reference")
+    (bits,) = re.findall(r"(?m)^H-0\t(\S+)", scored)
+    right, wrong = model.score([f"{lines[0]}\t{row['target']}" for row in rows[:2]])
+    assert right["score"] / math.log(2) == pytest.approx(float(bits), abs=1e-3)
+    assert wrong["score"] < right["score"]
+
+
+def test_score_reads_what_generate_printed(toy, fairseq, gsum, tmp_path):
+    output = fairseq("generate", toy.bin, "--path", toy.checkpoint, "--beam", 1, "--max-len-b", 2)
+    (log := tmp_path / "generate-test.txt").write_text(output, newline="\r\n")
+    (lines := tmp_path / "test.hypo").write_text("".join(f"{each}\n" for each in printed(output)))
+    assert gsum("score", log, toy.test).out == gsum("score", lines, toy.test).out
+    log.write_text(output.replace("\nD-7\t", "\n"))
+    assert "the first being D-7" in gsum("score", log, toy.test, status=2).err
+
+
+def test_a_guided_model_that_gets_no_guidance_says_so(toy):
+    model, row = Summarizer.from_pretrained(toy.checkpoint), read_rows(toy.test)[0]
+    assert "got none" in model.explain(row["source"], raw=True).notes[0]
+    assert not model.explain(row["source"], raw=True, guidance=row["guidance"]).notes
 
 
 def test_streams_of_different_lengths(toy, fairseq, tmp_path):

@@ -139,7 +139,7 @@ class Page:
 
     def fill(self, name, text):
         """At once, as by pasting."""
-        if name not in ("text", "focus") and not self.all("#more[open]"):
+        if name not in ("text", "focus", "claims") and not self.all("#more[open]"):
             self.find("#more summary").click()
         script = """const [field, value] = arguments;
             if (!field.checkVisibility()) throw new Error(`${field.id} is hidden`);

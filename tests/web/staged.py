@@ -26,7 +26,7 @@ class Stage:
         with (
             socket.create_server(("127.0.0.1", 0)) as listener,
             serving(create_app(self.model, "127.0.0.1"), listener),
-            self._summarizer._model.engine.watched(self._step),
+            self._summarizer._model.watched(self._step),
         ):
             self.address = listener.getsockname()
             self.url = "http://{}:{}".format(*self.address)

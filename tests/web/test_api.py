@@ -34,6 +34,23 @@ def test_the_model_describes_itself(bart_server, small_bart):
     }
 
 
+def test_a_summary_is_checked_or_the_missing_checker_is_named(bart_server):
+    def post(**body):
+        return bart_server.client.post("/api/check", json={"document": ARTICLE} | body)
+
+    copy = split_sentences(ARTICLE)[2]
+    evidence = [{"sentence": copy, "sources": [3], "unsupported": [], "follows": True}]
+    assert post(summary=copy).json() == {"follows": True, "evidence": evidence}
+    assert "google/flan-t5-base" in post(summary="It was a wet year.").json()["error"]
+    assert post().status_code == post(summary="a" * 50_001).status_code == 422
+
+
+@pytest.mark.parametrize("field", ["writer_url", "model"])
+def test_a_request_cannot_name_a_chat_server(bart_server, field):
+    body = {"document": ARTICLE, field: "http://127.0.0.1:9/v1"}
+    assert "no such field" in bart_server.client.post("/api/summarize", json=body).json()["error"]
+
+
 def test_every_field_reaches_the_model(bart_server):
     summaries = []
     for steering in [

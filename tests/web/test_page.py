@@ -1,13 +1,18 @@
 """The page in Chromium and Firefox, against real servers. The texts are model-written."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 from browsers import AXE, DESKTOP, PHONE, Page, launch, until
+from chat_stand_in import chat_server, saying
 from reportlab.pdfgen.canvas import Canvas
 from selenium.webdriver import Keys
+from staged import Stage
 from toy_task import ROOT
 
+from guided_fairseq import Summarizer
+from guided_fairseq.inference.judge import Judges
 from guided_fairseq.text.sentences import split_sentences
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("browser")]
@@ -308,3 +313,42 @@ def test_the_accessibility_check_finds_a_fault(visit, bart_server):
     page = visit(bart_server)
     page.run("document.getElementById('open').textContent = ''")
     assert [rule for rule, _ in page.violations()] == ["button-name"]
+
+
+@both_sizes
+def test_checking_someone_elses_summary(visit, stage, monkeypatch, size):
+    wrong = "The storm damaged <b>9,000</b> homes."
+    judge = SimpleNamespace(premise_words=230, margin=lambda *_: -1)
+    monkeypatch.setattr(Judges, "_judge", property(lambda _: judge))
+    stage.loaded.set()
+    page = visit(stage, size)
+    page.paste(ARTICLE)
+    page.press("Check someone")
+    page.fill("claims", f"{SENTENCES[15]} {wrong}")
+    page.find("#check button").click()
+    page.expect("#verdicts strong", "Follows", "Does not follow")
+    page.expect("#verdicts .sentence", SENTENCES[15], wrong)
+    page.expect_part("#verdicts", "Did not find “9,000” in the document.")
+    page.expect_part("#verdicts", f"Sentence 16: “{SENTENCES[15]}”")
+    assert page.violations() == []
+    page.touch(page.find("#verdicts .source"))
+    page.expect(".lit", SENTENCES[15])
+
+    page.fill("claims", "Another text.")
+    page.expect("#verdicts li")
+    page.reload()
+    assert page.find("#claims").get_property("value") == "Another text."
+
+
+def test_the_page_names_its_chat_server_and_offers_no_strength(visit):
+    with chat_server() as server:
+        server.replies = [saying(SENTENCES[3])]
+        model = Summarizer.from_pretrained("talker", writer_url=server.url)
+        with Stage(model).running() as stage:
+            stage.loaded.set()
+            page = visit(stage)
+            page.paste(ARTICLE)
+            page.expect_part(SUMMARY, SENTENCES[3])
+            page.expect_part("#model", "gets your text at 127.0.0.1")
+            page.fill("words", "20")
+            assert not page.find("#strength").is_displayed()

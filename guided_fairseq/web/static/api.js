@@ -25,6 +25,10 @@ export async function splitText(document, signal) {
   return (await post("sentences", JSON.stringify({ document, as_file: true }), signal)).json();
 }
 
+export async function check(document, summary, signal) {
+  return (await post("check", JSON.stringify({ document, summary }), signal)).json();
+}
+
 export async function readFile(file, encoding, signal) {
   const start = await file.slice(0, 2).arrayBuffer().catch(() => {
     throw new Error(`${file.name} cannot be read. If it is a folder, open one of its files.`);

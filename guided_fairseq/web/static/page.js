@@ -1,6 +1,7 @@
 // Joins the parts of the page around one piece of work: a document, its guidance and its summaries.
 
 import { get, readFile, splitText } from "./api.js";
+import { CheckForm } from "./checking.js";
 import { DocumentView } from "./document.js";
 import { onFileDropped } from "./dropping.js";
 import { carryHighlights, carryPages } from "./edits.js";
@@ -39,6 +40,7 @@ const results = new Results({
     $("copy").focus({ preventScroll: true });
   },
 });
+const checking = new CheckForm({ onPoint: (numbers) => view.light(numbers), onTyped: remember });
 
 function remember() {
   keep(work).catch(() => {
@@ -106,6 +108,7 @@ function show(next) {
   $("more").open = false;
   $("side").scrollTop = 0;
   results.open(work);
+  checking.open(work);
   showGuidance();
   showEditor();
   write();
@@ -262,6 +265,7 @@ async function start() {
   document.querySelector("main").inert = false;
   switchTo(work);
   form.model = model = await showingProgress(get("model"));
+  if (model.writer) say($("model"), `${model.name}, which gets your text at ${model.writer}`);
   showGuidance();
   write();
 }

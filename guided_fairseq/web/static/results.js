@@ -5,7 +5,7 @@ import { $, element, say } from "./element.js";
 import { showingProgress } from "./loading.js";
 import { clearProblem, showProblem } from "./problems.js";
 import { copy, save } from "./saving.js";
-import { prose, summaryNodes } from "./summary.js";
+import { prose, quoted, summaryNodes } from "./summary.js";
 import { askedFor, tally } from "./wording.js";
 
 const MOST_SUMMARIES = 50; // of one document
@@ -124,19 +124,4 @@ export class Results {
     document.querySelector(".shown")?.classList.remove("shown");
     this.#hooks.onPoint([]);
   }
-}
-
-// A summary keeps its own copy of its sources, which an edit of the document may change.
-function quoted({ summary, evidence, notes }, source) {
-  const { sentences, pages, slides, sections, speakers } = source;
-  const quote = (number) => {
-    const lists = [sentences, pages, slides, sections, speakers];
-    const [text, page, slide, section, speaker] = lists.map((list) => list?.[number - 1]);
-    return { number, text, page, slide, section, speaker };
-  };
-  return {
-    text: summary,
-    evidence: evidence.map((item) => ({ ...item, sources: item.sources.map(quote) })),
-    notes: [...source.notes, ...notes],
-  };
 }

@@ -22,7 +22,7 @@ export function summaryNodes(summary, onPoint) {
   return remarks.length ? [text, element("ul", { className: "remarks" }, ...remarks)] : [text];
 }
 
-function sentence({ sentence, sources, unsupported }, order, onPoint) {
+export function sentence({ sentence, sources, unsupported }, order, onPoint) {
   const span = element("span", { className: "sentence" }, ...withMarks(sentence, unsupported));
   if (!onPoint) return span;
   const numbers = sources.map(({ number }) => number);
@@ -65,4 +65,19 @@ function standingAlone(text) {
   const before = /^\p{N}/u.test(text) ? "(?<!\\p{N}[.,]?)" : "(?<![\\p{L}\\p{M}])";
   const after = /\p{N}$/u.test(text) ? "(?![.,]?\\p{N})" : "(?![\\p{L}\\p{M}])";
   return before + text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") + after;
+}
+
+// A summary keeps its own copy of its sources, which an edit of the document may change.
+export function quoted({ summary, evidence, notes }, source) {
+  const { sentences, pages, slides, sections, speakers } = source;
+  const quote = (number) => {
+    const lists = [sentences, pages, slides, sections, speakers];
+    const [text, page, slide, section, speaker] = lists.map((list) => list?.[number - 1]);
+    return { number, text, page, slide, section, speaker };
+  };
+  return {
+    text: summary,
+    evidence: evidence.map((item) => ({ ...item, sources: item.sources.map(quote) })),
+    notes: [...source.notes, ...notes],
+  };
 }

@@ -11,6 +11,7 @@ export class WishesForm {
   set model(model) {
     this.#model = model;
     for (const field of document.querySelectorAll(".steers")) field.hidden = !model.takes_guidance;
+    if (model.writer) $("strength").parentElement.hidden = true; // a chat model has no such thing
   }
 
   // `wishes` holds what was typed in each field that was touched.
@@ -42,6 +43,7 @@ export class WishesForm {
     }
     const request = Object.fromEntries(Object.entries(asked).filter(([, value]) => value));
     const isOwn = Number(strength ?? this.#model.strength) === this.#model.strength;
-    return isOwn || !this.#model.takes_guidance ? request : { ...request, strength: +strength };
+    const hasOne = this.#model.takes_guidance && !this.#model.writer;
+    return isOwn || !hasOne ? request : { ...request, strength: +strength };
   }
 }
