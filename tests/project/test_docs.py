@@ -44,11 +44,11 @@ def test_the_manual_stays_short():
     assert sum(len(text.split()) for text in TEXTS.values()) <= 12_000
 
 
-def test_every_message_in_the_troubleshooting_table_is_a_real_one():
+def test_every_message_in_the_troubleshooting_list_is_a_real_one():
     trees = (ast.parse(file.read_bytes()) for file in ROOT.glob("guided_fairseq/**/*.py"))
     constants = (node for tree in trees for node in ast.walk(tree) if type(node) is ast.Constant)
     said = "\n".join(str(node.value) for node in constants).replace("not {} text", "not UTF-8 text")
-    quoted = re.findall(r'(?m)^\| "(.*?)"', TEXTS["troubleshooting.md"])
+    quoted = re.findall(r'(?m)^- "(.*?)"', TEXTS["troubleshooting.md"])
     assert quoted and not [message for message in quoted if message not in said]
 
 
@@ -115,10 +115,10 @@ def test_a_pages_commands_run_in_order(readers_folder, command, tmp_path, name):
     command("bash", "-euxc", script, cwd=folder)
 
 
-def test_the_table_of_folders_is_the_import_rule():
+def test_the_list_of_folders_is_the_import_rule():
     tool = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]
-    table = TEXTS["architecture.md"].partition("## The folders")[2].partition("\n## ")[0]
-    rows = [re.findall(r"`(\w+)`", cell) for cell in re.findall(r"(?m)^\| (`.*?) \|", table)]
+    listed = TEXTS["architecture.md"].partition("## The folders")[2].partition("\n## ")[0]
+    rows = [re.findall(r"`(\w+)`", names) for names in re.findall(r"(?m)^- (`.*?):", listed)]
     assert list(map(" | ".join, rows)) == tool["importlinter"]["contracts"][0]["layers"]
 
 
