@@ -47,9 +47,10 @@ class Note:
 
     template: str
     values: tuple[object, ...] = ()
+    subject: str = "{}"  # for a note that is true of only a part of the document
 
     def about(self, documents: str) -> Message:
-        return Message(self.template, documents, *self.values)
+        return Message(self.template, Message(self.subject, documents), *self.values)
 
 
 def quoted(texts: Iterable[str]) -> str:

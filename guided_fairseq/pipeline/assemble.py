@@ -8,6 +8,7 @@ from typing import NamedTuple
 from guided_fairseq.guidance.value import KEYWORDS
 from guided_fairseq.inference.judge import Judges
 from guided_fairseq.messages import Note, quoted
+from guided_fairseq.pipeline.avoiding import of_what_was_read
 from guided_fairseq.pipeline.checker import Checker
 from guided_fairseq.pipeline.evidence import Evidence
 from guided_fairseq.pipeline.filling import fill, repeats
@@ -43,7 +44,8 @@ def assemble(verified: Verified, count_tokens: Callable[[str], int]) -> Assemble
     asks = brief.finding.asks
     has_failed = verified.is_answer and asks and not any(verified.written.values())
     if has_failed or brief.finding.answered is False:
-        notes += map(nearest_passage, asks[:1])
+        nearest = map(nearest_passage, asks[:1])
+        notes += of_what_was_read(nearest, brief.document, brief.request.document)
         return Assembled([replace(NOTHING, summary=NOT_SAID)], [], notes, False, [NOT_SAID])
 
     def fits(offers: Sequence[Offer]) -> bool:

@@ -1,10 +1,12 @@
 """Hides what is to be avoided, which a writer then cannot copy."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from guided_fairseq.document.blocks import Kind, text_of
 from guided_fairseq.document.document import Document
 from guided_fairseq.guidance.value import KEYWORDS, Guidance, Item
+from guided_fairseq.messages import Note
 from guided_fairseq.rules.references import leans_back
 from guided_fairseq.text.phrases import PhraseFinder
 
@@ -33,6 +35,12 @@ def without_avoided(document: Document, phrases: Sequence[str]) -> Document:
     rest = Document(text_of(kept))
     rest.sentences = kept
     return rest
+
+
+def of_what_was_read(notes: Iterable[Note], read: Document, whole: Document) -> list[Note]:
+    """What was not found may stand in a sentence that was hidden."""
+    subject = "{}" if read is whole else "what {avoid} leaves of {}"
+    return [replace(note, subject=subject) for note in notes]
 
 
 def guidance_without_avoided(guidance: Guidance, phrases: Sequence[str]) -> Guidance:

@@ -117,7 +117,7 @@ def _check(
         )
     if (count := len(parts_of(focus))) > MOST_QUESTIONS:
         raise InputError.naming(
-            "{}: {focus} can ask {} questions, and asks {}. Give each a row of its own.",
+            "{}: {focus} can ask {} questions, and asks {}. Ask fewer at a time.",
             *(place, MOST_QUESTIONS, count),
         )
     if words is not None and not 1 <= words <= MAX_WORDS:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from guided_fairseq.document.document import Document
 from guided_fairseq.inference.chat_model import AnyModel
 from guided_fairseq.messages import Note, quoted
-from guided_fairseq.pipeline.avoiding import without_avoided
+from guided_fairseq.pipeline.avoiding import of_what_was_read, without_avoided
 from guided_fairseq.pipeline.finding import Finding, find
 from guided_fairseq.pipeline.length import Length, length_for
 from guided_fairseq.pipeline.ranking import Ranking, rank
@@ -41,7 +41,7 @@ def select(request: Request, model: AnyModel) -> Brief:
         return Brief(request, notes=[note, *gaps])
     document = without_avoided(request.document, request.avoid)
     steering = steer(request, document, model)
-    notes = [*steering.notes, *gaps]
+    notes = [*of_what_was_read(steering.notes, document, request.document), *gaps]
     if signs := [phrase for phrase in request.avoid if phrase.strip() and not words(phrase)]:
         notes.append(
             Note("Only words and numbers are avoided in {}, and not {}.", (quoted(signs),))
@@ -54,7 +54,7 @@ def select(request: Request, model: AnyModel) -> Brief:
 
     length = length_for(request, document, model.least_tokens)
     finding = find(request, document, length, model)
-    notes += finding.notes
+    notes += of_what_was_read(finding.notes, document, request.document)
     if finding.answered is False:
         return Brief(request, notes=notes, finding=finding)
     ranking = rank(document, finding.asks, steering.guidance, length)
