@@ -1,4 +1,4 @@
-"""The tables of docs/gains.md: candidates, keywords, avoided topics and long documents.
+"""Measures candidates, keywords, avoided topics and long documents.
 
 GSUM_DATA=... python benchmarks/gains.py WORK
 

@@ -1,4 +1,4 @@
-"""The table of docs/models.md: each model on news, topics and meetings, and its speed.
+"""Measures each model on news, topics and meetings, and its speed.
 
 GSUM_DATA=... python benchmarks/models.py WORK
 GSUM_DATA=... python benchmarks/models.py WORK --only strengths --rows 24  # tunes on cnn/valid

@@ -1,7 +1,7 @@
 """The Python front. The work is done in `pipeline/path.py`."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, Self, TypedDict, Unpack, overload
 
@@ -11,6 +11,7 @@ from guided_fairseq.guidance.value import Guidance
 from guided_fairseq.inference import DEFAULT_MODEL
 from guided_fairseq.inference.chat_model import AnyModel, ChatModel, load_any
 from guided_fairseq.inference.judge import Judges
+from guided_fairseq.messages import Spelling, as_keyword
 from guided_fairseq.pipeline.checking import Check, check_with
 from guided_fairseq.pipeline.path import Pipeline
 from guided_fairseq.pipeline.request import Options
@@ -66,7 +67,7 @@ class Summarizer:
         compile: bool = False,
         writer_url: str | None = None,
     ) -> Self:
-        """Opens any BART on the hub or in a folder, or a checkpoint trained with this plugin.
+        """Opens a model on the hub or in a folder, or a checkpoint trained with this plugin.
 
         With `writer_url`, the chat server there writes, and `model` names one of its models.
         """
@@ -130,17 +131,20 @@ class Summarizer:
         document: str,
         *,
         on_draft: Callable[[str], object] | None = None,
+        spelling: Spelling = as_keyword,
         **asked: Unpack[Keywords],
     ) -> TextStream:
         """One document's summary in pieces. The stream can be cancelled.
 
         A raw summary comes as it is written. Any other is one piece that comes once it is checked,
         and until then `on_draft` gets all that the model has written, which is unchecked.
+        `spelling` names the options in its notes.
         """
         if not isinstance(document, str):
             raise InputError.naming("{document} takes one string, not {}.", type(document).__name__)
         pipeline, options, wishes = self._prepare(asked, Keywords, explains=True)
-        return pipeline.stream(requests_of(document, options, **wishes)[0], on_draft)
+        request = requests_of(document, options, **wishes)[0]
+        return replace(pipeline, spelling=spelling).stream(request, on_draft)
 
     def check(
         self, document: str, summary: str, *, on_sentence: Callable[[], object] = lambda: None

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 import huggingface_hub
 
+from guided_fairseq.errors import InputError
+
 
 class Download(NamedTuple):
     model: str
@@ -15,7 +17,7 @@ class Download(NamedTuple):
     total_bytes: int | None
 
 
-Watcher = Callable[[Download], object]
+Watcher = Callable[[Download | InputError], object]
 _watcher = ContextVar[Watcher | None]("watcher", default=None)
 
 
@@ -27,6 +29,17 @@ def watching_downloads(watcher: Watcher) -> Iterator[None]:
         yield
     finally:
         _watcher.reset(token)
+
+
+@contextmanager
+def telling_failures() -> Iterator[None]:
+    """The caller may go on without the model, and so hide the error."""
+    try:
+        yield
+    except InputError as error:
+        if watcher := _watcher.get():
+            watcher(error)
+        raise
 
 
 def progress_arguments(model: str) -> dict[str, Any]:

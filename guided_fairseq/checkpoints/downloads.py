@@ -8,7 +8,7 @@ import huggingface_hub
 from huggingface_hub import constants, errors
 from tqdm import tqdm
 
-from guided_fairseq.checkpoints.download_progress import progress_arguments
+from guided_fairseq.checkpoints.download_progress import progress_arguments, telling_failures
 from guided_fairseq.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -52,6 +52,7 @@ def _announce(model: str, file: str) -> None:
         )
 
 
+@telling_failures()
 def _download(model: str, file: str) -> Path | None:
     if file.endswith((".safetensors", ".bin")):
         _announce(model, file)

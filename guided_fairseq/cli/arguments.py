@@ -30,7 +30,7 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--model",
         default=DEFAULT_MODEL,
-        help="a BART on the hub or in a folder, or a checkpoint (default: %(default)s)",
+        help="a model on the hub or in a folder, or a checkpoint (default: %(default)s)",
     )
     group.add_argument(
         "--writer-url",

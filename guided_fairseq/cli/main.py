@@ -17,7 +17,7 @@ COMMANDS = {
     "check": "check anyone's summary against its document, sentence by sentence",
     "read": "print a document's sentences, as they are read",
     "guide": "add guidance to rows",
-    "convert": "turn a BART into a guided checkpoint",
+    "convert": "turn a stock model into a guided checkpoint",
     "prepare": "binarize rows for fairseq-train",
     "score": "score summaries with ROUGE, BLEU and METEOR",
     "analyze": "compare systems in an HTML report",

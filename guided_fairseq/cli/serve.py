@@ -3,6 +3,9 @@
 import argparse
 import ipaddress
 import logging
+import os
+import re
+import secrets
 import signal
 import socket
 
@@ -12,6 +15,7 @@ from guided_fairseq.errors import InputError
 logger = logging.getLogger(__name__)
 
 EXAMPLE = "gsum serve --port 8000"
+TOKEN_VARIABLE = "GSUM_TOKEN"
 
 
 def _port(text: str) -> int:
@@ -29,6 +33,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="127.0.0.1",
         help="the address to listen on (default: %(default)s, for this computer alone)",
     )
+    parser.add_argument(
+        "--no-token", action="store_true", help="let in anyone who can reach --host"
+    )
     add_model_arguments(parser)
 
 
@@ -44,6 +51,23 @@ def _listen(host: str, port: int) -> socket.socket:
         ) from None
 
 
+def _token(is_shared: bool) -> str | None:
+    if not (own := os.environ.get(TOKEN_VARIABLE)):
+        return secrets.token_urlsafe() if is_shared else None
+    if not re.fullmatch(r"[\w.~-]{16,}", own, re.ASCII):
+        raise InputError(f"{TOKEN_VARIABLE} must be 16 or more letters, digits, '-' or '_'.")
+    return own
+
+
+def _invitation(host: str, port: int, token: str | None) -> str:
+    # An address that means all of this computer's is not one to open.
+    shown = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    url = f"http://{f'[{shown}]' if ':' in shown else shown}:{port}/"
+    url += f"?token={token}" if token else ""
+    others = " On another device, put this computer's address in it." * (shown != host)
+    return f"Open {url} in a browser.{others} Ctrl-C stops the server."
+
+
 def run(args: argparse.Namespace) -> None:
     # The port is taken first, so that a busy one does not wait for the model.
     with _listen(args.host, args.port) as listener:
@@ -53,15 +77,16 @@ def run(args: argparse.Namespace) -> None:
         from guided_fairseq.web.server import serving
 
         address, port = listener.getsockname()[:2]
-        if not ipaddress.ip_address(address).is_loopback:
-            logger.warning("There is no password: whoever can reach %s can use the model.", address)
+        is_shared = not ipaddress.ip_address(address).is_loopback
+        token = None if args.no_token else _token(is_shared)
+        if is_shared and not token:
+            logger.warning("There is no token: whoever can reach %s can use the model.", address)
         # A script's `gsum serve &` starts with this signal ignored, and may yet stop it so.
         if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
             signal.signal(signal.SIGINT, signal.default_int_handler)
         model = ServedModel(args.model)
         # The page is served while the model loads, and shows how far that has come.
-        with serving(create_app(model, args.host), listener):
-            host = f"[{args.host}]" if ":" in args.host else args.host
-            print(f"Open http://{host}:{port}/ in a browser. Ctrl-C stops the server.", flush=True)
+        with serving(create_app(model, args.host, token), listener):
+            print(_invitation(args.host, port, token), flush=True)
             logger.info("Loading %s.", args.model)
             model.run(lambda: Summarizer(open_model(args)))

@@ -107,7 +107,7 @@ class InputFile:
         if len(self.first_bytes(limit + 1)) > limit:
             raise InputError.naming(
                 "{}: over the limit of {} MiB for one document. "
-                "Split it, or if it holds one document a line, pass {lines:True}.",
+                "Split it, or if it holds one document a line, use {lines:True}.",
                 *(self, limit >> 20),
             )
         return "".join(self.lines_with_ends()).replace("\r", "\n").strip()

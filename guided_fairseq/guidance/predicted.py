@@ -41,7 +41,7 @@ def models_by_kind(
         if kind not in model.kinds:
             raise InputError(
                 f"{model.name} can predict {' or '.join(model.kinds)}, not {kind}. "
-                "See docs/extractors.md for the model that each kind takes."
+                "See docs/guidance.md for the model that each kind takes."
             )
         if kind not in kinds:
             raise InputError(

@@ -15,14 +15,17 @@ from guided_fairseq.messages import as_flag
 from guided_fairseq.web.bodies import (
     MAX_DOCUMENT_CHARACTERS,
     CheckBody,
+    ExportBody,
     SentencesBody,
     SummaryBody,
     read_body,
 )
+from guided_fairseq.web.exporting import FORMATS
 from guided_fairseq.web.guard import Guard
 from guided_fairseq.web.served_model import ServedModel
 from guided_fairseq.web.splitting import split, split_as_a_file
 from guided_fairseq.web.uploads import MAX_FILE_BYTES, Uploads
+from guided_fairseq.web.wording import as_control, is_from_the_page
 from guided_fairseq.web.worker import Event, Worker
 
 logger = logging.getLogger(__name__)
@@ -30,10 +33,10 @@ logger = logging.getLogger(__name__)
 _STATIC = Path(__file__).with_name("static")
 
 
-def create_app(model: ServedModel, host: str) -> FastAPI:
+def create_app(model: ServedModel, host: str, token: str | None = None) -> FastAPI:
     # FastAPI's own pages of documentation would load scripts from another site.
     app = FastAPI(openapi_url=None)
-    app.add_middleware(Guard, host=host)
+    app.add_middleware(Guard, host=host, token=token)
     for kind in (HTTPException, InputError, Exception):
         app.add_exception_handler(kind, _refuse)
     app.mount("/static", StaticFiles(directory=_STATIC))
@@ -73,17 +76,24 @@ def create_app(model: ServedModel, host: str) -> FastAPI:
         body = await read_body(request, CheckBody)
         return JSONResponse(await model.check(request, body).result())
 
+    @app.post("/api/export")
+    async def export(request: Request) -> Response:
+        body = await read_body(request, ExportBody)
+        media_type, make = FORMATS[body.format]
+        made = await splitter.submit(request, lambda _: {"file": make(body.paragraphs)}).result()
+        return Response(made["file"], media_type=media_type)
+
     @app.post("/api/stream")
     async def stream(request: Request) -> Response:
         events = model.summarize(request, await read_body(request, SummaryBody)).events()
         # The answer starts with its first line, so that a refusal still has its status.
-        lines = _lines(await anext(events), events)
+        lines = _lines(request, await anext(events), events)
         return StreamingResponse(lines, media_type="application/x-ndjson")
 
     return app
 
 
-async def _lines(first: Event, rest: AsyncIterator[Event]) -> AsyncIterator[str]:
+async def _lines(request: Request, first: Event, rest: AsyncIterator[Event]) -> AsyncIterator[str]:
     yield json.dumps(first) + "\n"
     try:
         async for event in rest:
@@ -91,7 +101,7 @@ async def _lines(first: Event, rest: AsyncIterator[Event]) -> AsyncIterator[str]
     except Exception as error:
         if not isinstance(error, HTTPException | InputError):
             logger.exception("A summary failed.")
-        yield json.dumps({"error": _refusal(error).detail}) + "\n"
+        yield json.dumps({"error": _refusal(request, error).detail}) + "\n"
 
 
 def _as_field(option: str, value: str) -> str:
@@ -99,14 +109,15 @@ def _as_field(option: str, value: str) -> str:
     return option if option in SummaryBody.model_fields else as_flag(option, value)
 
 
-def _refusal(error: Exception) -> HTTPException:
+def _refusal(request: Request, error: Exception) -> HTTPException:
     if isinstance(error, HTTPException):
         return error
     if isinstance(error, InputError):
-        return HTTPException(422, error.spelled(_as_field))
+        spelling = as_control if is_from_the_page(request) else _as_field
+        return HTTPException(422, error.spelled(spelling))
     return HTTPException(500, "The server failed. Its terminal shows why.")
 
 
 async def _refuse(request: Request, error: Exception) -> JSONResponse:
-    refusal = _refusal(error)
+    refusal = _refusal(request, error)
     return JSONResponse({"error": refusal.detail}, refusal.status_code, refusal.headers)

@@ -1,12 +1,14 @@
 """What a request may hold, and how it is read."""
 
 import asyncio
-from typing import Annotated, TypeVar
+from collections.abc import Callable
+from typing import Annotated, Literal, TypeVar
 
 from fastapi import HTTPException, Request
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 from starlette.requests import ClientDisconnect
 
+from guided_fairseq.document.document import Document
 from guided_fairseq.pipeline.checking import MAX_SUMMARY_CHARACTERS
 from guided_fairseq.pipeline.request import (
     MAX_BULLETS,
@@ -15,25 +17,36 @@ from guided_fairseq.pipeline.request import (
     MAX_WORDS,
 )
 from guided_fairseq.text.lists import split_list
+from guided_fairseq.web.wording import as_control, is_from_the_page
 
 MAX_DOCUMENT_CHARACTERS = MAX_CHARACTERS
 # Room for the longest document in Bangla, with every character escaped.
 MAX_BODY_BYTES = 16 * 2**20
 SECONDS_TO_SEND = 60.0
 _MOST_TYPED_CHARACTERS = 20_000
+_MOST_TOGETHER = 100  # documents
 
 Phrase = Annotated[str, Field(max_length=200)]
 
 
-class DocumentBody(BaseModel):
+class StrictBody(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
 
+
+class DocumentBody(StrictBody):
     document: str = Field(max_length=MAX_DOCUMENT_CHARACTERS)
 
-    @field_validator("document")
+    @field_validator("document", mode="wrap")
     @classmethod
-    def _has_text(cls, document: str) -> str:
-        document = document.removeprefix("\ufeff")
+    def _one_or_several(cls, given: object, validate: Callable[[object], str]) -> str:
+        """Several are an object of names and texts, which are read together."""
+        if isinstance(given, dict):
+            if len(given) > _MOST_TOGETHER or not all(0 < len(name) <= 300 for name in given):
+                raise ValueError(f"give up to {_MOST_TOGETHER}, with names of 1 to 300 characters")
+            named = ((name, validate(text).removeprefix("\ufeff")) for name, text in given.items())
+            validate(document := Document.together(named))
+        else:
+            document = Document(validate(given).removeprefix("\ufeff"))
         if not document.strip():
             raise ValueError("it has no text")
         return document
@@ -69,11 +82,21 @@ class SummaryBody(DocumentBody):
         if not isinstance(keywords, str):
             return keywords
         if len(keywords) > _MOST_TYPED_CHARACTERS:
-            raise ValueError(f"a string of them can have {_MOST_TYPED_CHARACTERS:,} characters")
+            raise ValueError(f"together they can have {_MOST_TYPED_CHARACTERS:,} characters")
         return split_list(keywords)
 
 
-Body = TypeVar("Body", bound=DocumentBody)
+class Paragraph(StrictBody):
+    kind: Literal["title", "heading", "text", "item", "quote", "warning"]
+    text: str = Field(min_length=1)
+
+
+class ExportBody(StrictBody):
+    format: Literal["md", "docx"]
+    paragraphs: list[Paragraph] = Field(max_length=20_000)
+
+
+Body = TypeVar("Body", bound=StrictBody)
 
 
 async def read_body(request: Request, shape: type[Body]) -> Body:
@@ -83,6 +106,11 @@ async def read_body(request: Request, shape: type[Body]) -> Body:
     except ValidationError as error:
         fault = error.errors()[0]
         field = ".".join(map(str, fault["loc"]))[:80] or "The request"
+        if is_from_the_page(request) and (most := fault.get("ctx", {}).get("max_length")):
+            unit = "characters" if fault["type"] == "string_too_long" else "items"
+            control = as_control(str(fault["loc"][0]), "")
+            named = f"Each of {control}" if fault["loc"][1:] else control[0].upper() + control[1:]
+            raise HTTPException(422, f"{named} can have {most:,} {unit}. Give less.") from None
         if fault["type"] == "extra_forbidden":
             reason = f"there is no such field. Use {', '.join(shape.model_fields)}"
         else:

@@ -4,8 +4,11 @@ import ipaddress
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from guided_fairseq.web.access import instead_of_entry
 
 MAX_REQUESTS = 64  # at once. An idle connection is none
 _HEADERS = {
@@ -25,8 +28,8 @@ class Guard:
     Starlette's TrustedHostMiddleware cannot admit every IP address, nor refuse in JSON.
     """
 
-    def __init__(self, app: ASGIApp, host: str) -> None:
-        self._app = app
+    def __init__(self, app: ASGIApp, host: str, token: str | None) -> None:
+        self._app, self._token = app, token
         self._names = {"localhost", host.lower()}
         self._requests = 0
 
@@ -40,6 +43,8 @@ class Guard:
         if scope["type"] == "http" and not self._is_ours(Headers(scope=scope).get("host", "")):
             error = "The Host header names another site. Use localhost, or the server's address."
             app = JSONResponse({"error": error}, 400)
+        elif self._token and (instead := instead_of_entry(Request(scope), self._token)):
+            app = instead
         elif self._requests >= MAX_REQUESTS:
             error = f"{MAX_REQUESTS} requests are already open. Try again in a moment."
             app = JSONResponse({"error": error}, 503, {"Retry-After": "2"})

@@ -6,12 +6,14 @@ from concurrent.futures import CancelledError
 from functools import partial
 from urllib.parse import urlsplit
 
-from fastapi import Request
+from fastapi import HTTPException, Request
 
 from guided_fairseq.checkpoints.download_progress import Download, watching_downloads
 from guided_fairseq.errors import InputError
+from guided_fairseq.messages import Spelling, as_flag, as_keyword
 from guided_fairseq.summarizer import Summarizer
 from guided_fairseq.web.bodies import MAX_DOCUMENT_CHARACTERS, CheckBody, SummaryBody
+from guided_fairseq.web.wording import as_control, is_from_the_page
 from guided_fairseq.web.worker import Event, Job, Worker
 
 
@@ -25,20 +27,32 @@ class ServedModel:
         self._worker = Worker()  # a summarizer is not thread-safe
         self._is_ready = False
         self._download: Download | None = None  # the last, while its model is being prepared
+        self._download_error: str | None = None
 
     def run(self, load: Callable[[], Summarizer]) -> None:
         """Loads and works on the calling thread. On the main one, Ctrl-C interrupts any of it."""
         try:
-            with watching_downloads(partial(setattr, self, "_download")):
+            with watching_downloads(self._watch):
                 self._summarizer = load()
                 self._is_ready, self._download = True, None
                 self._worker.run()
+        except InputError as error:
+            reason = f"The model did not load, so the server has stopped. {error.spelled(as_flag)}"
+            self._worker.stop(HTTPException(503, reason))
+            raise
         finally:
             self._worker.stop()
 
+    def _watch(self, news: Download | InputError) -> None:
+        if isinstance(news, InputError):
+            self._download, self._download_error = None, str(news)
+        else:
+            self._download, self._download_error = news, None
+
     def status(self) -> Event:
         download = self._download and self._download._asdict()
-        return {"name": self.name, "ready": self._is_ready, "download": download}
+        failure = {"download_error": self._download_error} if self._download_error else {}
+        return {"name": self.name, "ready": self._is_ready, "download": download} | failure
 
     async def description(self, request: Request) -> Event:
         if not self._is_ready:
@@ -52,7 +66,8 @@ class ServedModel:
         } | ({"writer": urlsplit(url).netloc} if url else {})
 
     def summarize(self, request: Request, body: SummaryBody) -> Job:
-        return self._worker.submit(request, partial(self._write, body))
+        spelling = as_control if is_from_the_page(request) else as_keyword
+        return self._worker.submit(request, partial(self._write, body, spelling))
 
     def check(self, request: Request, body: CheckBody) -> Job:
         return self._worker.submit(request, partial(self._check, body))
@@ -70,7 +85,7 @@ class ServedModel:
             self._download = None
         return {"follows": found.follows, "evidence": [item.as_json() for item in found.evidence]}
 
-    def _write(self, body: SummaryBody, job: Job) -> Event:
+    def _write(self, body: SummaryBody, spelling: Spelling, job: Job) -> Event:
         is_guided = body.keywords or body.highlight or body.guidance
         if is_guided and not self._summarizer.takes_guidance:
             raise InputError(f"{self.name} takes no guidance. Send the document alone.")
@@ -83,7 +98,9 @@ class ServedModel:
                 job.tell({"draft": draft})
 
         try:
-            stream = self._summarizer.stream_text(**body.model_dump(), on_draft=tell_draft)
+            stream = self._summarizer.stream_text(
+                **dict(body), on_draft=tell_draft, spelling=spelling
+            )
             job.on_end(stream.cancel)
             for piece in stream:
                 job.tell({"text": piece})

@@ -19,5 +19,5 @@ def split(text: str) -> dict[str, object]:
 
 def split_as_a_file(text: str) -> dict[str, object]:
     """Pasted tables, timed turns and mail are written out as a text file's are."""
-    document = structured(text)
+    document = text if as_document(text).files else structured(text)
     return {"document": document, **split(document)}

@@ -10,6 +10,7 @@ from functools import partial
 from fastapi import HTTPException, Request
 
 from guided_fairseq.web.bodies import MAX_DOCUMENT_CHARACTERS, read_content
+from guided_fairseq.web.wording import is_from_the_page
 from guided_fairseq.web.worker import Event, Job, Worker
 
 MAX_FILE_BYTES = 64 * 2**20
@@ -27,11 +28,14 @@ class Uploads:
         name = request.query_params.get("name") or "The file"
         async with self._room:
             content = await read_content(request, "application/octet-stream", MAX_FILE_BYTES)
-            work = partial(_read, name, request.query_params.get("encoding"), content)
+            encoding = request.query_params.get("encoding")
+            work = partial(_read, name, encoding, is_from_the_page(request), content)
             return await self._worker.submit(request, work).result()
 
 
-def _read(name: str, encoding: str | None, content: bytearray, job: Job) -> Event:
+def _read(
+    name: str, encoding: str | None, is_for_the_page: bool, content: bytearray, job: Job
+) -> Event:
     """In a process of its own, since a parser can be stopped in no other way, and may crash."""
     with subprocess.Popen(
         [sys.executable, "-P", "-m", f"{__package__}.reader"],
@@ -41,9 +45,9 @@ def _read(name: str, encoding: str | None, content: bytearray, job: Job) -> Even
         start_new_session=True,  # Ctrl-C is for the server, which then ends the job
     ) as process:
         job.on_end(process.kill)
-        head = json.dumps([name, encoding, MAX_DOCUMENT_CHARACTERS]).encode() + b"\n"
+        head = json.dumps([name, encoding, is_for_the_page, MAX_DOCUMENT_CHARACTERS]) + "\n"
         try:
-            output, _ = process.communicate(head + content, SECONDS_TO_READ)
+            output, _ = process.communicate(head.encode() + content, SECONDS_TO_READ)
         except subprocess.TimeoutExpired:
             process.kill()
             raise HTTPException(

@@ -103,11 +103,11 @@ class Worker:
                 self._running = self._waiting.popleft()
             self._running.run()
 
-    def stop(self) -> None:
+    def stop(self, reason: HTTPException | None = None) -> None:
         with self._changed:
             self._is_stopped, jobs = True, [self._running, *self._waiting]
         for job in filter(None, jobs):
-            job.end(_stopping())
+            job.end(reason or _stopping())
 
     def _forget(self, job: Job) -> None:
         with self._changed, suppress(ValueError):

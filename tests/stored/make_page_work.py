@@ -14,11 +14,9 @@ from browsers import DESKTOP, Page, launch, until
 from reportlab.pdfgen.canvas import Canvas
 from toy_task import ROOT
 
-KEPT = "return import('./static/store.js').then(it => it.keptWork())"
-
 
 def await_summaries(page, count):
-    until(lambda: [len(work["summaries"]) for work in page.run(KEPT)][:1], [count])
+    until(lambda: len(page.all(".entry > .prose:not(.draft)")), count)
 
 
 def use(page, folder):
@@ -26,9 +24,9 @@ def use(page, folder):
     await_summaries(page, 1)
     for name, text in {"words": "40", "keywords": "otters, penguins", "avoid": "tax"}.items():
         page.fill(name, text)
-    page.fill("focus", "Who is against the plan?")
     page.touch(page.all("#sentences .sentence")[10])
-    page.expect_part("#answer .note", "penguins")
+    page.ask("Who is against the plan?")
+    await_summaries(page, 2)
 
     canvas = Canvas(str(folder / "ferry.pdf"))
     for line in ("The ferry will stop running in November.", "A bus will take its place."):
@@ -39,9 +37,9 @@ def use(page, folder):
     page.expect_part("#facts", "2 pages")
     await_summaries(page, 1)
 
-    page.press("Open another")
+    page.press("Add")
     page.fill("text", "Half a thought")
-    return until(lambda: page.run(KEPT), lambda kept: len(kept) == 3)
+    return until(page.kept, lambda kept: len(kept) == 3)
 
 
 serve = [sys.executable, "-m", "guided_fairseq", "serve", "--port", "0"]

@@ -3,12 +3,13 @@
 import os
 import shutil
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
 from selenium import webdriver
 from selenium.common import StaleElementReferenceException
+from selenium.webdriver import Keys
 from selenium.webdriver.common.actions.action_builder import ActionBuilder
 from selenium.webdriver.common.actions.pointer_input import PointerInput
 from selenium.webdriver.common.by import By
@@ -16,15 +17,18 @@ from selenium.webdriver.common.by import By
 TOOLS = Path(os.environ.get("GSUM_TEST_BROWSER_TOOLS", "/var/tmp/gsum-browser"))
 AXE = TOOLS / "node_modules/axe-core/axe.min.js"
 DESKTOP, PHONE = (1280, 760), (360, 640)
+# Both browsers take this name for 127.0.0.1, but do not trust its pages as they do localhost's.
+OTHER_HOST = "laptop.test"
 
-# Neither browser may look up any name, so neither reaches its maker.
+# Neither browser looks up any name, so neither reaches its maker.
 CHROMIUM_FLAGS = [
     *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update", "--no-proxy-server"),
-    *("--disable-dev-shm-usage", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+    "--disable-dev-shm-usage",
+    f"--host-resolver-rules=MAP {OTHER_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 FIREFOX_PREFERENCES = {
-    "network.dns.disabled": True,
+    "network.dns.forceResolve": "127.0.0.1",
     "network.trr.mode": 5,
     "network.proxy.type": 0,
     "network.captive-portal-service.enabled": False,
@@ -35,6 +39,12 @@ FIREFOX_PREFERENCES = {
     "ui.allPointerCapabilities": 6,  # a mouse, which a machine with no screen lacks
     "ui.primaryPointerCapabilities": 6,
 }
+
+KEPT = """return new Promise(done => {
+    indexedDB.open("gsum").onsuccess = ({ target: { result: database } }) => {
+        const reading = database.transaction("work").objectStore("work").index("used").getAll();
+        reading.onsuccess = () => (database.close(), done(reading.result.reverse()));
+    }})"""
 
 
 def launch(name, downloads, missing):
@@ -78,7 +88,8 @@ def until(read, wanted=bool):
 class Page:
     def __init__(self, driver, url, size):
         self.driver, self.run = driver, driver.execute_script
-        self.is_phone = size == PHONE
+        self.url, self.size, self.is_phone = url, size, size == PHONE
+        self.window = driver.current_window_handle
         viewport = {"width": size[0], "height": size[1]}
         driver.browsing_context.set_viewport(driver.current_window_handle, viewport)
         driver.get(url)
@@ -87,8 +98,31 @@ class Page:
     def await_start(self):
         until(lambda: self.all("main:not([inert])"))
 
-    def reload(self):
+    def await_saving(self):
         until(lambda: self.run("return import('./static/store.js').then(it => !it.isSaving())"))
+
+    def kept(self):
+        self.await_saving()
+        return self.run(KEPT)
+
+    def come_back(self):
+        self.driver.switch_to.window(self.window)
+
+    @contextmanager
+    def another_tab(self):
+        self.await_saving()
+        self.driver.switch_to.new_window("tab")
+        other = Page(self.driver, self.url, self.size)
+        try:
+            yield other
+        finally:
+            other.come_back()
+            other.await_saving()
+            self.driver.close()
+            self.come_back()
+
+    def reload(self):
+        self.await_saving()
         self.driver.refresh()
         self.await_start()
 
@@ -139,8 +173,8 @@ class Page:
 
     def fill(self, name, text):
         """At once, as by pasting."""
-        if name not in ("text", "focus", "claims") and not self.all("#more[open]"):
-            self.find("#more summary").click()
+        if name not in ("text", "focus") and not self.find(f"#{name}").is_displayed():
+            self.find("#checking" if name == "claims" else "#more").click()
         script = """const [field, value] = arguments;
             if (!field.checkVisibility()) throw new Error(`${field.id} is hidden`);
             Object.assign(field, { value }).focus();
@@ -149,11 +183,40 @@ class Page:
 
     def paste(self, text):
         self.fill("text", text)
-        self.press("Summarize")
+        self.find("#editor .primary").click()
         self.find("#reader:not([hidden])")
 
-    def open(self, path):
-        self.find("#file").send_keys(str(path))
+    def ask(self, question):
+        self.fill("focus", question)
+        self.find("#go").click()
+
+    def value(self, name):
+        return self.find(f"#{name}").get_property("value")
+
+    def open(self, *paths):
+        self.find("#file").send_keys("\n".join(map(str, paths)))
+
+    def saved(self, label, suffix):
+        self.press(label)
+        files = partial(self.driver.downloads.glob, f"* - answers{suffix}")
+        file = until(lambda: [each for each in files() if each.stat().st_size])[0]
+        content = file.read_bytes()
+        file.unlink()
+        return content
+
+    def clipboard(self):
+        self.fill("claims", "")
+        self.keys(Keys.CONTROL, "v")
+        return until(lambda: self.value("claims"))
+
+    def small_targets(self):
+        """What a finger can press, and is under 44 pixels either way."""
+        script = """return [...document.querySelectorAll(
+            "button, a, summary, textarea, input:not([type=checkbox]), label:has([type=checkbox])")]
+            .filter(each => each.checkVisibility())
+            .filter(each => Math.min(each.offsetWidth, each.offsetHeight) < 44)
+            .map(each => each.outerHTML)"""
+        return self.run(script)
 
     def is_in_sight(self, element):
         """Its first line is on the screen, and nothing covers it or cuts it off."""

@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import httpx
 import pytest
 import torch
+from browsers import AXE, DESKTOP, OTHER_HOST, PHONE, Page, launch
 from huggingface_hub import constants
 from staged import Stage
 from toy_task import ROOT, heed_ctrl_c
@@ -119,3 +120,47 @@ def bangla_server(tmp_path_factory):
     write_fairseq_file(Checkpoint("", card, new_network(card).state_dict()), folder / "model.pt")
     with serving(folder, folder / "log") as server:
         yield server
+
+
+@pytest.fixture(
+    scope="module",
+    params=[("chromium", DESKTOP), ("chromium", PHONE), ("firefox", DESKTOP)],
+    ids=["desktop", "phone", "firefox"],
+)
+def browser(request, tmp_path_factory, missing):
+    if not AXE.exists():
+        missing("axe-core: run .ci/install-browser")
+    downloads, (name, size) = tmp_path_factory.mktemp("downloads"), request.param
+    with launch(name, downloads, missing) as driver:
+        driver.downloads, driver.faults, driver.size = downloads, [], size
+        driver.script.add_javascript_error_handler(driver.faults.append)
+        yield driver
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a server's page with only `saved` kept. No script may fail, nor ask another site."""
+
+    def open_page(server, saved=(), query=""):
+        browser.get(f"{server.url}/static/example.txt{query}")
+        # The database as the first release made it, whatever the page does today.
+        script = """const [saved, done] = arguments;
+            sessionStorage.clear();
+            indexedDB.deleteDatabase("gsum");
+            if (!saved.length) return done();
+            const opening = indexedDB.open("gsum", 1);
+            opening.onupgradeneeded = () => {
+              const store = opening.result.createObjectStore("work", { keyPath: "id" });
+              store.createIndex("used", "used");
+              for (const work of saved) store.put(work);
+            };
+            opening.onsuccess = () => done(opening.result.close());"""
+        browser.execute_async_script(script, list(saved))
+        return Page(browser, f"{server.url}/{query}", browser.size)
+
+    browser.faults.clear()
+    yield open_page
+    script = "return performance.getEntriesByType('resource').map(it => new URL(it.name).hostname)"
+    assert set(browser.execute_script(script)) <= {"127.0.0.1", OTHER_HOST}
+    # Firefox looks for the icon of the text file above.
+    assert [each.text for each in browser.faults if "favicon.ico" not in each.text] == []

@@ -21,15 +21,15 @@ class Stage:
         self.documents, self.streams = [], []
 
     @contextmanager
-    def running(self):
+    def running(self, host="127.0.0.1", token=None):
         working = threading.Thread(target=self.model.run, args=(self._load,))
         with (
             socket.create_server(("127.0.0.1", 0)) as listener,
-            serving(create_app(self.model, "127.0.0.1"), listener),
+            serving(create_app(self.model, host, token), listener),
             self._summarizer._model.watched(self._step),
         ):
             self.address = listener.getsockname()
-            self.url = "http://{}:{}".format(*self.address)
+            self.url = f"http://{host}:{self.address[1]}"
             working.start()
             try:
                 yield self

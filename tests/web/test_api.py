@@ -266,3 +266,17 @@ def test_a_focus_and_a_length(bart_server):
         ).status_code
         == 422
     )
+
+
+def test_documents_are_read_together_under_their_names(bart_server):
+    named = {"ferry.txt": "\ufeffThe ferry stops in May.", "town.txt": ARTICLE}
+    got = bart_server.client.post(
+        "/api/summarize", json={"document": named, "focus": "ferry"}
+    ).json()
+    assert got["summary"].startswith("ferry.txt: The ferry stops in May.")
+    assert got["evidence"][0]["files"] == ["ferry.txt"]
+    halves = dict.fromkeys("ab", "a" * 1_000_001)
+    for wrong in ({}, {"a": 5}, {"": "A text."}, {"a": " "}, halves):
+        assert (
+            bart_server.client.post("/api/sentences", json={"document": wrong}).status_code == 422
+        )

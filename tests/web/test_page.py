@@ -1,10 +1,11 @@
-"""The page in Chromium and Firefox, against real servers. The texts are model-written."""
+"""Asking on the page, in real browsers and against real servers. The texts are model-written."""
 
-import json
+import io
 from types import SimpleNamespace
 
+import docx
 import pytest
-from browsers import AXE, DESKTOP, PHONE, Page, launch, until
+from browsers import OTHER_HOST, until
 from chat_stand_in import chat_server, saying
 from reportlab.pdfgen.canvas import Canvas
 from selenium.webdriver import Keys
@@ -19,160 +20,178 @@ pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("browser")]
 ARTICLE = (ROOT / "examples/article.txt").read_text(encoding="utf-8").strip()
 SENTENCES = split_sentences(ARTICLE)
 BANGLA = ROOT / "examples/article.bn.txt"
-SUMMARY, SENTENCE, CHOSEN = "#answer .prose", "#sentences .sentence", "[aria-checked=true]"
-both_sizes = pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
+LATEST, SENTENCE, CHOSEN = ".entry:first-child", "#sentences .sentence", "[aria-checked=true]"
+ANSWER = f"{LATEST} > .prose:not(.draft)"
 
 
-@pytest.fixture(scope="module", params=["chromium", "firefox"])
-def browser(request, tmp_path_factory, missing):
-    if not AXE.exists():
-        missing("axe-core: run .ci/install-browser")
-    downloads = tmp_path_factory.mktemp("downloads")
-    with launch(request.param, downloads, missing) as driver:
-        driver.downloads, driver.faults = downloads, []
-        driver.script.add_javascript_error_handler(driver.faults.append)
-        yield driver
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a server's page with nothing kept. No script may fail, nor ask another site."""
-
-    def open_page(server, size=DESKTOP):
-        browser.get(f"{server.url}/static/example.txt")
-        browser.execute_script("indexedDB.deleteDatabase('gsum'); sessionStorage.clear()")
-        return Page(browser, server.url, size)
-
-    browser.faults.clear()
-    yield open_page
-    script = "return performance.getEntriesByType('resource').map(it => new URL(it.name).hostname)"
-    assert set(browser.execute_script(script)) == {"127.0.0.1"}
-    # Firefox looks for the icon of the text file above.
-    assert [each.text for each in browser.faults if "favicon.ico" not in each.text] == []
-
-
-def expect_summary(page, text):
-    page.expect("#summary:not(.stale) [aria-busy=false] .prose", " ".join(split_sentences(text)))
-
-
-@both_sizes
-def test_asking_checking_saving_and_coming_back(visit, bart_server, size):
-    page = visit(bart_server, size)
+def test_asking_looking_up_and_saving(visit, bart_server):
+    page = visit(bart_server)
     assert page.violations() == []
     page.paste(ARTICLE)
     page.expect(SENTENCE, *SENTENCES)
-    expect_summary(page, plain := bart_server.summarize(ARTICLE))
+    page.expect(ANSWER, plain := bart_server.summarize(ARTICLE))
+    page.expect_part("#missing", "could not be downloaded")
 
-    page.fill("words", "25")
-    page.fill("keywords", "penguins")
-    page.fill("avoid", "tax")
-    page.fill("strength", "0.9")
-    page.fill("focus", "exhibition at the library")
-    page.keys(Keys.ENTER)
+    page.ask("Which volcano erupted?")
+    page.expect(ANSWER, "The document does not say.")
+    assert page.is_in_sight(page.find(f"{ANSWER} p"))
+
     page.touch(page.all(SENTENCE)[13])
     asked = {"words": 25, "keywords": "penguins", "avoid": "tax", "strength": 0.9}
-    asked |= {"focus": "exhibition at the library", "highlight": [14]}
-    wanted = bart_server.explain(ARTICLE, **asked)
-    expect_summary(page, wanted.text)
-    assert page.is_in_sight(page.find("#answer .sentence"))
-    page.expect("#answer .note", *(f"Note: {note}" for note in wanted.notes))
-    page.expect_part("#answer .note", 'Did not find "penguins"')
+    for name, value in asked.items():
+        page.fill(name, str(value))
+    page.expect_part("#strength-hint", "How closely")
+    assert not page.is_phone or page.small_targets() == []
+    page.ask(topic := "exhibition at the library")
+    wanted = bart_server.explain(ARTICLE, focus=topic, highlight=[14], **asked)
+    page.expect(ANSWER, wanted.text)
+    page.expect(".entry h3", topic, "Which volcano erupted?", "Summary")
+    assert page.is_in_sight(page.find(f"{ANSWER} .sentence"))
+    assert len(page.all(f"{LATEST} .note")) == len(wanted.notes)
 
     page.run("sentences.scrollTop = 0")
-    page.touch(page.all("#answer .source")[-1])
+    page.touch(page.all(f"{ANSWER} .sentence")[-1])
     page.expect(".lit", SENTENCES[15])
     until(lambda: page.is_in_sight(page.find(".lit")))
-    page.press("Earlier summaries")
-    page.expect_part("#earlier", f"No guidanceGo back to this{plain}")
+    page.press("Quotations")
+    page.expect_part(f"{LATEST} blockquote", SENTENCES[15])
     assert page.violations() == []
-    assert page.run("return document.documentElement.scrollWidth") == size[0]
+    assert not page.is_phone or page.small_targets() == []
+    assert page.run("return document.documentElement.scrollWidth") == page.size[0]
 
-    page.press("Save")
-    saved = until(lambda: [f for f in page.driver.downloads.glob("*.txt") if f.stat().st_size])[0]
-    text = saved.read_text(encoding="utf-8")
-    saved.unlink()
-    assert f"] Sentence 16: {SENTENCES[15]}" in text and f"Note: {wanted.notes[0]}" in text
-    assert "Asked: exhibition at the library · about 25 words · keywords: penguins" in text
+    markdown = page.saved("Save as Markdown", ".md").decode()
+    word = docx.Document(io.BytesIO(page.saved("Save as Word", ".docx"))).paragraphs
+    for text in markdown, "\n".join(each.text for each in word):
+        parts = [plain[:40], "volcano", "does not say", topic, 'Note: Did not find "penguins"']
+        places = [text.index(part) for part in [*parts, f"Sentence 16: {SENTENCES[15]}"]]
+        assert places == sorted(places)
 
     page.reload()
-    expect_summary(page, wanted.text)
+    page.expect(ANSWER, wanted.text)
     page.expect(CHOSEN, SENTENCES[13])
-    for name in asked.keys() - {"highlight"}:
-        assert page.find(f"#{name}").get_property("value") == str(asked[name])
-    page.press("Earlier summaries")
-    page.all("#earlier button")[-1].click()
-    expect_summary(page, plain)
+    page.all(".entry:last-child .actions button")[1].click()
     page.expect(CHOSEN)
+    page.fill("bullets", "2")
+    page.ask("")
+    points = bart_server.summarize(ARTICLE, bullets=2).splitlines()
+    page.expect(f"{ANSWER} li", *(point.removeprefix("- ") for point in points))
 
-    page.press("Copy")
-    page.expect("#state", "Copied")
-    page.find("#focus").send_keys(Keys.CONTROL, "v")
-    until(lambda: page.find("#focus").get_property("value"), plain)
 
-
-def test_the_keyboard_alone_and_edits_that_keep_or_lose_a_highlight(visit, bart_server):
+def test_the_keyboard_alone(visit, bart_server):
     page = visit(bart_server)
+
+    def reach(label, *keys):
+        named = "const it = document.activeElement; return it.id || it.textContent"
+        for _ in range(40):
+            if page.run(named) == label:
+                return
+            page.keys(*keys, Keys.TAB)
+        raise AssertionError(f"Tab never reached {label}")
+
     assert page.driver.switch_to.active_element == page.find("#text")
     page.fill("text", ARTICLE)
     page.keys(Keys.CONTROL, Keys.ENTER)
+    page.find(ANSWER)
     page.find("[role=checkbox]")
     page.keys(Keys.SHIFT, Keys.TAB)
     for key in [Keys.UP, Keys.DOWN, Keys.SPACE, Keys.DOWN, Keys.DOWN, " ", Keys.END, Keys.ENTER]:
         page.keys(key)
-    expect_summary(page, bart_server.summarize(ARTICLE, highlight=[2, 4, 16]))
+    reach("more")
+    page.keys(Keys.ENTER)
+    reach("bullets")
+    page.keys("3", Keys.ENTER)
+    points = bart_server.summarize(ARTICLE, highlight=[2, 4, 16], bullets=3).splitlines()
+    page.expect(f"{ANSWER} li", *(point.removeprefix("- ") for point in points))
+    reach("Copy")
+    assert page.texts(".lit")
+    page.keys(Keys.ENTER)
+    page.expect("#state", "Copied")
+    reach("Remove")
+    page.keys(Keys.ENTER)
+    assert page.driver.switch_to.active_element == page.find(".entry:only-child h3")
+    reach("manage", Keys.SHIFT)
+    page.keys(Keys.ENTER)
+    reach("forget")
+    page.keys(Keys.ENTER)
+    page.driver.switch_to.alert.accept()
+    page.expect("#shelf button")
 
-    page.press("Edit")
-    edited = f"A new title\n{ARTICLE}".replace("640 homes", "641 homes").replace(SENTENCES[15], "")
-    page.paste(edited)
-    page.expect(CHOSEN, SENTENCES[1], SENTENCES[3].replace("640", "641"))
-    page.expect(
-        "#notice p", "The highlight on “A public exhibition of the design…” went with your edit."
-    )
-    expect_summary(page, bart_server.summarize(edited, highlight=[3, 5]))
-    page.expect_part("#earlier", "3 highlights · before an edit")
-    page.press("Clear highlights")
-    expect_summary(page, bart_server.summarize(edited))
 
-
-def test_loading_writing_and_a_change_that_cancels_on_the_server(visit, stage):
-    page = visit(stage, PHONE)
+def test_a_draft_is_marked_and_a_stopped_question_gets_no_other_s_answer(visit, stage):
+    page = visit(stage)
     page.expect("#loading-text", "Downloading test/small-bart, only this once: 100 of 400 MB")
+    page.expect_part("#loading-hint", "If it stops, check the connection")
     assert page.find("progress").get_property("position") == 0.25
     page.paste(ARTICLE)
     whole = stage.summarize(ARTICLE, raw=True, long=True)
     stage.most_steps = stage.steps * 3 // 2  # half-way through a search of the same length
     stage.loaded.set()
-    page.expect("#state", "Draft, not yet checked…")
-    assert 0 < len(page.texts(f"{SUMMARY}.draft")[0].split()) < len(whole.split())
-    assert page.texts("#copy, #save") == []
+    page.expect(".entry .state", "Draft, not yet checked…")
+    assert 0 < len(page.texts(".draft")[0].split()) < len(whole.split())
+    assert page.texts(".entry button, #saving button") == ["Stop"]
+    stage.most_steps = None
+    page.expect(ANSWER, first := stage.summarize(ARTICLE))
 
-    page.fill("words", "30")
-    stage.await_cancelling(stage.streams[0])
-    stage.most_steps += 60
-    page.expect("#state", "Draft, not yet checked…")
+    stage.most_steps = stage.steps + 60
+    page.ask("hospital")
+    page.expect(".entry .state", "Draft, not yet checked…")
     page.press("Stop")
     stage.await_cancelling(stage.streams[1])
     stage.most_steps = None
-    page.press("Ask")
-    expect_summary(page, stage.summarize(ARTICLE, words=30))
-    assert [stream.summary is None for stream in stage.streams] == [True, True, False]
+    for _ in range(2):
+        page.expect(f"{LATEST} > :is(h3, p, .prose)", "hospital", "Stopped.")
+        page.expect(".entry:last-child > :is(h3, p, .prose)", "Summary", first)
+        page.reload()
+    page.press("Ask again")
+    page.expect(ANSWER, stage.summarize(ARTICLE, focus="hospital"))
+    page.expect(".entry h3", "hospital", "Summary")
 
 
-def test_a_failure_is_shown_and_loses_nothing(visit, stage):
+def test_an_answer_goes_to_its_own_document_though_another_is_shown(visit, stage):
+    page = visit(stage)
+    page.paste(ARTICLE)
+    page.ask("hospital")
+    page.expect(".entry .failed", "Stopped, so as not to keep you waiting.")
+    page.press("Add")
+    page.paste("The ferry stops.")
+    stage.loaded.set()
+    page.expect(".entry > .prose:not(.draft)", "The ferry stops.")
+    page.press("A riverside")
+    page.expect(ANSWER, stage.summarize(ARTICLE, focus="hospital"))
+
+
+def test_a_failure_is_told_in_the_page_s_words_and_loses_nothing(visit, stage, tmp_path):
     stage.loaded.set()
     page = visit(stage)
     page.paste("Fail.")
-    page.expect("#problem-text", "The server failed. Its terminal shows why.")
-    page.press("Try again")
+    page.expect(".entry .failed", "The server failed. Its terminal shows why.")
+    page.press("Ask again")
     until(lambda: stage.documents, ["Fail."] * 2)
     page.fill("keywords", "a," * 101)
-    page.expect_part("#problem-text", "keywords: list should have at most 100")
+    page.ask("Why?")
+    page.expect(f"{LATEST} .failed", "“Keywords” can have 100 items. Give less.")
     page.fill("words", "0.5")
-    page.expect("#state", "The length is a whole number from 1 to 2,000.")
+    page.ask("How?")
+    assert page.driver.switch_to.active_element == page.find("#words")
+    assert (page.value("focus"), len(page.all(".entry"))) == ("How?", 2)
+    (table := tmp_path / "rows.csv").write_text("id,text\n1,Hello.")
+    page.open(table)
+    page.expect_part("#problem-text", "Copy its cells and paste them")
     page.expect(SENTENCE, "Fail.")
+    page.open(BANGLA)
+    page.expect_part(".note", "use “gsum serve --model bangla-headlines” in a terminal.")
 
 
-def test_files_open_as_text_and_stay_at_hand_until_they_are_cleared(visit, bart_server, tmp_path):
+def test_a_keyword_that_stands_only_beside_an_avoided_word_gets_a_true_note(visit, bart_server):
+    page = visit(bart_server)
+    page.fill("keywords", "jobs")
+    page.fill("avoid", "subsidy")
+    page.paste(f"{ARTICLE}\nA subsidy will create 200 jobs.")
+    note = 'Did not find "jobs" in what “Words to avoid” leaves of this document'
+    page.expect_part(".note", note)
+
+
+def test_files_open_as_text_and_can_be_asked_together(visit, bart_server, tmp_path):
     page = visit(bart_server)
     markup = "<img src=x onerror=alert(1)> met <b>Ann</b> &amp; <script>alert(2)</script> left."
     western = tmp_path / "<i>western.txt"
@@ -180,75 +199,43 @@ def test_files_open_as_text_and_stay_at_hand_until_they_are_cleared(visit, bart_
     page.open(western)
     page.press("Open as Western text")
     page.expect(SENTENCE, "Café news", markup)
-    page.fill("words", "30")
-    page.expect_part(SUMMARY, markup)
+    page.expect_part(ANSWER, markup)
     assert page.all("body :is(img, b, i, script)") == []
 
     page.run(
         """const dataTransfer = new DataTransfer();
-        dataTransfer.items.add(new File([arguments[0]], "page.html"));
+        for (const [name, text] of arguments[0]) dataTransfer.items.add(new File([text], name));
         document.dispatchEvent(Object.assign(new Event("drop"), { dataTransfer }))""",
-        "<html><nav>Home</nav><h1>Floods</h1><p>The river <em>rose</em>.</p></html>",
+        [
+            ("page.html", "<html><nav>Home</nav><h1>Floods</h1><p>The river <em>rose</em>.</p>"),
+            ("old.doc", "old"),
+            ("town.txt", ARTICLE),
+        ],
     )
     page.expect(SENTENCE, "Floods", "The river rose.")
-    (old := tmp_path / "old.doc").write_bytes(b"old")
-    page.open(old)
     page.expect_part("#problem-text", "old.doc is an old Word file")
-    page.expect(SENTENCE, "Floods", "The river rose.")
+    page.expect("#shelf button", western.name, "page.html", "town.txt")
+    page.press("Ask them together")
+    page.expect("#sentences .page", "page.html", "town.txt")
+    page.ask("exhibition at the library")
+    page.expect_part(ANSWER, f"town.txt: {SENTENCES[15]}")
+    page.touch(page.all(f"{ANSWER} .sentence")[-1])
+    page.expect(".lit", SENTENCES[15])
 
-    page.press("Open another")
-    page.fill("text", "Half a thought")
-    page.reload()
-    assert page.find("#text").get_property("value") == "Half a thought"
-    page.expect("#recent button", "page.html", western.name)
-    page.press(western.name)
-    page.expect(SENTENCE, "Café news", markup)
-    page.press("Clear everything")
-    page.driver.switch_to.alert.accept()
-    page.expect("#document-title", "Document")
-    kept = "return import('./static/store.js').then(it => it.keptWork())"
-    until(lambda: page.run(kept), [])
+    page.press("All")
+    for box in page.all("#choices label")[:2]:
+        box.click()
+    assert page.violations() == []
+    assert not page.is_phone or page.small_targets() == []
+    page.press("Ask together")
+    page.expect(SENTENCE, "Café news", markup, "Floods", "The river rose.")
 
 
 def test_a_source_names_its_section_and_a_pasted_table_keeps_its_headings(visit, bart_server):
     page = visit(bart_server)
     page.paste("# Fleet\n\nDepot\tVehicle\tFault\nNorth\tVan 15\tOil leak\nSouth\tVan 2\tFlat tyre")
     page.expect_part(SENTENCE, "Depot: South; Vehicle: Van 2; Fault: Flat tyre")
-    page.find('#answer .source[title="Sentence 3, under “Fleet”"]')
-
-
-def test_work_that_a_release_saved_opens_whole(visit, bart_server):
-    saved = json.loads((ROOT / "tests/stored/page-v1.json").read_text(encoding="utf-8"))
-    typed, pdf, article = saved
-    page = visit(bart_server)
-    # The database as that release made it, whatever the page does today.
-    page.driver.get(f"{bart_server.url}/static/example.txt")
-    page.driver.execute_async_script(
-        """const [saved, done] = arguments;
-        sessionStorage.clear();
-        indexedDB.deleteDatabase("gsum");
-        const opening = indexedDB.open("gsum", 1);
-        opening.onupgradeneeded = () => {
-          const store = opening.result.createObjectStore("work", { keyPath: "id" });
-          store.createIndex("used", "used");
-          for (const work of saved) store.put(work);
-        };
-        opening.onsuccess = () => done(opening.result.close());""",
-        saved,
-    )
-    page = Page(page.driver, bart_server.url, DESKTOP)
-    assert page.find("#text").get_property("value") == typed["typed"]
-    for work in (pdf, article):
-        page.press(work["name"])
-        page.expect(SENTENCE, *work["document"]["sentences"])
-        page.expect_part("#facts", "2 pages" if work is pdf else "words")
-        page.expect(CHOSEN, *(SENTENCES[number - 1] for number in work["highlight"]))
-        for name, text in work["wishes"].items():
-            assert page.find(f"#{name}").get_property("value") == text
-        earlier = page.find("#earlier").get_property("textContent")
-        for summary in work["summaries"]:
-            assert all(part in earlier for part in (summary["text"], *summary["notes"]))
-        page.press("Open another")
+    page.find('.source[title="Sentence 3, under “Fleet”"]')
 
 
 def test_evidence_is_brought_into_view_on_a_late_page_of_a_long_pdf(visit, bart_server, tmp_path):
@@ -261,25 +248,25 @@ def test_evidence_is_brought_into_view_on_a_late_page_of_a_long_pdf(visit, bart_
         canvas.showPage()
     canvas.save()
     page = visit(bart_server)
-    page.fill("focus", "penguins")
     page.open(path)
-    page.expect_part("#facts", "40 pages")
-    page.expect_part(SUMMARY, far)
+    page.find("#reader:not([hidden])")
+    assert "40 pages" in page.find("#facts").get_property("textContent")
+    page.ask("penguins")
+    page.expect_part(ANSWER, far)
     is_drawn = "return arguments[0].checkVisibility({ contentVisibilityAuto: true })"
     assert not page.run(is_drawn, page.find(".block:last-child .sentence"))
-    page.run("arguments[0].focus()", page.find('#answer .source[title$="page 33"]'))
+    page.run("arguments[0].focus()", page.find('.source[title$="page 33"]'))
     page.expect(".lit", far)
     until(lambda: page.is_in_sight(page.find(".lit")))
 
 
-@both_sizes
-def test_a_bangla_headline_with_a_number_that_the_article_lacks(visit, bangla_server, size):
-    page = visit(bangla_server, size)
+def test_a_warning_is_in_sight_and_is_copied_and_saved(visit, bangla_server):
+    page = visit(bangla_server)
     page.open(BANGLA)
     text = BANGLA.read_text(encoding="utf-8")
-    expect_summary(page, bangla_server.summarize(text))
-    assert page.all("mark, #answer .warning") == []
-    page.expect_part("#answer .note", "gsum summarize --raw gives the model's own output")
+    page.expect(ANSWER, bangla_server.summarize(text))
+    assert page.all("mark, .warning") == []
+    page.expect_part(".note", "“gsum summarize --raw” in a terminal gives the model's own output")
 
     # Saved work can hold a summary that was never checked, as a raw one is not.
     page.run(
@@ -287,26 +274,36 @@ def test_a_bangla_headline_with_a_number_that_the_article_lacks(visit, bangla_se
         window.fetch = (url, options) => send(url, !String(url).endsWith("stream") ? options :
           { ...options, body: JSON.stringify({ ...JSON.parse(options.body), raw: true }) })"""
     )
-    page.press("Open another")
-    page.open(BANGLA)
-    expect_summary(page, bangla_server.summarize(text, raw=True))
-    assert page.find(SUMMARY).get_attribute("lang") == "bn"
+    page.ask("")
+    page.expect(ANSWER, raw := bangla_server.summarize(text, raw=True))
+    assert page.find(ANSWER).get_attribute("lang") == "bn"
     page.expect("mark", "৯৯")
-    page.expect("#answer .warning", "Warning: The document does not have “৯৯”.")
-    page.expect("#state", "4 words · 1 warning")
+    page.expect(".warning", warning := "Warning: Did not find “৯৯” in the document.")
+    assert page.is_in_sight(page.find(".warning"))
     page.expect("#highlights", "This model takes no highlights or keywords.")
     assert page.all("[role=checkbox]") == []
     page.touch(page.find("mark"))
     page.expect(".lit", split_sentences(text)[3])
-    until(lambda: page.is_in_sight(page.find(".lit")))
     assert page.violations() == []
+    assert f"**{warning}**" in page.saved("Save as Markdown", ".md").decode()
+    page.press("Copy")
+    page.expect("#state", "Copied")
+    assert page.clipboard() == f"{raw}\n\n{warning}"
 
 
-def test_a_note_names_an_option_as_the_page_s_user_sets_it(visit, bart_server):
-    page = visit(bart_server)
-    page.open(BANGLA)
-    page.expect_part("#answer .note", "use gsum serve --model bangla-headlines.")
-    page.expect("#state", "1 note")
+def test_another_device_gets_in_with_the_token_and_can_copy(visit, greedy_bart):
+    with Stage(greedy_bart).running(OTHER_HOST, token="a-token-for-this-test") as stage:
+        stage.loaded.set()
+        page = visit(stage, query="?token=a-token-for-this-test")
+        assert page.driver.current_url == f"{stage.url}/"
+        assert not page.run("return isSecureContext")
+        page.paste("The ferry stops.")
+        page.press("Copy")
+        page.expect("#state", "Copied")
+        assert page.clipboard().startswith("The ferry stops.\n\nNote: ")
+        page.driver.delete_all_cookies()
+        page.ask("Why?")
+        page.expect_part(f"{LATEST} .failed", "Open the whole address that gsum serve printed")
 
 
 def test_the_accessibility_check_finds_a_fault(visit, bart_server):
@@ -315,29 +312,26 @@ def test_the_accessibility_check_finds_a_fault(visit, bart_server):
     assert [rule for rule, _ in page.violations()] == ["button-name"]
 
 
-@both_sizes
-def test_checking_someone_elses_summary(visit, stage, monkeypatch, size):
+def test_checking_someone_elses_summary(visit, stage, monkeypatch):
     wrong = "The storm damaged <b>9,000</b> homes."
     judge = SimpleNamespace(premise_words=230, margin=lambda *_: -1)
     monkeypatch.setattr(Judges, "_judge", property(lambda _: judge))
     stage.loaded.set()
-    page = visit(stage, size)
+    page = visit(stage)
     page.paste(ARTICLE)
-    page.press("Check someone")
     page.fill("claims", f"{SENTENCES[15]} {wrong}")
     page.find("#check button").click()
-    page.expect("#verdicts strong", "Follows", "Does not follow")
-    page.expect("#verdicts .sentence", SENTENCES[15], wrong)
-    page.expect_part("#verdicts", "Did not find “9,000” in the document.")
-    page.expect_part("#verdicts", f"Sentence 16: “{SENTENCES[15]}”")
+    for _ in range(2):
+        page.expect(".verdict", "Follows", "Does not follow")
+        page.expect(".verdicts .sentence", SENTENCES[15], wrong)
+        page.expect(".warning", "Warning: Did not find “9,000” in the document.")
+        page.reload()
     assert page.violations() == []
-    page.touch(page.find("#verdicts .source"))
+    page.touch(page.find(".verdicts .source"))
     page.expect(".lit", SENTENCES[15])
-
-    page.fill("claims", "Another text.")
-    page.expect("#verdicts li")
-    page.reload()
-    assert page.find("#claims").get_property("value") == "Another text."
+    page.press("Copy")
+    page.expect("#state", "Copied")
+    assert f"Does not follow: {wrong}" in page.clipboard()
 
 
 def test_the_page_names_its_chat_server_and_offers_no_strength(visit):
@@ -347,8 +341,8 @@ def test_the_page_names_its_chat_server_and_offers_no_strength(visit):
         with Stage(model).running() as stage:
             stage.loaded.set()
             page = visit(stage)
+            page.expect_part("#writer", "gets your text at 127.0.0.1")
             page.paste(ARTICLE)
-            page.expect_part(SUMMARY, SENTENCES[3])
-            page.expect_part("#model", "gets your text at 127.0.0.1")
+            page.expect_part(ANSWER, SENTENCES[3])
             page.fill("words", "20")
             assert not page.find("#strength").is_displayed()

@@ -12,8 +12,11 @@ import pytest
 from browsers import until
 from toy_task import ROOT
 
+from guided_fairseq import InputError, Summarizer
 from guided_fairseq.web import bodies, server
+from guided_fairseq.web.app import create_app
 from guided_fairseq.web.guard import MAX_REQUESTS
+from guided_fairseq.web.served_model import ServedModel
 from guided_fairseq.web.worker import MAX_WAITING
 
 ARTICLE = (ROOT / "examples/article.txt").read_text(encoding="utf-8")
@@ -130,3 +133,17 @@ def test_ctrl_c_does_not_wait_for_long_requests(own_server):
         assert json.loads(list(got.iter_lines())[-1]) == stopping
         assert list(map(answer_on, queued)) == [(503, stopping)] * 3
         assert own_server.process.wait(60) == 130
+
+
+def test_those_who_wait_are_told_why_the_model_did_not_load():
+    model = ServedModel("absent/model")
+    with (
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        server.serving(create_app(model, "127.0.0.1"), listener),
+    ):
+        connection = start_request(listener.getsockname())
+        until(lambda: len(model._worker._waiting))
+        with pytest.raises(InputError):
+            model.run(lambda: Summarizer.from_pretrained("absent/model"))
+        status, answer = answer_on(connection)
+    assert status == 503 and "did not load" in answer["error"] and "absent/model" in answer["error"]

@@ -6,8 +6,10 @@ function noAnswer(error) {
   throw error.name === "AbortError" ? error : new Error(NO_ANSWER);
 }
 
-async function send(route, options) {
-  const response = await fetch(`api/${route}`, options).catch(noAnswer);
+async function send(route, options = {}) {
+  // The header has messages name this page's controls.
+  const headers = { ...options.headers, "Gsum-Page": "1" };
+  const response = await fetch(`api/${route}`, { ...options, headers }).catch(noAnswer);
   if (response.ok) return response;
   const { error } = await response.json().catch(() => ({}));
   throw new Error(error ?? `The server answered ${response.status}.`);
@@ -29,6 +31,10 @@ export async function check(document, summary, signal) {
   return (await post("check", JSON.stringify({ document, summary }), signal)).json();
 }
 
+export async function exported(format, paragraphs) {
+  return (await post("export", JSON.stringify({ format, paragraphs }))).blob();
+}
+
 export async function readFile(file, encoding, signal) {
   const start = await file.slice(0, 2).arrayBuffer().catch(() => {
     throw new Error(`${file.name} cannot be read. If it is a folder, open one of its files.`);
@@ -38,11 +44,11 @@ export async function readFile(file, encoding, signal) {
   return (await post(`read?${query}`, file, signal, "application/octet-stream")).json();
 }
 
-// `onText` gets all that has been written so far, and whether that is an unchecked draft.
-export async function summarize(request, signal, onText) {
+// `onDraft` gets all that has been written so far, which is unchecked.
+export async function summarize(request, signal, onDraft) {
   const { body } = await post("stream", JSON.stringify(request), signal);
   const reader = body.pipeThrough(new TextDecoderStream()).getReader();
-  let [rest, text] = ["", ""];
+  let rest = "";
   for (;;) {
     const { value, done } = await reader.read().catch(noAnswer);
     signal.throwIfAborted();
@@ -52,8 +58,7 @@ export async function summarize(request, signal, onText) {
     for (const event of lines.map((line) => JSON.parse(line))) {
       if ("error" in event) throw new Error(event.error);
       if ("summary" in event) return event;
-      if ("draft" in event) onText(event.draft, true);
-      else onText((text += event.text), false);
+      if ("draft" in event) onDraft(event.draft);
     }
   }
 }

@@ -25,19 +25,22 @@ export class DocumentView {
     box.addEventListener("keydown", (event) => this.#onKey(event));
   }
 
-  show({ text, sentences, paragraph_starts, pages }) {
+  show({ text, sentences, paragraph_starts, pages, files = [] }) {
     const starts = new Set(paragraph_starts);
     const blocks = document.createDocumentFragment();
+    const hasPages = pages.some((page) => page > 1);
+    const partOf = (at) =>
+      [files[at], hasPages && pages[at] && `Page ${pages[at]}`].filter(Boolean).join(" · ");
+    const isNewPart = (at) => partOf(at) && partOf(at) !== partOf(at - 1);
     let size = 0;
     this.#sentences = sentences.map((textContent, index) => {
-      const isNewPage = pages[index] && pages[index] !== pages[index - 1] && pages.at(-1) > 1;
-      const isOpening = starts.has(index + 1) || isNewPage;
+      const isOpening = starts.has(index + 1) || isNewPart(index);
       if (!index || size > BLOCK_CHARACTERS * (isOpening ? 1 : 2)) {
         blocks.append(element("div", { className: "block" }));
         size = 0;
       }
       const block = blocks.lastChild;
-      if (isNewPage) block.append(element("div", { className: "page" }, `Page ${pages[index]}`));
+      if (isNewPart(index)) block.append(element("div", { className: "page" }, partOf(index)));
       if (isOpening || !size) block.append(element("p", { dir: "auto" }));
       const sentence = element("span", { className: "sentence", textContent });
       block.lastChild.append(sentence, " ");
@@ -73,7 +76,7 @@ export class DocumentView {
   // The first is brought into view.
   light(numbers) {
     for (const sentence of this.#box.querySelectorAll(".lit")) sentence.classList.remove("lit");
-    const lit = numbers.map((number) => this.#sentences[number - 1]);
+    const lit = numbers.map((number) => this.#sentences[number - 1]).filter(Boolean);
     for (const sentence of lit) sentence.classList.add("lit");
     if (lit.length) this.#reveal(lit[0]);
   }

@@ -1,6 +1,7 @@
-// Carries highlights and page numbers from a document's sentences to those of its edited text.
+// Tells an edit from another text, and carries highlights and page numbers over to it.
 
 const LEAST_LIKENESS = 0.5;
+const LEAST_SAMENESS = 0.8; // of two documents' words
 
 // Sentence numbers count from 1. Gives the new numbers, and the sentences that have none.
 export function carryHighlights(numbers, before, after) {
@@ -35,6 +36,13 @@ export function carryHighlights(numbers, before, after) {
     kept: [...new Set(followed.filter(Boolean))].sort((a, b) => a - b),
     lost: numbers.filter((_, at) => !followed[at]).map((number) => before[number - 1]),
   };
+}
+
+// Whether it is the same document, and not another that was pasted over it.
+export function isAnEdit(before, after) {
+  const [old, fresh] = [before, after].map((sentences) => wordsOf(sentences.join(" ")));
+  const kept = after.filter(Set.prototype.has, new Set(before)).length;
+  return kept > Math.min(before.length, after.length) / 2 || shared(old, fresh) >= LEAST_SAMENESS;
 }
 
 // A new sentence is on the page, or the slide, of the one before it.

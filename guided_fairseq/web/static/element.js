@@ -13,6 +13,10 @@ export function say(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
+export function button(label, onclick, properties = {}) {
+  return element("button", { type: "button", className: "quiet", onclick, ...properties }, label);
+}
+
 export function counted(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }

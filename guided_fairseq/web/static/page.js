@@ -1,210 +1,215 @@
-// Joins the parts of the page around one piece of work: a document, its guidance and its summaries.
+// Joins the parts of the page around one piece of work: a document, its guidance and its answers.
 
-import { get, readFile, splitText } from "./api.js";
-import { CheckForm } from "./checking.js";
+import { get } from "./api.js";
 import { DocumentView } from "./document.js";
 import { onFileDropped } from "./dropping.js";
-import { carryHighlights, carryPages } from "./edits.js";
-import { $, counted, countWords, element, say } from "./element.js";
+import { $, button, counted, countWords, say } from "./element.js";
 import { showingProgress } from "./loading.js";
-import { clearProblem, showProblem } from "./problems.js";
-import { Results } from "./results.js";
-import { currentWork, forgetAll, isSaving, keep, keptWork, newWork } from "./store.js";
+import { fromEditor, fromFile, fromSeveral, NotUnicodeError } from "./opening.js";
+import { clearProblem, showNotices, showProblem } from "./problems.js";
+import { Shelf } from "./shelf.js";
+import { isSaving, keep, load, news, newWork, readLabels } from "./store.js";
+import { rememberTab, workOfTab } from "./tab.js";
+import { Thread } from "./thread.js";
 import { WishesForm } from "./wishes.js";
 import { opening } from "./wording.js";
 
-const PAUSE_MS = 600; // after the last change, before a summary is asked for
+const NOT_KEPT =
+  "This browser cannot keep your work. Save what you need before you leave. " +
+  "If it is full, remove some documents.";
 
 const hasMouse = matchMedia("(hover: hover)");
 let work;
 let limits;
+let thread;
 let model = null; // until it has loaded
-let pause;
+let shownDocument = null;
 let reading = null; // aborts the opening of a document
 
 const form = new WishesForm();
-const view = new DocumentView($("sentences"), (highlight) => {
-  work.highlight = highlight;
-  steer();
-  revealSummary();
+const view = new DocumentView($("sentences"), (highlight) => change({ highlight }));
+const shelf = new Shelf({
+  onOpen: (id) => read("the document", async () => switchTo((await load(id)) ?? newWork())),
+  onTogether: openTogether,
 });
-const results = new Results({
-  onPoint: (numbers) => view.light(numbers),
-  onAdded: remember,
-  onRetry: write,
-  onReuse: ({ request: { highlight = [], ...wishes } }) => {
-    Object.assign(work, { wishes, highlight });
-    showGuidance();
-    steer();
-    revealSummary();
-    $("copy").focus({ preventScroll: true });
-  },
-});
-const checking = new CheckForm({ onPoint: (numbers) => view.light(numbers), onTyped: remember });
 
-function remember() {
-  keep(work).catch(() => {
-    say($("kept"), "This browser cannot keep your work. Save what you need before you leave.");
-    $("keeping").classList.add("failed");
-  });
+async function remember(changed = work) {
+  try {
+    await keep(changed);
+  } catch {
+    showProblem(new Error(NOT_KEPT));
+  }
 }
 
-// Guidance
+// Asking
 
-function write() {
-  clearTimeout(pause);
-  if (!work.document || !model) return;
-  if (form.mistake) results.interrupt(form.mistake);
-  else results.write(form.request(work), model.name);
-}
-
-// A question waits for Enter, since half of one would get a misleading answer.
-function steer({ isQuestion } = {}) {
-  clearTimeout(pause);
+function change(fields) {
+  Object.assign(work, fields);
   remember();
-  form.describe(work.wishes);
-  describeHighlights();
-  if (!work.document || !model) return;
-  if (!form.mistake && results.recall(form.request(work), model.name)) return;
-  results.interrupt(isQuestion ? "Press Enter to ask" : "Updating…");
-  if (!isQuestion) pause = setTimeout(write, PAUSE_MS);
+  describe();
 }
 
-// On a phone the summary shares its panel with the form.
-function revealSummary() {
-  const [card, side] = [$("summary"), $("side")].map((each) => each.getBoundingClientRect());
-  const isInSight = card.top >= side.top && card.top < side.top + side.height / 2;
-  if (!isInSight) $("side").scrollTop += card.top - side.top;
-}
-
-function showGuidance() {
-  form.fill(work.wishes);
-  if (work.document && model?.takes_guidance) view.highlight(work.highlight);
-  describeHighlights();
-}
-
-function describeHighlights() {
+function describe() {
+  form.describe(work);
   const count = model?.takes_guidance ? work.highlight.length : 0;
   let text = `${hasMouse.matches ? "Click" : "Tap"} a sentence that matters, to highlight it.`;
-  if (count) text = `${counted(count, "sentence")} highlighted.`;
+  if (count) text = `${counted(count, "highlight")} will steer what you ask next.`;
   if (!model?.takes_guidance) text = "This model takes no highlights or keywords.";
   say($("highlights"), model ? text : "");
   $("clear").hidden = !count;
 }
 
+function showGuidance() {
+  form.fill(work);
+  if (work.document && model?.takes_guidance) view.highlight(work.highlight);
+  describe();
+}
+
+// Runs `action` once the text in the editor is the document. It gets the work that was shown before.
+function withDocument(action) {
+  if (work.typed !== null) return openText(action);
+  clearProblem();
+  action(work);
+}
+
+function askQuestion() {
+  if (!form.validate()) return;
+  withDocument(({ wishes }) => {
+    form.unfold(null);
+    thread.ask(form.request({ ...work, wishes }));
+    change({ wishes: { ...wishes, focus: "" } });
+    form.fill(work);
+  });
+}
+
+function checkSummary() {
+  const claims = $("claims").value;
+  if (!claims.trim()) return $("claims").focus();
+  withDocument(() => {
+    form.unfold(null);
+    thread.ask({ claims });
+    change({ claims: "" });
+    form.fill(work);
+  });
+}
+
+// The question waits in its box, since it may be half of one.
+function summarize() {
+  const wishes = form.validate() ? { ...work.wishes, focus: "" } : {};
+  thread.ask(form.request({ ...work, wishes }), { givesWay: true });
+}
+
+function reuse({ claims, highlight = [], ...wishes }) {
+  change(claims ? { claims } : { wishes, highlight });
+  showGuidance();
+  form.unfold(claims ? "checking" : "more");
+  $(claims ? "claims" : "focus").focus();
+}
+
 // The document
 
-function show(next) {
-  reading?.abort();
-  clearProblem();
-  work = next;
-  if (work.document) view.show(work.document);
-  else view.clear();
-  const pages = work.document?.pages.at(-1);
-  const facts = [pages && counted(pages, "page"), work.document && countWords(work.document.text)];
+function show() {
+  if (work.document !== shownDocument) {
+    shownDocument = work.document;
+    if (work.document) view.show(work.document);
+    else view.clear();
+  }
+  const { pages, parts, text } = work.document ?? {};
+  const facts = [!parts && pages?.at(-1) && counted(pages.at(-1), "page"), text && countWords(text)];
   say($("facts"), facts.filter(Boolean).join(" · "));
-  say($("document-title"), work.name || "Document");
-  $("notice").replaceChildren();
-  $("more").open = false;
-  $("side").scrollTop = 0;
-  results.open(work);
-  checking.open(work);
-  showGuidance();
-  showEditor();
-  write();
-}
-
-function showEditor() {
+  say($("document-title"), work.name || "New document");
   const isEditing = work.typed !== null;
-  $("text").value = work.typed ?? "";
+  if ($("text").value !== (work.typed ?? "")) $("text").value = work.typed ?? "";
   $("editor").hidden = !isEditing;
-  $("reader").hidden = $("edit").hidden = isEditing;
-  $("new").hidden = $("cancel").hidden = !work.document;
+  $("reader").hidden = isEditing;
+  $("edit").hidden = Boolean(parts);
+  $("cancel").hidden = !work.document;
   $("open").hidden = $("example").hidden = Boolean(work.document);
-  $("recent").hidden = true;
   document.body.classList.toggle("editing", isEditing);
-  if (!work.document) showRecent();
-}
-
-function setEditing(typed) {
-  work.typed = typed;
-  remember();
-  showEditor();
-  $(typed === null ? "edit" : "text").focus();
-}
-
-async function showRecent() {
-  const kept = await keptWork().catch(() => []);
-  const others = kept.filter((each) => each.id !== work.id && (each.document || each.typed));
-  const items = others.map((each) => {
-    const onclick = () => switchTo(each);
-    const properties = { type: "button", className: "quiet", dir: "auto", onclick };
-    return element("li", {}, element("button", properties, each.name || opening(each.typed)));
-  });
-  $("recent").querySelector("ul").replaceChildren(...items);
-  $("recent").hidden = !items.length || Boolean(work.document);
+  thread.open(work);
+  shelf.draw(work.id);
+  showGuidance();
 }
 
 function switchTo(next) {
-  show(next);
+  reading?.abort();
+  work = next;
+  clearProblem();
+  showNotices();
+  form.unfold(null);
+  show();
   remember();
-  // A phone would cover the summary with its keyboard.
+  $("side").scrollTop = 0;
+  // A phone would cover the answers with its keyboard.
   if (hasMouse.matches) $(work.typed === null ? "focus" : "text").focus();
 }
 
+function setEditing(typed) {
+  change({ typed });
+  show();
+  $(typed === null ? "edit" : "text").focus();
+}
+
 // Runs `action`, which a later one replaces. A failure leaves the present work as it is.
-async function read(name, action, remedyFor = () => []) {
+async function read(name, action) {
   reading?.abort();
   const own = (reading = new AbortController());
   clearProblem();
   say($("reading"), `Opening ${name}…`);
-  try {
-    await action(own.signal);
-  } catch (error) {
-    showProblem(error, remedyFor(error));
-  }
+  await action(own.signal).catch(showProblem);
   if (reading === own) say($("reading"), "");
 }
 
-function openText() {
-  const text = $("text").value;
-  if (text === work.document?.text) return setEditing(null);
+function openText(then = summarize) {
+  const before = work;
+  if (work.typed === work.document?.text) {
+    setEditing(null);
+    return then(before);
+  }
   read("the text", async (signal) => {
-    if (!text.trim()) throw new Error("There is no text yet. Paste some, or open a file.");
-    if (text.length > limits.max_characters && [...text].length > limits.max_characters) {
-      throw new Error(`A document can have ${counted(limits.max_characters, "character")}.`);
-    }
-    const { document: asRead, ...split } = await splitText(text, signal);
-    const old = work.document ?? { sentences: [], pages: [], notes: [], revision: 0 };
-    const { kept, lost } = carryHighlights(work.highlight, old.sentences, split.sentences);
-    const [pages, slides] = [old.pages, old.slides ?? []].map((numbers) =>
-      carryPages(old.sentences, numbers, split.sentences),
-    );
-    switchTo({
-      ...work,
-      name: work.name || opening(split.sentences[0]),
-      typed: $("text").value === text ? null : $("text").value,
-      document: { ...split, text: asRead, pages, slides, notes: old.notes, revision: old.revision + 1 },
-      highlight: kept,
-    });
-    const said = (each) => `The highlight on “${opening(each)}” went with your edit.`;
-    $("notice").replaceChildren(...lost.map((each) => element("p", {}, said(each))));
+    const { next, lost } = await fromEditor(before, limits, signal);
+    if (next !== before) remember(before);
+    switchTo(next);
+    showNotices(...lost.map((each) => `The highlight on “${opening(each)}” went with your edit.`));
+    then(before);
   });
 }
 
-function openFile([file, ...others], encoding) {
-  const western = ["Open as Western text", () => openFile([file], "cp1252")];
-  const action = async (signal) => {
-    if (others.length) throw new Error("Open one file at a time.");
-    if (file.size > limits.max_file_bytes) {
-      throw new Error(`${file.name} is over the limit of ${limits.max_file_bytes / 2 ** 20} MiB.`);
+// One file that cannot be read does not keep the others from opening.
+function openFiles(files, encoding) {
+  read(files.length > 1 ? counted(files.length, "file") : files[0].name, async (signal) => {
+    const [opened, failed] = [[], new Map()];
+    for (const file of files) {
+      try {
+        opened.push(await fromFile(file, encoding, limits, signal));
+        remember(opened.at(-1));
+      } catch (error) {
+        signal.throwIfAborted();
+        failed.set(file, error);
+      }
     }
-    const { document: text, ...rest } = await readFile(file, encoding, signal);
-    // What was there stays among the recent documents.
-    const base = work.document || work.typed ? newWork() : work;
-    switchTo({ ...base, name: file.name, typed: null, document: { text, ...rest, revision: 1 } });
-  };
-  read(file.name, action, ({ message }) => (message.includes("not UTF-8 text") ? western : []));
+    if (opened.length) showOpened(opened);
+    const others = [...failed.keys()].filter((file) => failed.get(file) instanceof NotUnicodeError);
+    const western = others.length ? ["Open as Western text", () => openFiles(others, "cp1252")] : [];
+    const reasons = [...failed.values()].map(({ message }) => message).join(" ");
+    if (reasons) showProblem(new Error(reasons), western);
+  });
+}
+
+function showOpened(opened) {
+  // What was typed before there was a document is meant for this one.
+  if (!work.document) Object.assign(opened[0], { wishes: work.wishes, claims: work.claims });
+  switchTo(opened[0]);
+  if (opened.length === 1) return summarize();
+  const together = button("Ask them together", () => openTogether(opened.map(({ id }) => id)));
+  showNotices([`Opened ${counted(opened.length, "document")}.`, together]);
+}
+
+function openTogether(ids) {
+  read("the documents", async (signal) => {
+    const works = await Promise.all(ids.map(load));
+    switchTo(await fromSeveral(works.filter(Boolean), signal));
+  });
 }
 
 function listen() {
@@ -214,8 +219,8 @@ function listen() {
   };
   $("editor").onsubmit = onSubmit(openText);
   $("text").oninput = () => {
-    work.typed = $("text").value;
-    remember();
+    change({ typed: $("text").value });
+    thread.draw();
   };
   $("text").onkeydown = ({ key, ctrlKey, metaKey }) => {
     if (key === "Enter" && (ctrlKey || metaKey)) openText();
@@ -223,51 +228,75 @@ function listen() {
   $("example").onclick = () =>
     read("the example", async (signal) => {
       const text = await (await fetch("static/example.txt", { signal })).blob();
-      openFile([new File([text], "example.txt")]);
+      openFiles([new File([text], "example.txt")]);
     });
   $("open").onclick = () => $("file").click();
   $("file").onchange = ({ target }) => {
-    if (target.files.length) openFile([...target.files]);
+    if (target.files.length) openFiles([...target.files]);
     target.value = ""; // so that the same file can be opened again
   };
-  onFileDropped(openFile);
+  onFileDropped((files) => openFiles([...files]));
   $("edit").onclick = () => setEditing(work.document.text);
-  $("cancel").onclick = () => setEditing(null);
+  $("cancel").onclick = () => {
+    if (work.typed === work.document.text || confirm("Discard your changes?")) setEditing(null);
+  };
   $("new").onclick = () => switchTo(newWork());
   $("clear").onclick = () => {
-    view.highlight((work.highlight = []));
-    steer();
-    $("edit").focus();
+    change({ highlight: [] });
+    view.highlight([]);
+    $("go").focus();
   };
-  $("ask").oninput = ({ target }) => {
-    work.wishes[target.id] = target.value;
-    steer({ isQuestion: target.id === "focus" });
-  };
-  $("ask").onsubmit = onSubmit(() => {
-    if (work.typed !== null) openText();
-    write();
-    revealSummary();
-  });
-  $("forget").onclick = () => {
-    if (!confirm("Remove all documents, guidance and summaries from this browser?")) return;
-    show(newWork());
-    forgetAll().then(showRecent, showProblem);
-  };
+  $("ask").oninput = ({ target }) => change({ wishes: { ...work.wishes, [target.id]: target.value } });
+  $("ask").onsubmit = onSubmit(askQuestion);
+  $("claims").oninput = () => change({ claims: $("claims").value });
+  $("check").onsubmit = onSubmit(checkSummary);
   window.onbeforeunload = (event) => {
     if (isSaving()) event.preventDefault();
   };
 }
 
+function listenToTheStore() {
+  const on = (kind, action) => news.addEventListener(kind, ({ detail }) => action(detail));
+  on("labels", () => {
+    shelf.draw(work.id);
+    rememberTab(work);
+  });
+  on("changed", (changed) => changed === work && show());
+  on("copied", (copied) => {
+    shelf.draw(work.id);
+    if (copied !== work) return;
+    show();
+    remember();
+    showNotices("Another tab changed this text too, so yours is kept as a document of its own.");
+  });
+  on("gone", (gone) => {
+    thread.abandon(gone);
+    if (gone !== work) return;
+    switchTo(newWork());
+    if (gone.document || gone.typed) showNotices("The document that was here has been removed.");
+  });
+}
+
 async function start() {
-  [limits, work] = await Promise.all([get("status"), currentWork().catch(newWork)]);
+  [limits] = await Promise.all([get("status"), readLabels().catch(() => {})]);
+  work = await workOfTab().catch(newWork);
+  thread = new Thread(limits.name, {
+    onPoint: (numbers) => view.light(numbers),
+    onChanged: remember,
+    onReuse: reuse,
+    onAgain: (request, replace) =>
+      withDocument(() => {
+        replace?.();
+        thread.ask(request);
+      }),
+  });
   say($("model"), limits.name);
   listen();
-  document.querySelector("main").inert = false;
+  listenToTheStore();
+  for (const part of document.querySelectorAll("[inert]")) part.inert = false;
   switchTo(work);
   form.model = model = await showingProgress(get("model"));
-  if (model.writer) say($("model"), `${model.name}, which gets your text at ${model.writer}`);
   showGuidance();
-  write();
 }
 
 start().catch((error) => showProblem(error, ["Try again", () => location.reload()]));

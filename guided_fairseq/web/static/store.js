@@ -1,18 +1,30 @@
-// Keeps each piece of work in the browser: a document with its guidance and its summaries.
-// IndexedDB has room for long documents, which localStorage has not.
+// Keeps each piece of work in the browser: a document with its guidance and its answers.
+// IndexedDB has room for long documents, which localStorage has not. Nothing is removed unasked.
+
+import { merge } from "./merging.js";
+import { opening } from "./wording.js";
 
 const VERSION = 1;
-const MOST_KEPT = 10;
-const CURRENT = "gsum-work"; // each tab remembers which is its own
 
+// For each id, what a list of documents needs.
+export const labels = new Map();
+// Tells of "labels", and of "changed", "copied" or "gone" work, which is the event's detail.
+export const news = new EventTarget();
+
+const otherTabs = new BroadcastChannel("gsum");
+const loaded = new Map();
+const lastStored = new WeakMap(); // each work as this tab last read or wrote it
+const unsaved = new WeakSet();
+const waiting = new Set(); // to be exchanged with what is stored
 let database;
-const unsaved = new Set();
 let saving = null;
+
+export const newId = () => `${Date.now()}-${Math.random()}`;
 
 export function newWork() {
   return {
     version: VERSION,
-    id: `${Date.now()}-${Math.random()}`,
+    id: newId(),
     name: "",
     typed: "", // what is in the editor, or null while that is closed
     document: null,
@@ -22,13 +34,29 @@ export function newWork() {
   };
 }
 
+export function freeName(name, ownId) {
+  const taken = new Set([...labels.values()].map((label) => label.id !== ownId && label.name));
+  let count = 1;
+  while (taken.has(count > 1 ? `${name} (${count})` : name)) count++;
+  return count > 1 ? `${name} (${count})` : name;
+}
+
+function tell(kind, detail) {
+  news.dispatchEvent(new CustomEvent(kind, { detail }));
+}
+
+function labelOf({ id, name, typed, document, used }) {
+  const [isTyped, isSingle] = [Boolean(typed), Boolean(document && !document.parts)];
+  return { id, name: name || opening(typed) || "New document", used, isTyped, isSingle };
+}
+
 async function transact(mode, action) {
   database ??= await new Promise((resolve, reject) => {
-    const opening = indexedDB.open("gsum", VERSION);
-    opening.onupgradeneeded = () =>
-      opening.result.createObjectStore("work", { keyPath: "id" }).createIndex("used", "used");
-    opening.onsuccess = () => resolve(opening.result);
-    opening.onerror = () => reject(opening.error);
+    const request = indexedDB.open("gsum", VERSION);
+    request.onupgradeneeded = () =>
+      request.result.createObjectStore("work", { keyPath: "id" }).createIndex("used", "used");
+    request.onsuccess = () => resolve(request.result);
+    request.onerror = () => reject(request.error);
   });
   return new Promise((resolve, reject) => {
     const transaction = database.transaction("work", mode);
@@ -38,43 +66,104 @@ async function transact(mode, action) {
   });
 }
 
-// The latest first.
-export async function keptWork() {
-  await saving;
-  return (await transact("readonly", (store) => store.index("used").getAll())).reverse();
+// One at a time, since all documents together may be large.
+export function readLabels() {
+  return transact("readonly", (store) => {
+    store.openCursor().onsuccess = ({ target: { result: cursor } }) => {
+      if (cursor) labels.set(cursor.key, labelOf(cursor.value));
+      cursor?.continue();
+    };
+  });
 }
 
-export async function currentWork() {
-  const [kept, id] = [await keptWork(), sessionStorage.getItem(CURRENT)];
-  return (id ? kept.find((work) => work.id === id) : kept[0]) ?? newWork();
+export async function load(id) {
+  const stored = loaded.has(id) ? null : await transact("readonly", (store) => store.get(id));
+  if (stored && !loaded.has(id)) {
+    loaded.set(id, stored);
+    lastStored.set(stored, { ...stored });
+  }
+  return loaded.get(id);
+}
+
+export function keep(work) {
+  work.used = Date.now();
+  loaded.set(work.id, work);
+  if (work.document || work.typed) labels.set(work.id, labelOf(work));
+  else labels.delete(work.id);
+  tell("labels");
+  unsaved.add(work);
+  return synchronize(work);
 }
 
 // Changes that come during a write are saved by one more, so that typing queues up nothing.
-export async function keep(work) {
-  sessionStorage.setItem(CURRENT, work.id);
-  unsaved.add(work);
-  await (saving ??= save().finally(() => (saving = null)));
+function synchronize(work) {
+  waiting.add(work);
+  return (saving ??= exchangeAll().finally(() => (saving = null)));
 }
 
-async function save() {
-  for (const work of unsaved) {
-    unsaved.delete(work);
-    await transact("readwrite", (store) => {
-      const { document, typed, wishes } = work;
-      if (document || typed || Object.keys(wishes).length) store.put({ ...work, used: Date.now() });
-      else store.delete(work.id);
-      store.index("used").getAllKeys().onsuccess = ({ target }) => {
-        for (const id of target.result.slice(0, -MOST_KEPT)) store.delete(id);
-      };
+async function exchangeAll() {
+  for (const work of waiting) {
+    waiting.delete(work);
+    await exchange(work).catch((error) => {
+      unsaved.add(work);
+      throw error;
     });
   }
+}
+
+// Reading and writing are one transaction, so that no other tab comes between them.
+async function exchange(work) {
+  let [outcome, now, record] = [];
+  await transact("readwrite", (store) => {
+    store.get(work.id).onsuccess = ({ target: { result: stored } }) => {
+      const [base, isChanged] = [lastStored.get(work), unsaved.delete(work)];
+      if (loaded.get(work.id) !== work || (base && !stored)) return void (outcome = "gone");
+      ({ outcome, record } = base ? merge(work, base, stored) : { record: { ...work } });
+      if (outcome === "copied") record = { ...rename(work) };
+      else if (!isChanged) record = null;
+      now = { ...work };
+      if (record?.document || record?.typed) store.put(record);
+      else if (record) now = void store.delete(work.id);
+    };
+  });
+  if (outcome === "gone") return drop([work.id]);
+  lastStored.set(work, now);
+  if (record) otherTabs.postMessage(now ? { label: labelOf(record) } : { removed: [record.id] });
+  if (outcome) tell(outcome, work);
+}
+
+function rename(work) {
+  loaded.delete(work.id);
+  Object.assign(work, { id: newId(), name: work.name && freeName(work.name) });
+  loaded.set(work.id, work);
+  labels.set(work.id, labelOf(work));
+  return work;
+}
+
+// From this tab's memory. With no `ids`, all goes.
+function drop(ids = [...labels.keys(), ...loaded.keys()]) {
+  const gone = ids.map((id) => loaded.get(id));
+  for (const id of ids) [labels, loaded].forEach((map) => map.delete(id));
+  for (const work of new Set(gone)) if (work) tell("gone", work);
+  tell("labels");
+}
+
+export async function forget(ids) {
+  drop(ids);
+  await transact("readwrite", (store) => {
+    if (ids) ids.forEach((id) => store.delete(id));
+    else store.clear();
+  });
+  otherTabs.postMessage({ removed: ids });
 }
 
 export function isSaving() {
   return saving !== null;
 }
 
-export async function forgetAll() {
-  unsaved.clear();
-  await transact("readwrite", (store) => store.clear());
-}
+otherTabs.onmessage = ({ data: { label, removed } }) => {
+  if (!label) return drop(removed);
+  labels.set(label.id, label);
+  tell("labels");
+  if (loaded.has(label.id)) synchronize(loaded.get(label.id)).catch(() => {});
+};

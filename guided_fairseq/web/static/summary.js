@@ -1,9 +1,7 @@
-// A summary with its sources, warnings and notes.
+// A summary's text, whose sentences lead to their sources.
 
 import { element, languageOf } from "./element.js";
-import { placeOf, remarksOn, sourcesOf } from "./wording.js";
-
-const HOVER_MS = 250; // a pointer that only passes over does not move the document
+import { partsOf, placeOf } from "./wording.js";
 
 export function prose(text, className = "") {
   const properties = { className: `prose ${className}`, dir: "auto", lang: languageOf(text) };
@@ -11,32 +9,25 @@ export function prose(text, className = "") {
 }
 
 // `onPoint` gets the numbers of the sources to show. Without it, there are no links to them.
-export function summaryNodes(summary, onPoint) {
-  const order = sourcesOf(summary).map(({ number }) => number);
-  const text = prose(summary.text);
-  const sentences = summary.evidence.flatMap((item) => [sentence(item, order, onPoint), " "]);
-  if (sentences.length) text.replaceChildren(...sentences); // "The document does not say." has none
-  const remarks = remarksOn(summary).map(([label, said]) =>
-    element("li", { className: label.toLowerCase() }, element("strong", {}, `${label}: `), said),
-  );
-  return remarks.length ? [text, element("ul", { className: "remarks" }, ...remarks)] : [text];
+export function summaryNode(summary, order, onPoint) {
+  const nodeOf = (part) => (part.sentence ? sentence(part, order, onPoint) : part);
+  const { isList, lines } = partsOf(summary);
+  const properties = { className: "prose", dir: "auto", lang: languageOf(summary.text) };
+  const nodes = lines.map((parts) => element(isList ? "li" : "p", {}, ...parts.map(nodeOf)));
+  return element(isList ? "ul" : "div", properties, ...nodes);
+}
+
+// Shows where `sources` stand, and that `node` is what points at them.
+export function point(node, sources, onPoint) {
+  document.querySelector(".shown")?.classList.remove("shown");
+  node?.classList.add("shown");
+  onPoint(sources.map(({ number }) => number));
 }
 
 export function sentence({ sentence, sources, unsupported }, order, onPoint) {
   const span = element("span", { className: "sentence" }, ...withMarks(sentence, unsupported));
   if (!onPoint) return span;
-  const numbers = sources.map(({ number }) => number);
-  let hovering;
-  const point = (first) => {
-    clearTimeout(hovering);
-    if (!span.isConnected) return;
-    document.querySelector(".shown")?.classList.remove("shown");
-    span.classList.add("shown");
-    onPoint(first ? [first, ...numbers] : numbers);
-  };
-  span.onclick = () => point();
-  span.onmouseenter = () => (hovering = setTimeout(point, HOVER_MS));
-  span.onmouseleave = () => clearTimeout(hovering);
+  span.onclick = () => point(span, sources, onPoint);
   const links = sources.map((source) => {
     const label = order.indexOf(source.number) + 1;
     const link = element("a", { href: "#sentences", className: "source", title: placeOf(source) });
@@ -44,7 +35,7 @@ export function sentence({ sentence, sources, unsupported }, order, onPoint) {
     link.setAttribute("aria-label", `Source ${label}. ${placeOf(source)}: ${source.text}`);
     link.onclick = link.onfocus = (event) => {
       event.preventDefault();
-      point(source.number);
+      point(span, [source, ...sources], onPoint);
     };
     return link;
   });
@@ -68,12 +59,12 @@ function standingAlone(text) {
 }
 
 // A summary keeps its own copy of its sources, which an edit of the document may change.
-export function quoted({ summary, evidence, notes }, source) {
-  const { sentences, pages, slides, sections, speakers } = source;
+export function quoted({ summary, evidence, notes = [] }, source) {
+  const { sentences, files, pages, slides, sections, speakers } = source;
   const quote = (number) => {
-    const lists = [sentences, pages, slides, sections, speakers];
-    const [text, page, slide, section, speaker] = lists.map((list) => list?.[number - 1]);
-    return { number, text, page, slide, section, speaker };
+    const lists = [sentences, files, pages, slides, sections, speakers];
+    const [text, file, page, slide, section, speaker] = lists.map((list) => list?.[number - 1]);
+    return { number, text, file, page, slide, section, speaker };
   };
   return {
     text: summary,

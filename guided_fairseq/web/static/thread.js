@@ -1,127 +1,150 @@
-// The summary that answers the present guidance, and the earlier ones.
+// A document's questions, the latest first. They are answered one at a time, whichever is shown.
 
-import { summarize } from "./api.js";
-import { $, element, say } from "./element.js";
+import { check, summarize } from "./api.js";
+import { $, say } from "./element.js";
+import { entryNode, showProgress } from "./entry.js";
 import { showingProgress } from "./loading.js";
-import { clearProblem, showProblem } from "./problems.js";
-import { copy, save } from "./saving.js";
-import { prose, quoted, summaryNodes } from "./summary.js";
-import { askedFor, tally } from "./wording.js";
+import { showProblem } from "./problems.js";
+import { save } from "./saving.js";
+import { newId } from "./store.js";
+import { point, quoted } from "./summary.js";
+import { isAnswered, isCheck, isOutOfDate, remarksOn, titleOf } from "./wording.js";
 
-const MOST_SUMMARIES = 50; // of one document
-
-export class Results {
+export class Thread {
   #work;
+  #model;
   #hooks;
-  #shown = null; // the finished summary in the card
-  #writing = null;
+  #drawn = new Map(); // for each entry, its node and what that was drawn from
+  #jobs = new Map(); // for the key of each entry that waits or is being written
+  #queue = Promise.resolve();
 
-  // The hooks are `onPoint(sources)`, `onAdded()`, `onRetry()` and `onReuse(summary)`.
-  constructor(hooks) {
-    this.#hooks = hooks;
-    $("stop").onclick = () => this.interrupt("Stopped");
-    $("save").onclick = () => save(this.#shown, this.#work.name);
-    $("copy").onclick = () => copy(this.#shown).then(() => this.#tell("Copied"), showProblem);
-    document.addEventListener("keydown", ({ key }) => key === "Escape" && this.#unpoint());
+  // The hooks are `onPoint(numbers)`, `onChanged(work)`, `onReuse(request)` and
+  // `onAgain(request, removeTheOld)`.
+  constructor(model, hooks) {
+    [this.#model, this.#hooks] = [model, hooks];
+    for (const format of ["md", "docx"]) {
+      $(`save-${format}`).onclick = () => save(this.#work, format).catch(showProblem);
+    }
+    document.addEventListener("keydown", ({ key }) => {
+      if (key === "Escape") point(null, [], hooks.onPoint);
+    });
   }
 
   open(work) {
-    this.interrupt("");
     this.#work = work;
-    const text = work.document ? "" : "Open a document, and its summary will appear here.";
-    this.#fill(null, [element("p", { className: "hint" }, text)]);
+    this.draw();
   }
 
-  // Stops the writing, and marks the card's text as no answer to what is asked now.
-  interrupt(reason) {
-    this.#writing?.controller.abort();
-    this.#writing = null;
-    $("summary").classList.add("stale");
-    this.#tell(reason);
-  }
-
-  // Shows the summary that `request` has already had. Says whether there is one, or one under way.
-  recall(request, model) {
-    const key = this.#key(request, model);
-    if (this.#writing?.key === key) return true;
-    const summary = this.#work.summaries.find((each) => each.key === key);
-    if (!summary) return false;
-    this.interrupt(tally(summary));
-    if (summary !== this.#shown) this.#fill(summary, summaryNodes(summary, this.#hooks.onPoint));
-    $("summary").classList.remove("stale");
-    return true;
-  }
-
-  async write(request, model) {
-    if (this.recall(request, model)) return;
-    this.interrupt("");
-    clearProblem();
-    const [work, source] = [this.#work, this.#work.document];
-    const { key, controller } = (this.#writing = {
-      key: this.#key(request, model),
-      controller: new AbortController(),
-    });
-    this.#tell("Reading…");
-    const onText = (text, isDraft) => {
-      this.#fill(null, [prose(text, isDraft ? "draft" : "")]);
-      $("summary").classList.remove("stale");
-      this.#tell(isDraft ? "Draft, not yet checked…" : "Writing…");
-    };
-    try {
-      const body = { document: source.text, ...request };
-      const answer = await showingProgress(summarize(body, controller.signal, onText));
-      controller.signal.throwIfAborted();
-      const summary = { key, request, model, revision: source.revision, ...quoted(answer, source) };
-      work.summaries = [summary, ...work.summaries].slice(0, MOST_SUMMARIES);
-      this.#writing = null;
-      this.recall(request, model);
-      this.#hooks.onAdded();
-    } catch (error) {
-      if (controller.signal.aborted) return;
-      this.interrupt("No summary was written");
-      showProblem(error, ["Try again", () => this.#hooks.onRetry()]);
+  // A summary that comes with opening a document gives way to whatever is asked next.
+  ask(request, { givesWay = false } = {}) {
+    for (const job of this.#jobs.values()) {
+      if (job.givesWay) this.#finish(job, { failure: "Stopped, so as not to keep you waiting." });
     }
+    const [work, source] = [this.#work, this.#work.document];
+    const entry = { key: newId(), request, model: this.#model, revision: source.revision };
+    const job = { work, source, entry, givesWay, controller: new AbortController() };
+    this.#jobs.set(entry.key, job);
+    this.#setEntries(work, [entry, ...work.summaries]);
+    this.#reveal();
+    this.#queue = this.#queue.then(() => this.#answer(job));
   }
 
-  #key(request, model) {
-    return JSON.stringify([model, this.#work.document.revision, request]);
+  // For work that was removed.
+  abandon(work) {
+    for (const job of this.#jobs.values()) if (job.work === work) this.#end(job);
   }
 
-  #tell(state) {
-    say($("state"), state);
-    $("state").classList.toggle("state", this.#writing !== null);
-    $("answer").setAttribute("aria-busy", this.#writing !== null);
-    $("stop").hidden = !this.#writing;
-    $("copy").hidden = $("save").hidden = !this.#shown?.text || this.#writing !== null;
+  // A node that still holds is left alone, so that it keeps its focus and its open folds.
+  draw() {
+    const [work, before, list] = [this.#work, this.#drawn, $("thread")];
+    const focused = [...before].find(([, { node }]) => node.contains(document.activeElement));
+    this.#drawn = new Map();
+    for (const entry of work.summaries) {
+      const state = [work.id, this.#jobs.has(entry.key), isOutOfDate(entry, work)].join();
+      const known = before.get(entry);
+      this.#drawn.set(entry, known?.state === state ? known : { state, node: this.#node(entry) });
+    }
+    const nodes = new Set([...this.#drawn.values()].map(({ node }) => node));
+    for (const node of [...list.children]) if (!nodes.has(node)) node.remove();
+    for (const [at, node] of [...nodes].entries()) {
+      if (!node.isConnected) list.insertBefore(node, list.children[at] ?? null);
+    }
+    if (focused && !focused[1].node.isConnected) this.#refocus(focused[0].key);
+    const hint = work.document ? "Ask a question, or press Summarize." : "Answers will appear here.";
+    say($("empty"), nodes.size ? "" : hint);
+    $("saving").hidden = !work.summaries.some(isAnswered);
   }
 
-  #fill(summary, nodes) {
-    const isAnother = summary !== this.#shown || !this.#writing;
-    this.#shown = summary;
-    $("answer").replaceChildren(...nodes);
-    $("legend").hidden = !summary?.text;
-    if (!isAnother) return;
-    this.#unpoint();
-    this.#tell($("state").textContent);
-    const earlier = this.#work.summaries.filter((each) => each !== summary);
-    $("earlier").hidden = !earlier.length;
-    $("earlier").querySelector("summary").textContent = `Earlier summaries (${earlier.length})`;
-    $("earlier").querySelector("ol").replaceChildren(...earlier.map((each) => this.#item(each)));
+  #node(entry) {
+    const [work, job] = [this.#work, this.#jobs.get(entry.key)];
+    const remove = () => this.#setEntries(work, work.summaries.filter((each) => each !== entry));
+    const node = entryNode(entry, work, { model: this.#model, isWaiting: Boolean(job) }, {
+      onPoint: this.#hooks.onPoint,
+      onStop: () => this.#finish(job, { failure: "Stopped." }),
+      onRemove: remove,
+      onChange: () => this.#hooks.onReuse(this.#asNow(entry)),
+      onAgain: () => this.#hooks.onAgain(this.#asNow(entry), isAnswered(entry) ? null : remove),
+    });
+    if (job?.progress) showProgress(node, job.progress);
+    return node;
   }
 
-  #item(summary) {
-    const isCurrent = summary.revision === this.#work.document.revision;
-    const asked = askedFor(summary.request) + (isCurrent ? "" : " · before an edit");
-    const [textContent, onclick] = isCurrent
-      ? ["Go back to this", () => this.#hooks.onReuse(summary)]
-      : ["Save", () => save(summary, this.#work.name)];
-    const button = element("button", { type: "button", className: "quiet", textContent, onclick });
-    const title = element("div", { className: "title" }, element("h3", { dir: "auto" }, asked), button);
-    return element("li", {}, title, ...summaryNodes(summary, isCurrent && this.#hooks.onPoint));
+  // An edit can give the highlighted sentences other numbers.
+  #asNow({ request, revision }) {
+    const { document, highlight } = this.#work;
+    if (!request.highlight || revision === document.revision) return request;
+    return { ...request, highlight: highlight.length ? highlight : undefined };
   }
 
-  #unpoint() {
-    document.querySelector(".shown")?.classList.remove("shown");
-    this.#hooks.onPoint([]);
+  async #answer(job) {
+    const { source, entry, controller: { signal } } = job;
+    if (signal.aborted) return;
+    const tell = (state, draft) => {
+      job.progress = { state, draft };
+      if (this.#drawn.has(entry)) showProgress(this.#drawn.get(entry).node, job.progress);
+    };
+    tell(isCheck(entry) ? "Checking…" : "Reading…");
+    const document = source.parts ?? source.text;
+    const onDraft = (draft) => tell("Draft, not yet checked…", draft);
+    const asking = isCheck(entry)
+      ? check(document, entry.request.claims, signal)
+      : summarize({ document, ...entry.request }, signal, onDraft);
+    const outcome = await showingProgress(asking).then(
+      (answer) => quoted(answer, source),
+      ({ message }) => ({ failure: message }),
+    );
+    if (!signal.aborted) this.#finish(job, outcome);
+  }
+
+  #end(job) {
+    job.controller.abort();
+    this.#jobs.delete(job.entry.key);
+  }
+
+  #finish(job, outcome) {
+    this.#end(job);
+    const [work, done] = [job.work, { ...job.entry, ...outcome }];
+    this.#setEntries(work, work.summaries.map((each) => (each.key === done.key ? done : each)));
+    const remarks = done.failure ? [done.failure] : remarksOn(done, work).flat();
+    say($("state"), [titleOf(done), done.text, ...remarks].filter(Boolean).join(" "));
+  }
+
+  #setEntries(work, entries) {
+    work.summaries = entries;
+    this.#hooks.onChanged(work);
+    this.draw();
+  }
+
+  #refocus(key) {
+    const twin = [...this.#drawn].find(([entry]) => entry.key === key);
+    const node = twin?.[1].node ?? $("thread");
+    (node.querySelector("h3") ?? $("go")).focus({ preventScroll: true });
+  }
+
+  // On a phone the answers share their panel with the form.
+  #reveal() {
+    $("side").scrollTop = 0;
+    const [own, side] = [$("answers"), $("side")].map((each) => each.getBoundingClientRect());
+    if (own.top > side.top + side.height / 2) $("side").scrollTop = own.top - side.top;
   }
 }

@@ -1,8 +1,13 @@
 // What is said about a summary, alike on the screen and in a saved file.
 
-import { counted, countWords } from "./element.js";
+import { counted } from "./element.js";
 
 const OPENING_WORDS = 6;
+const VERDICTS = { true: "Follows", false: "Does not follow", undefined: "Cannot be judged" };
+
+export const isCheck = ({ request }) => "claims" in request;
+export const isAnswered = (entry) => "evidence" in entry;
+export const verdictOn = ({ follows }) => VERDICTS[follows];
 
 export function opening(text) {
   const words = text.trim().slice(0, 200).split(/\s+/);
@@ -10,9 +15,10 @@ export function opening(text) {
 }
 
 // All that was asked, but for the question.
-export function settingsOf({ words, keywords, avoid, highlight, strength }) {
+export function settingsOf({ words, bullets, keywords, avoid, highlight, strength }) {
   return [
     words && `about ${counted(words, "word")}`,
+    bullets && counted(bullets, "bullet point"),
     keywords && `keywords: ${keywords}`,
     avoid && `avoiding: ${avoid}`,
     highlight && counted(highlight.length, "highlight"),
@@ -20,46 +26,63 @@ export function settingsOf({ words, keywords, avoid, highlight, strength }) {
   ].filter(Boolean);
 }
 
-export function askedFor(request) {
-  const parts = [request.focus, ...settingsOf(request)].filter(Boolean);
-  return parts.join(" · ") || "No guidance";
+export function titleOf(entry) {
+  if (isCheck(entry)) return `Check of “${opening(entry.request.claims)}”`;
+  return entry.request.focus ?? "Summary";
 }
 
-export function placeOf({ number, page, slide, section, speaker }) {
-  const parts = [section && `under “${section}”`, speaker && `by ${speaker}`];
-  parts.push(page && `page ${page}`, slide && `slide ${slide}`);
-  return [`Sentence ${number}`, ...parts.filter(Boolean)].join(", ");
+export function placeOf({ number, file, page, slide, section, speaker }) {
+  const parts = [file ?? `Sentence ${number}`, section && `under “${section}”`];
+  parts.push(speaker && `by ${speaker}`, page && `page ${page}`, slide && `slide ${slide}`);
+  return parts.filter(Boolean).join(", ");
+}
+
+// Each line is a list of items of evidence, and of the text between them, such as a page's number.
+export function partsOf({ text, evidence }) {
+  const isList = text.split("\n").every((line) => line.startsWith("- "));
+  const waiting = [...evidence];
+  const lines = text.split("\n").map((line) => {
+    const parts = [];
+    let rest = isList ? line.slice(2) : line;
+    while (waiting.length && rest.includes(waiting[0].sentence)) {
+      const [item, at] = [waiting[0], rest.indexOf(waiting[0].sentence)];
+      parts.push(rest.slice(0, at), waiting.shift());
+      rest = rest.slice(at + item.sentence.length);
+    }
+    return [...parts, rest].filter(Boolean);
+  });
+  if (!waiting.length) return { isList, lines };
+  return { isList: false, lines: [evidence.flatMap((item) => [item, " "]).slice(0, -1)] };
+}
+
+// Text that is being edited counts as changed, since that is what the page then shows.
+export function isOutOfDate(entry, { document, typed }) {
+  return entry.revision !== document.revision || (typed !== null && typed !== document.text);
 }
 
 // Each is a label and a text.
-export function remarksOn({ text, evidence, notes }) {
-  const warnings = evidence.flatMap((item) => doubtsAbout(item).map((each) => ["Warning", each]));
-  const told = notes.map(inThePagesTerms);
-  if (!text && !told.length) told.push("The model wrote nothing. It may not read this language.");
-  return [...warnings, ...told.map((note) => ["Note", note])];
+export function remarksOn(entry, work) {
+  const { text, evidence, notes } = entry;
+  const warnings = evidence.flatMap(isCheck(entry) ? lackedBy : doubtsAbout);
+  if (isOutOfDate(entry, work)) warnings.unshift("This is out of date: the text has been edited.");
+  const told = [...notes];
+  if (isCheck(entry)) {
+    const passed = evidence.filter(({ follows }) => follows).length;
+    told.unshift(`Sentences that follow: ${passed} of ${evidence.length}. The checker can be wrong.`);
+  } else if (!text && !told.length) {
+    told.push("The model wrote nothing. It may not read this language.");
+  }
+  return [...warnings.map((each) => ["Warning", each]), ...told.map((each) => ["Note", each])];
 }
 
-// A note names options as a Python caller writes them.
-function inThePagesTerms(note) {
-  return note
-    .replace(/`model(?:="([^"`]+)")?`/g, (_, name) => `gsum serve --model ${name ?? "NAME"}`)
-    .replace("`raw=True`", "gsum summarize --raw")
-    .replaceAll("`words`", "the length in words");
-}
-
-// The remarks are counted at the top, since on a small screen they may be out of sight.
-export function tally(summary) {
-  const labels = remarksOn(summary).map(([label]) => label);
-  const counts = ["Warning", "Note"].map((label) => {
-    const count = labels.filter((each) => each === label).length;
-    return count && counted(count, label.toLowerCase());
-  });
-  return [summary.text && countWords(summary.text), ...counts].filter(Boolean).join(" · ");
-}
-
-function doubtsAbout({ sentence, sources, unsupported, follows }) {
+function lackedBy({ sentence, unsupported }) {
   const absent = unsupported.filter((each) => each !== sentence).map((each) => `“${each}”`);
-  const doubts = absent.length ? [`The document does not have ${absent.join(" or ")}.`] : [];
+  return absent.length ? [`Did not find ${absent.join(" or ")} in the document.`] : [];
+}
+
+function doubtsAbout(item) {
+  const { sentence, sources, unsupported, follows } = item;
+  const doubts = lackedBy(item);
   if (!sources.length) doubts.push(`Nothing in the document is close to “${opening(sentence)}”`);
   else if (follows === false || unsupported.includes(sentence)) {
     doubts.push(`“${opening(sentence)}” may not follow from the document.`);
