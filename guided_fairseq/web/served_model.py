@@ -51,8 +51,7 @@ class ServedModel:
 
     def status(self) -> Event:
         download = self._download and self._download._asdict()
-        failure = {"download_error": self._download_error} if self._download_error else {}
-        return {"name": self.name, "ready": self._is_ready, "download": download} | failure
+        return {"name": self.name, "ready": self._is_ready, "download": download}
 
     async def description(self, request: Request) -> Event:
         if not self._is_ready:
@@ -110,4 +109,7 @@ class ServedModel:
             raise CancelledError
         evidence = [item.as_json() for item in summary.evidence]
         answered = {} if summary.answered is None else {"answered": summary.answered}
-        return {"summary": summary.text, "evidence": evidence, "notes": summary.notes} | answered
+        notes = list(summary.notes)
+        if self._download_error and spelling is as_control:  # its user may see no terminal
+            notes.append(f"{self._download_error} Then start gsum serve again, for better answers.")
+        return {"summary": summary.text, "evidence": evidence, "notes": notes} | answered

@@ -19,7 +19,7 @@ def test_every_route_needs_the_token(greedy_bart):
         httpx.Client(base_url=stage.url, trust_env=False) as client,
     ):
         stage.loaded.set()
-        wrong = [{}, {"params": {"token": "é"}}, {"headers": {"Authorization": "Bearer "}}]
+        wrong = [{}, {"params": {"token": "é"}}, {"headers": {"Authorization": "Bearer"}}]
         for path in ("/", "/static/page.js", "/api/status", "/api/model", "/absent"):
             assert {client.get(path, **each).status_code for each in wrong} == {401}
         body = {"json": {"document": "It rained."}}

@@ -7,6 +7,7 @@ import docx
 import pytest
 from browsers import OTHER_HOST, until
 from chat_stand_in import chat_server, saying
+from fastapi import HTTPException
 from reportlab.pdfgen.canvas import Canvas
 from selenium.webdriver import Keys
 from staged import Stage
@@ -30,7 +31,7 @@ def test_asking_looking_up_and_saving(visit, bart_server):
     page.paste(ARTICLE)
     page.expect(SENTENCE, *SENTENCES)
     page.expect(ANSWER, plain := bart_server.summarize(ARTICLE))
-    page.expect_part("#missing", "could not be downloaded")
+    page.expect_part(".note", "unset that variable. Then start gsum serve again")
 
     page.ask("Which volcano erupted?")
     page.expect(ANSWER, "The document does not say.")
@@ -47,7 +48,7 @@ def test_asking_looking_up_and_saving(visit, bart_server):
     page.expect(ANSWER, wanted.text)
     page.expect(".entry h3", topic, "Which volcano erupted?", "Summary")
     assert page.is_in_sight(page.find(f"{ANSWER} .sentence"))
-    assert len(page.all(f"{LATEST} .note")) == len(wanted.notes)
+    assert len(page.all(f"{LATEST} .note")) == len(wanted.notes) + 1
 
     page.run("sentences.scrollTop = 0")
     page.touch(page.all(f"{ANSWER} .sentence")[-1])
@@ -158,6 +159,33 @@ def test_an_answer_goes_to_its_own_document_though_another_is_shown(visit, stage
     page.expect(".entry > .prose:not(.draft)", "The ferry stops.")
     page.press("A riverside")
     page.expect(ANSWER, stage.summarize(ARTICLE, focus="hospital"))
+
+
+def test_a_question_waits_for_the_file_that_is_opening(visit, bart_server):
+    page = visit(bart_server)
+    page.run(
+        """const [send, held] = [window.fetch, new Promise((go) => (window.release = go))];
+        window.fetch = (url, options) =>
+          (url.includes("read?") ? held : Promise.resolve()).then(() => send(url, options))"""
+    )
+    page.open(ROOT / "examples/article.txt")
+    page.ask("hospital")
+    page.run("release()")
+    page.expect(".entry h3", "hospital", "Summary")
+    page.expect_part(ANSWER, "hospital")
+
+
+def test_the_page_goes_on_with_a_server_that_was_started_again(visit, stage):
+    page = visit(stage)
+    until(lambda: len(stage.model._worker._waiting))
+    stage.model._worker._waiting[0].end(HTTPException(503, "The model did not load."))
+    page.expect("#problem-text", "The model did not load.")
+    stage.model.name = "test/another"
+    stage.loaded.set()
+    page.paste(ARTICLE)
+    page.find(ANSWER)
+    page.find("[role=checkbox]")
+    assert page.kept()[0]["summaries"][0]["model"] == "test/another"
 
 
 def test_a_failure_is_told_in_the_page_s_words_and_loses_nothing(visit, stage, tmp_path):

@@ -157,6 +157,12 @@ def test_a_text_pasted_over_a_file_is_a_document_of_its_own(visit, bart_server):
     page.expect(SENTENCE, *SENTENCES)
     assert len(page.all(".entry:not(.stale)")) == 1
 
+    # A report that is written to the same template has most of the same sentences.
+    page.press("Edit")
+    page.run("text.select(); text.dispatchEvent(new Event('paste'))")
+    page.paste(ARTICLE.replace("640", "12"))
+    until(lambda: len(page.kept()), 3)
+
 
 def test_only_what_is_chosen_is_removed_however_much_is_kept(visit, bart_server):
     pdf = SAVED[1]
@@ -178,9 +184,48 @@ def test_only_what_is_chosen_is_removed_however_much_is_kept(visit, bart_server)
     )
 
 
-def test_a_browser_that_cannot_keep_work_says_so_and_still_answers(visit, bart_server):
+def test_a_browser_that_cannot_keep_work_says_so_until_it_has(visit, bart_server):
     page = visit(bart_server)
+    page.run("window.put = IDBObjectStore.prototype.put")
     page.run("IDBObjectStore.prototype.put = function () { this.transaction.abort() }")
     page.paste(FERRY)
     page.expect(ANSWER, FERRY)
-    page.expect_part("#problem-text", "This browser cannot keep your work")
+    page.press("Add")
+    page.await_saving()
+    page.expect_part("#unkept", "This browser cannot keep your work")
+    page.run("IDBObjectStore.prototype.put = put")
+    page.fill("focus", "Why?")
+    page.expect("#unkept")
+    assert [work["summaries"][0]["text"] for work in page.kept()] == [FERRY]
+
+
+def test_a_tab_leaves_alone_what_it_did_not_change(visit, bart_server):
+    page = visit(bart_server)
+    page.paste(ARTICLE)
+    page.find(ANSWER)
+    with page.another_tab() as other:
+        other.touch(other.find("[role=checkbox]"))
+        other.fill("claims", "A summary.")
+    page.fill("focus", "Why?")
+    page.reload()
+    page.expect(CHOSEN, SENTENCES[0])
+    assert (page.value("claims"), page.value("focus")) == ("A summary.", "Why?")
+
+    page.press("Add")
+    page.fill("text", "Half a thought")
+    with page.another_tab() as other:
+        other.press("Half a thought")
+        until(lambda: other.value("text"))
+        other.fill("text", "")
+    page.expect_part("#notice", "yours is kept")
+    page.reload()
+    assert page.value("text") == "Half a thought"
+
+
+def test_asking_again_during_an_edit_follows_the_highlight(visit, bart_server):
+    page = visit(bart_server, SAVED[2:])
+    page.press("Edit")
+    page.fill("text", f"A new title\n{ARTICLE}")
+    page.press("Ask again")
+    page.expect(CHOSEN, SENTENCES[10])
+    until(lambda: page.kept()[0]["summaries"][0]["request"]["highlight"], [12])

@@ -35,13 +35,13 @@ export async function exported(format, paragraphs) {
   return (await post("export", JSON.stringify({ format, paragraphs }))).blob();
 }
 
-export async function readFile(file, encoding, signal) {
+export async function readFile(file, encoding) {
   const start = await file.slice(0, 2).arrayBuffer().catch(() => {
     throw new Error(`${file.name} cannot be read. If it is a folder, open one of its files.`);
   });
   encoding ??= ["255,254", "254,255"].includes(new Uint8Array(start).join()) ? "utf-16" : null;
   const query = new URLSearchParams({ name: file.name, ...(encoding && { encoding }) });
-  return (await post(`read?${query}`, file, signal, "application/octet-stream")).json();
+  return (await post(`read?${query}`, file, undefined, "application/octet-stream")).json();
 }
 
 // `onDraft` gets all that has been written so far, which is unchecked.

@@ -1,7 +1,7 @@
 // Tells an edit from another text, and carries highlights and page numbers over to it.
 
 const LEAST_LIKENESS = 0.5;
-const LEAST_SAMENESS = 0.8; // of two documents' words
+const LEAST_SAMENESS = 0.8; // of words, in a text too short to compare its sentences
 
 // Sentence numbers count from 1. Gives the new numbers, and the sentences that have none.
 export function carryHighlights(numbers, before, after) {
@@ -40,9 +40,10 @@ export function carryHighlights(numbers, before, after) {
 
 // Whether it is the same document, and not another that was pasted over it.
 export function isAnEdit(before, after) {
-  const [old, fresh] = [before, after].map((sentences) => wordsOf(sentences.join(" ")));
   const kept = after.filter(Set.prototype.has, new Set(before)).length;
-  return kept > Math.min(before.length, after.length) / 2 || shared(old, fresh) >= LEAST_SAMENESS;
+  if (kept > Math.min(before.length, after.length) / 2) return true;
+  const [old, fresh] = [before, after].map((sentences) => wordsOf(sentences.join(" ")));
+  return before.length <= 2 && shared(old, fresh) >= LEAST_SAMENESS;
 }
 
 // A new sentence is on the page, or the slide, of the one before it.

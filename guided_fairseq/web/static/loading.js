@@ -7,11 +7,6 @@ const POLL_MS = 500;
 
 const megabytes = (bytes) => Math.round(bytes / 1e6).toLocaleString("en");
 
-function showFailure(error) {
-  const remedy = "Answers may only quote the document until you start gsum serve again.";
-  say($("missing"), error ? `A model could not be downloaded. ${error} ${remedy}` : "");
-}
-
 function show({ name, ready, download }) {
   const { model, bytes, total_bytes: total } = download ?? {};
   $("loading").hidden = ready && !download;
@@ -44,6 +39,5 @@ export async function showingProgress(waiting) {
     isOver = true;
     clearTimeout(timer);
     $("loading").hidden = true;
-    get("status").then((status) => showFailure(status.download_error), () => {});
   }
 }

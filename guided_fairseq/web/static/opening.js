@@ -11,14 +11,15 @@ const NO_DOCUMENT = { sentences: [], pages: [], notes: [], revision: 0 };
 export class NotUnicodeError extends Error {}
 
 // Also gives the highlighted sentences that are gone. Another text leaves the old one as it was.
-export async function fromEditor(work, limits, signal) {
+export async function fromEditor(work, isPastedOver, limits, signal) {
   const text = work.typed;
   if (!text.trim()) throw new Error("There is no text yet. Paste some, or open a file.");
   if (text.length > limits.max_characters && [...text].length > limits.max_characters) {
     throw new Error(`A document can have ${counted(limits.max_characters, "character")}. Split it.`);
   }
   const { document: asRead, ...split } = await splitText(text, signal);
-  const isAnother = work.document && !isAnEdit(work.document.sentences, split.sentences);
+  const isAnother =
+    work.document && (isPastedOver || !isAnEdit(work.document.sentences, split.sentences));
   if (work.typed === text) work.typed = null;
   const next = isAnother ? { ...newWork(), typed: null } : work;
   const old = next.document ?? NO_DOCUMENT;
@@ -33,12 +34,12 @@ export async function fromEditor(work, limits, signal) {
   return { next, lost };
 }
 
-export async function fromFile(file, encoding, limits, signal) {
+export async function fromFile(file, encoding, limits) {
   if (file.size > limits.max_file_bytes) {
     const limit = limits.max_file_bytes / 2 ** 20;
     throw new Error(`${file.name} is over the limit of ${limit} MiB. Split it.`);
   }
-  const { document: text, ...rest } = await readFile(file, encoding, signal).catch((error) => {
+  const { document: text, ...rest } = await readFile(file, encoding).catch((error) => {
     if (!error.message.includes("not UTF-8 text")) throw error;
     throw new NotUnicodeError(`${file.name} is not saved as UTF-8. Save it so, and open it again.`);
   });

@@ -8,15 +8,11 @@ import { showingProgress } from "./loading.js";
 import { fromEditor, fromFile, fromSeveral, NotUnicodeError } from "./opening.js";
 import { clearProblem, showNotices, showProblem } from "./problems.js";
 import { Shelf } from "./shelf.js";
-import { isSaving, keep, load, news, newWork, readLabels } from "./store.js";
+import { isRefused, isSaving, keep, load, news, newWork, readLabels } from "./store.js";
 import { rememberTab, workOfTab } from "./tab.js";
 import { Thread } from "./thread.js";
 import { WishesForm } from "./wishes.js";
 import { opening } from "./wording.js";
-
-const NOT_KEPT =
-  "This browser cannot keep your work. Save what you need before you leave. " +
-  "If it is full, remove some documents.";
 
 const hasMouse = matchMedia("(hover: hover)");
 let work;
@@ -25,6 +21,8 @@ let thread;
 let model = null; // until it has loaded
 let shownDocument = null;
 let reading = null; // aborts the opening of a document
+let uploading = null; // until files have been opened, which nothing aborts
+let isPastedOver = false; // all of the text in the editor
 
 const form = new WishesForm();
 const view = new DocumentView($("sentences"), (highlight) => change({ highlight }));
@@ -33,19 +31,25 @@ const shelf = new Shelf({
   onTogether: openTogether,
 });
 
-async function remember(changed = work) {
-  try {
-    await keep(changed);
-  } catch {
-    showProblem(new Error(NOT_KEPT));
-  }
+async function freshModel() {
+  const fresh = await get("model");
+  if (JSON.stringify(fresh) === JSON.stringify(model)) return model;
+  form.model = model = fresh;
+  say($("model"), model.name);
+  showGuidance();
+  return model;
+}
+
+function awaitModel() {
+  clearProblem();
+  showingProgress(freshModel()).catch((error) => showProblem(error, ["Try again", awaitModel]));
 }
 
 // Asking
 
 function change(fields) {
   Object.assign(work, fields);
-  remember();
+  keep(work);
   describe();
 }
 
@@ -67,6 +71,9 @@ function showGuidance() {
 
 // Runs `action` once the text in the editor is the document. It gets the work that was shown before.
 function withDocument(action) {
+  if (uploading && !work.document && !work.typed) {
+    return uploading.then(() => work.document && withDocument(action));
+  }
   if (work.typed !== null) return openText(action);
   clearProblem();
   action(work);
@@ -133,18 +140,19 @@ function show() {
 
 function switchTo(next) {
   reading?.abort();
-  work = next;
+  [work, isPastedOver] = [next, false];
   clearProblem();
   showNotices();
   form.unfold(null);
   show();
-  remember();
+  keep(work);
   $("side").scrollTop = 0;
   // A phone would cover the answers with its keyboard.
   if (hasMouse.matches) $(work.typed === null ? "focus" : "text").focus();
 }
 
 function setEditing(typed) {
+  isPastedOver = false;
   change({ typed });
   show();
   $(typed === null ? "edit" : "text").focus();
@@ -167,8 +175,8 @@ function openText(then = summarize) {
     return then(before);
   }
   read("the text", async (signal) => {
-    const { next, lost } = await fromEditor(before, limits, signal);
-    if (next !== before) remember(before);
+    const { next, lost } = await fromEditor(before, isPastedOver, limits, signal);
+    if (next !== before) keep(before);
     switchTo(next);
     showNotices(...lost.map((each) => `The highlight on “${opening(each)}” went with your edit.`));
     then(before);
@@ -177,23 +185,28 @@ function openText(then = summarize) {
 
 // One file that cannot be read does not keep the others from opening.
 function openFiles(files, encoding) {
-  read(files.length > 1 ? counted(files.length, "file") : files[0].name, async (signal) => {
+  const [earlier, shown] = [uploading, work];
+  const own = (uploading = (async () => {
+    await earlier;
+    clearProblem();
     const [opened, failed] = [[], new Map()];
     for (const file of files) {
+      say($("reading"), `Opening ${file.name}…`);
       try {
-        opened.push(await fromFile(file, encoding, limits, signal));
-        remember(opened.at(-1));
+        opened.push(await fromFile(file, encoding, limits));
+        keep(opened.at(-1));
       } catch (error) {
-        signal.throwIfAborted();
         failed.set(file, error);
       }
     }
-    if (opened.length) showOpened(opened);
+    say($("reading"), "");
+    if (uploading === own) uploading = null;
+    if (opened.length && work === shown) showOpened(opened);
     const others = [...failed.keys()].filter((file) => failed.get(file) instanceof NotUnicodeError);
     const western = others.length ? ["Open as Western text", () => openFiles(others, "cp1252")] : [];
     const reasons = [...failed.values()].map(({ message }) => message).join(" ");
     if (reasons) showProblem(new Error(reasons), western);
-  });
+  })());
 }
 
 function showOpened(opened) {
@@ -221,6 +234,9 @@ function listen() {
   $("text").oninput = () => {
     change({ typed: $("text").value });
     thread.draw();
+  };
+  $("text").onpaste = ({ target: { value, selectionStart, selectionEnd } }) => {
+    isPastedOver ||= !(value.slice(0, selectionStart) + value.slice(selectionEnd)).trim();
   };
   $("text").onkeydown = ({ key, ctrlKey, metaKey }) => {
     if (key === "Enter" && (ctrlKey || metaKey)) openText();
@@ -251,7 +267,7 @@ function listen() {
   $("claims").oninput = () => change({ claims: $("claims").value });
   $("check").onsubmit = onSubmit(checkSummary);
   window.onbeforeunload = (event) => {
-    if (isSaving()) event.preventDefault();
+    if (isSaving() || isRefused()) event.preventDefault();
   };
 }
 
@@ -261,12 +277,13 @@ function listenToTheStore() {
     shelf.draw(work.id);
     rememberTab(work);
   });
+  on("saved", () => ($("unkept").hidden = !isRefused()));
   on("changed", (changed) => changed === work && show());
   on("copied", (copied) => {
     shelf.draw(work.id);
     if (copied !== work) return;
     show();
-    remember();
+    keep(work);
     showNotices("Another tab changed this text too, so yours is kept as a document of its own.");
   });
   on("gone", (gone) => {
@@ -282,21 +299,17 @@ async function start() {
   work = await workOfTab().catch(newWork);
   thread = new Thread(limits.name, {
     onPoint: (numbers) => view.light(numbers),
-    onChanged: remember,
+    onChanged: keep,
     onReuse: reuse,
-    onAgain: (request, replace) =>
-      withDocument(() => {
-        replace?.();
-        thread.ask(request);
-      }),
+    withDocument,
+    freshModel,
   });
   say($("model"), limits.name);
   listen();
   listenToTheStore();
   for (const part of document.querySelectorAll("[inert]")) part.inert = false;
   switchTo(work);
-  form.model = model = await showingProgress(get("model"));
-  showGuidance();
+  awaitModel();
 }
 
 start().catch((error) => showProblem(error, ["Try again", () => location.reload()]));

@@ -8,7 +8,7 @@ const VERSION = 1;
 
 // For each id, what a list of documents needs.
 export const labels = new Map();
-// Tells of "labels", and of "changed", "copied" or "gone" work, which is the event's detail.
+// Tells of "labels" and "saved", and of "changed", "copied" or "gone" work, which is the event's detail.
 export const news = new EventTarget();
 
 const otherTabs = new BroadcastChannel("gsum");
@@ -16,6 +16,7 @@ const loaded = new Map();
 const lastStored = new WeakMap(); // each work as this tab last read or wrote it
 const unsaved = new WeakSet();
 const waiting = new Set(); // to be exchanged with what is stored
+const refused = new Set(); // by the browser, and tried again with each later change
 let database;
 let saving = null;
 
@@ -45,9 +46,18 @@ function tell(kind, detail) {
   news.dispatchEvent(new CustomEvent(kind, { detail }));
 }
 
-function labelOf({ id, name, typed, document, used }) {
+const isWorthKeeping = ({ document, typed }) => Boolean(document || typed);
+
+function labelOf(work) {
+  const { id, name, typed, document, used } = work;
   const [isTyped, isSingle] = [Boolean(typed), Boolean(document && !document.parts)];
-  return { id, name: name || opening(typed) || "New document", used, isTyped, isSingle };
+  const isListed = isWorthKeeping(work);
+  return { id, name: name || opening(typed) || "New document", used, isTyped, isSingle, isListed };
+}
+
+function list(label) {
+  if (label.isListed) labels.set(label.id, label);
+  else labels.delete(label.id);
 }
 
 async function transact(mode, action) {
@@ -70,7 +80,7 @@ async function transact(mode, action) {
 export function readLabels() {
   return transact("readonly", (store) => {
     store.openCursor().onsuccess = ({ target: { result: cursor } }) => {
-      if (cursor) labels.set(cursor.key, labelOf(cursor.value));
+      if (cursor) list(labelOf(cursor.value));
       cursor?.continue();
     };
   });
@@ -88,26 +98,32 @@ export async function load(id) {
 export function keep(work) {
   work.used = Date.now();
   loaded.set(work.id, work);
-  if (work.document || work.typed) labels.set(work.id, labelOf(work));
-  else labels.delete(work.id);
+  list(labelOf(work));
   tell("labels");
   unsaved.add(work);
-  return synchronize(work);
+  synchronize(work);
 }
 
 // Changes that come during a write are saved by one more, so that typing queues up nothing.
 function synchronize(work) {
-  waiting.add(work);
-  return (saving ??= exchangeAll().finally(() => (saving = null)));
+  for (const each of [...refused, work]) if (each) waiting.add(each);
+  saving ??= exchangeAll().finally(() => {
+    saving = null;
+    tell("saved");
+  });
 }
 
 async function exchangeAll() {
   for (const work of waiting) {
     waiting.delete(work);
-    await exchange(work).catch((error) => {
+    try {
+      await exchange(work);
+      refused.delete(work);
+    } catch {
       unsaved.add(work);
-      throw error;
-    });
+      if (isWorthKeeping(work) && loaded.has(work.id)) refused.add(work);
+      else refused.delete(work);
+    }
   }
 }
 
@@ -121,14 +137,15 @@ async function exchange(work) {
       ({ outcome, record } = base ? merge(work, base, stored) : { record: { ...work } });
       if (outcome === "copied") record = { ...rename(work) };
       else if (!isChanged) record = null;
+      // Emptied work stays stored, or another tab would take its own text to have been removed.
+      if (!base && !isWorthKeeping(work)) return void (record = null);
       now = { ...work };
-      if (record?.document || record?.typed) store.put(record);
-      else if (record) now = void store.delete(work.id);
+      if (record) store.put(record);
     };
   });
   if (outcome === "gone") return drop([work.id]);
   lastStored.set(work, now);
-  if (record) otherTabs.postMessage(now ? { label: labelOf(record) } : { removed: [record.id] });
+  if (record) otherTabs.postMessage({ label: labelOf(record) });
   if (outcome) tell(outcome, work);
 }
 
@@ -136,7 +153,7 @@ function rename(work) {
   loaded.delete(work.id);
   Object.assign(work, { id: newId(), name: work.name && freeName(work.name) });
   loaded.set(work.id, work);
-  labels.set(work.id, labelOf(work));
+  list(labelOf(work));
   return work;
 }
 
@@ -155,15 +172,20 @@ export async function forget(ids) {
     else store.clear();
   });
   otherTabs.postMessage({ removed: ids });
+  synchronize();
 }
 
 export function isSaving() {
   return saving !== null;
 }
 
+export function isRefused() {
+  return refused.size > 0;
+}
+
 otherTabs.onmessage = ({ data: { label, removed } }) => {
   if (!label) return drop(removed);
-  labels.set(label.id, label);
+  list(label);
   tell("labels");
-  if (loaded.has(label.id)) synchronize(loaded.get(label.id)).catch(() => {});
+  if (loaded.has(label.id)) synchronize(loaded.get(label.id));
 };

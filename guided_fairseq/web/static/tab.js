@@ -22,6 +22,8 @@ export async function workOfTab() {
   }
   const work = own.isKept ? await load(own.id) : newWork();
   if (!work) return newWork();
-  if (work.document?.revision === own.revision) work.highlight = own.highlight;
-  return Object.assign(work, { wishes: own.wishes, claims: own.claims });
+  if (own.highlight.length && work.document?.revision === own.revision) work.highlight = own.highlight;
+  if (Object.values(own.wishes).some(Boolean)) work.wishes = own.wishes;
+  if (own.claims) work.claims = own.claims;
+  return work;
 }

@@ -18,8 +18,8 @@ export class Thread {
   #jobs = new Map(); // for the key of each entry that waits or is being written
   #queue = Promise.resolve();
 
-  // The hooks are `onPoint(numbers)`, `onChanged(work)`, `onReuse(request)` and
-  // `onAgain(request, removeTheOld)`.
+  // The hooks are `onPoint(numbers)`, `onChanged(work)`, `onReuse(request)`, `withDocument(action)`
+  // and `freshModel()`.
   constructor(model, hooks) {
     [this.#model, this.#hooks] = [model, hooks];
     for (const format of ["md", "docx"]) {
@@ -60,7 +60,7 @@ export class Thread {
     const focused = [...before].find(([, { node }]) => node.contains(document.activeElement));
     this.#drawn = new Map();
     for (const entry of work.summaries) {
-      const state = [work.id, this.#jobs.has(entry.key), isOutOfDate(entry, work)].join();
+      const state = [work.id, this.#model, this.#jobs.has(entry.key), isOutOfDate(entry, work)].join();
       const known = before.get(entry);
       this.#drawn.set(entry, known?.state === state ? known : { state, node: this.#node(entry) });
     }
@@ -83,16 +83,21 @@ export class Thread {
       onStop: () => this.#finish(job, { failure: "Stopped." }),
       onRemove: remove,
       onChange: () => this.#hooks.onReuse(this.#asNow(entry)),
-      onAgain: () => this.#hooks.onAgain(this.#asNow(entry), isAnswered(entry) ? null : remove),
+      onAgain: () =>
+        this.#hooks.withDocument(() => {
+          this.ask(this.#asNow(entry));
+          if (!isAnswered(entry)) remove();
+        }),
     });
     if (job?.progress) showProgress(node, job.progress);
     return node;
   }
 
   // An edit can give the highlighted sentences other numbers.
-  #asNow({ request, revision }) {
-    const { document, highlight } = this.#work;
-    if (!request.highlight || revision === document.revision) return request;
+  #asNow(entry) {
+    const [{ request, revision }, { document, highlight, summaries }] = [entry, this.#work];
+    const isOfThisText = summaries.includes(entry) && revision === document.revision;
+    if (!request.highlight || isOfThisText) return request;
     return { ...request, highlight: highlight.length ? highlight : undefined };
   }
 
@@ -106,13 +111,15 @@ export class Thread {
     tell(isCheck(entry) ? "Checking…" : "Reading…");
     const document = source.parts ?? source.text;
     const onDraft = (draft) => tell("Draft, not yet checked…", draft);
-    const asking = isCheck(entry)
-      ? check(document, entry.request.claims, signal)
-      : summarize({ document, ...entry.request }, signal, onDraft);
-    const outcome = await showingProgress(asking).then(
-      (answer) => quoted(answer, source),
-      ({ message }) => ({ failure: message }),
-    );
+    const asking = async () => {
+      // The server may have been started again, with another.
+      this.#model = (await this.#hooks.freshModel()).name;
+      const answer = await (isCheck(entry)
+        ? check(document, entry.request.claims, signal)
+        : summarize({ document, ...entry.request }, signal, onDraft));
+      return { ...quoted(answer, source), model: this.#model };
+    };
+    const outcome = await showingProgress(asking()).catch(({ message }) => ({ failure: message }));
     if (!signal.aborted) this.#finish(job, outcome);
   }
 

@@ -18,9 +18,8 @@ export class WishesForm {
   set model(model) {
     this.#model = model;
     for (const field of document.querySelectorAll(".steers")) field.hidden = !model.takes_guidance;
-    if (!model.writer) return;
-    $("strength-field").hidden = true; // a chat model has no such thing
-    say($("writer"), `${model.name} writes, and gets your text at ${model.writer}.`);
+    if (model.writer) $("strength-field").hidden = true; // a chat model has no such thing
+    say($("writer"), model.writer ? `${model.name} writes, and gets your text at ${model.writer}.` : "");
   }
 
   // The others close.
