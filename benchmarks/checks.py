@@ -22,7 +22,8 @@ from guided_fairseq.checkpoints.places import stamp
 from guided_fairseq.document.document import Document
 from guided_fairseq.files.job_keys import job_key
 from guided_fairseq.inference.judge import THRESHOLD, Judge, Judges, judge_name
-from guided_fairseq.pipeline.checking import check_with
+from guided_fairseq.pipeline.checker import Checker
+from guided_fairseq.pipeline.checking import claims_of
 
 HERE = Path(__file__).parent
 sys.path.append(str(HERE.parent / "examples/checks"))
@@ -31,17 +32,17 @@ from verdicts import SOURCES, read, summaries  # noqa: E402
 
 
 class Case(NamedTuple):
-    document: str
+    document: Document
     summary: str
     follows: bool
 
 
 class Remembering(Judges, Judge):
-    """It asks the model once for each premise and claim, and notes the least margin."""
+    """It asks the model once for each premise and claim, whatever the threshold."""
 
     def __init__(self, work: Path) -> None:
         super().__init__()
-        self.path = work / f"{job_key({stamp(judge_name()): THRESHOLD}, [])}.json"
+        self.path, self.shift = work / f"{job_key({'model': stamp(judge_name())}, [])}.json", 0.0
         self.margins = json.loads(self.path.read_text()) if self.path.exists() else {}
         self.premise_words = self._judge.premise_words
 
@@ -50,14 +51,8 @@ class Remembering(Judges, Judge):
 
     def margin(self, premise: str, claim: str) -> float:
         if (key := job_key({premise: claim}, [])) not in self.margins:
-            self.margins[key] = self._judge.margin(premise, claim)
-        self.least = min(self.least, self.margins[key])
-        return self.margins[key]
-
-    def least_margin(self, case: Case) -> float:
-        self.least = np.inf
-        found = check_with(self, case.document, case.summary)
-        return -np.inf if found.follows is None else self.least
+            self.margins[key] = self._judge.margin(premise, claim) + THRESHOLD
+        return self.margins[key] - THRESHOLD - self.shift
 
 
 def labelled(name: str, split: str) -> list[Case]:
@@ -81,11 +76,17 @@ def written(name: str, split: str) -> Iterator[Case]:
             yield from (Case(text, *each) for line in lines for each in versions(line))
 
 
-def rates(cases: list[Case], passed: np.ndarray) -> tuple[float, float, float]:
+def rates(cases: list[Case], passed: list[bool]) -> tuple[float, float, float]:
     """Balanced accuracy, and the shares of wrong ones that pass and of right ones that fail."""
     truth, verdicts = np.array([each.follows for each in cases]), np.array(passed)
     missed, doubted = 100 * verdicts[~truth].mean(), 100 * (~verdicts[truth]).mean()
     return 100 - (missed + doubted) / 2, missed, doubted
+
+
+def passes(judge: Judges, case: Case) -> bool:
+    """As `check` says, but it stops at the first sentence that fails."""
+    checker, claims = Checker(case.document, judge.required_for), claims_of(case.summary)
+    return bool(claims) and all(checker.check(claim).follows for claim in claims)
 
 
 def by_words(case: Case) -> bool:
@@ -101,21 +102,23 @@ def main() -> None:
     sets = {name: cases for name in SOURCES if (cases := labelled(name, args.split))}
     sets |= {name: list(written(name, args.split)) for name in ("speakers", "everyday")}
     judge = Remembering(args.work)
-    margins, has_its_words = {}, {}
-    for name, cases in sets.items():
-        margins[name] = np.array(list(map(judge.least_margin, cases)))
-        has_its_words[name] = np.array(list(map(by_words, cases)))
-        judge.path.write_text(json.dumps(judge.margins))
-    for shift in np.arange(-1.5, 1.1, 0.25) if args.split == "valid" else [0]:
+    for judge.shift in (0.0, -0.5, -0.25, 0.25, 0.5) if args.split == "valid" else (0.0,):
         table = []
         for name, cases in sets.items():
-            passed, wrong = margins[name] > shift, sum(not each.follows for each in cases)
-            others = has_its_words[name], passed & has_its_words[name]
-            scores = [*rates(cases, passed), *(rates(cases, each)[0] for each in others)]
-            table.append([name, len(cases), wrong, *scores])
+            passed = [passes(judge, each) for each in cases]
+            judge.path.write_text(json.dumps(judge.margins))
+            wrong, baseline = sum(not each.follows for each in cases), list(map(by_words, cases))
+            table.append(
+                [name, len(cases), wrong, *rates(cases, passed), rates(cases, baseline)[0]]
+            )
         means = np.mean([row[3:] for row in table if row[0] in SOURCES], 0)
-        headers = [f"Threshold {THRESHOLD + shift:+}", "Rows", "Wrong", "Balanced accuracy"]
-        headers += ["Wrong that pass, %", "Right that fail, %", "Names and numbers alone", "Both"]
+        headers = [
+            f"Threshold {THRESHOLD + judge.shift:+.2f}",
+            "Rows",
+            "Wrong",
+            "Balanced accuracy",
+        ]
+        headers += ["Wrong that pass, %", "Right that fail, %", "Names and numbers alone"]
         table.append(["Mean of people's sets", None, None, *means])
         print(tabulate(table, headers, floatfmt=".1f"), end="\n\n", flush=True)
 

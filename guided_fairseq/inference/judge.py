@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 YES, NO = "Yes", "No"
 VARIABLE = "GSUM_ENTAILMENT_MODEL"  # which names another model
-THRESHOLD = 0.0  # a logit; chosen with benchmarks/checks.py, on its valid rows
+THRESHOLD = -0.8  # a logit; chosen with benchmarks/checks.py, on its valid rows
 
 
 def prompt(premise: str, claim: str) -> str:

@@ -2,20 +2,25 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 
 import regex
 
 from guided_fairseq.document.blocks import whereabouts
 from guided_fairseq.document.document import Document
+from guided_fairseq.finding.passages import Passages
 from guided_fairseq.guidance.terms import without_credits
 from guided_fairseq.inference.judge import Judge
 from guided_fairseq.pipeline.evidence import Evidence
 from guided_fairseq.pipeline.premises import Premises
+from guided_fairseq.pipeline.speakers import Speakers
 from guided_fairseq.rules.quoting import quotable
 from guided_fairseq.text.words import normalize
 
 # All other punctuation can change what is said, as in "It is safe?" and "3/4".
 _MAKES_NO_DIFFERENCE = regex.compile(r"""["'“”‘’]|[\s.!;,।]+$|\s(?!\d)|(?<!\d)\s""")
+
+_LEAD = 0.25  # a logit, over the claim with another speaker; chosen with benchmarks/checks.py
 
 # Is called only for a sentence that takes a model. It gives None if there is none for it.
 FindJudge = Callable[[str], Judge | None]
@@ -32,7 +37,7 @@ class Checker:
         evidence = self._evidence(sentence)
         follows = self._plain_verdict(evidence)
         if follows is None and (judge := self._find_judge(sentence)):
-            follows = judge.margin(self._premise(evidence, judge.premise_words), sentence) > 0
+            follows = not evidence.unsupported and self._convinces(judge, evidence)
         unsupported = evidence.unsupported or [sentence] * (follows is False)
         return replace(evidence, follows=follows, unsupported=unsupported)
 
@@ -48,8 +53,25 @@ class Checker:
     def _evidence(self, sentence: str) -> Evidence:
         return self._premises.index.evidence(sentence)
 
-    def _premise(self, evidence: Evidence, size: int) -> str:
-        return self._premises.of(evidence.sentence, size)
+    def _to_read(self, evidence: Evidence, size: int) -> list[int]:
+        return self._premises.places(evidence.sentence, size)
+
+    @cached_property
+    def _passages(self) -> Passages:
+        return self._premises.passages
+
+    @cached_property
+    def _speakers(self) -> Speakers:
+        return Speakers(self._document.sentences)
+
+    def _convinces(self, judge: Judge, evidence: Evidence) -> bool:
+        """The model tells which of two speakers said a thing far better than whether one did."""
+        places = self._to_read(evidence, judge.premise_words)
+        premise, claim = self._passages.text(places), evidence.sentence
+        if (margin := judge.margin(premise, claim)) <= 0:
+            return False
+        rival = self._speakers.rival(claim, (self._passages.sentences[at] for at in places))
+        return not rival or margin - judge.margin(premise, rival) >= _LEAD
 
     def _plain_verdict(self, evidence: Evidence) -> bool | None:
         """Part of a sentence takes the model, since it can lack its "not" or its "he claimed"."""

@@ -31,11 +31,14 @@ class Premises:
 
     def of(self, claim: str, size: int) -> str:
         """Up to so many words, in the document's order."""
+        return self.passages.text(self.places(claim, size))
+
+    def places(self, claim: str, size: int) -> list[int]:
         chosen: list[int] = []
         for place in islice(dict.fromkeys(self._best_first(claim)), _MOST_TRIED):
             if not chosen or self.passages.size([*chosen, place]) <= size:
                 chosen.append(place)
-        return self.passages.text(chosen)
+        return chosen
 
     def _best_first(self, claim: str) -> Iterator[int]:
         tokens = tokenize(claim)

@@ -33,9 +33,9 @@ class ReadingChecker(Checker):
         numbers = [each.number for each in sources]
         return Evidence(sentence, numbers, best.unsupported, None, **whereabouts(sources))
 
-    def _premise(self, evidence: Evidence, size: int) -> str:
+    def _to_read(self, evidence: Evidence, size: int) -> list[int]:
         files = map(self._file_of, self.places(evidence))
-        return self._passages.text(self._read[next(files, next(iter(self._read)))])
+        return self._read[next(files, next(iter(self._read)))]
 
     def _file_of(self, place: int) -> str | None:
         return self._passages.sentences[place].block.file

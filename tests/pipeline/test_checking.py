@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import sys
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -12,8 +13,10 @@ from toy_task import ROOT, read_rows, write_rows
 
 from guided_fairseq import Document, InputError, check
 from guided_fairseq.inference.judge import Judges
+from guided_fairseq.pipeline.checker import Checker
 from guided_fairseq.pipeline.checking import MAX_SUMMARY_CHARACTERS
 from guided_fairseq.pipeline.premises import Premises
+from guided_fairseq.pipeline.speakers import Speakers
 from guided_fairseq.text.sentences import split_sentences
 
 ARTICLE = (ROOT / "examples/article.txt").read_text(encoding="utf-8")
@@ -162,3 +165,34 @@ def test_a_premise_names_the_speaker_and_has_the_assent():
     talk[40] = "Chair: Thanks. Could you phone the roofer?\nTreasurer: Yes, gladly.\n"
     premise = Premises(Document("".join(talk)).sentences).of("Someone will phone the roofer.", 60)
     assert "Could you phone the roofer? Treasurer: Yes, gladly." in premise
+
+
+TALK = Document(
+    "Chair: Who will pay the roofer?\nTreasurer: I will pay the roofer on Monday.\n"
+    "Chair: Good. The drains come next.\nTreasurer: Fine.\nChair: That is all."
+)
+
+
+@pytest.mark.parametrize(
+    ("claim", "rival"),
+    [
+        ("The Chair will pay on Monday.", "The Treasurer will pay on Monday."),
+        (
+            "The Chair told the Treasurer to pay Monday.",
+            "The Treasurer told the Chair to pay Monday.",
+        ),
+        ("The Treasurer will pay on Monday.", None),
+        ("The chairs will be paid for on Monday.", None),
+    ],
+)
+def test_a_claim_passes_only_if_it_beats_the_speaker_who_used_its_words(claim, rival):
+    for lead in (0.1, 1):
+        margins = {claim: 2, rival: 2 - lead}
+        judge = SimpleNamespace(premise_words=230, margin=lambda _, said: margins[said])  # noqa: B023
+        checker = Checker(TALK, lambda _: judge)  # noqa: B023
+        assert checker.check(claim).follows is (not rival or lead == 1)
+    assert Speakers(TALK.sentences).rival(claim, TALK.sentences) == rival
+
+
+def test_a_name_that_the_document_lacks_fails_whatever_the_model_says(trusting):
+    assert check(NOTICE, "The fee for a lost Zenith key is £15.").follows is False

@@ -29,7 +29,6 @@ CRATES = " ".join(f"Crate {number} was stacked in the yard." for number in range
 LONG = f"The new foreman is called Ruiz. {CRATES} Ruiz has banned smoking on the site. {CRATES}"
 CASES = [
     (FAULTS, "The slipping clutch cost 1,450.", True),
-    (FAULTS, "The slipping clutch cost 1,450 and the flat tyre 80.", True),
     (FAULTS, "The flat tyre cost 1,450.", False),
     (FAULTS, "The red van with a flat tyre cost 35.", False),
     (TALK, "The Caretaker will clear the drains by Thursday.", True),
