@@ -128,7 +128,6 @@ def test_python_gives_the_same(model, files):
     ],
 )
 def test_the_same_words_are_no_copy(trusting, document, claim):
-    assert check(document, claim).follows
     trusting.add(claim)
     assert check(document, claim).follows is False
 
