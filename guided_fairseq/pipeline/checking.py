@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import regex
+
 from guided_fairseq.document.document import as_document
 from guided_fairseq.document.kinds import unmarked
 from guided_fairseq.errors import InputError
@@ -16,6 +18,9 @@ from guided_fairseq.text.markup import paragraphs
 from guided_fairseq.text.words import words
 
 MAX_SUMMARY_CHARACTERS = 50_000
+
+# Chat models open with a line about the summary itself, which claims nothing of the document.
+_PREAMBLE = regex.compile(r"(?i)\A\W*+(?=[^\n.]{0,80}\bsummar)[^\n.]{1,100}:[*_ \r]*\n")
 
 _JUDGES = Judges()
 
@@ -56,7 +61,8 @@ def check_with(
 
 def claims_of(summary: str) -> list[str]:
     """Its sentences, less marks. A "Yes." or a refusal claims nothing without its question."""
-    parts = (as_document(paragraph.text).sentences for paragraph in paragraphs(summary))
+    said = paragraphs(_PREAMBLE.sub("", summary))
+    parts = (as_document(paragraph.text).sentences for paragraph in said)
     sentences = (unmarked(sentence.text) for part in parts for sentence in part)
     return [each for each in sentences if words(each) and each not in (YES, NO, NOT_SAID)]
 

@@ -195,3 +195,16 @@ def test_a_claim_passes_only_if_it_beats_the_speaker_who_used_its_words(claim, r
 
 def test_a_name_that_the_document_lacks_fails_whatever_the_model_says(trusting):
     assert check(NOTICE, "The fee for a lost Zenith key is £15.").follows is False
+
+
+@pytest.mark.parametrize(
+    ("opening", "is_a_claim"),
+    [
+        ("Here's the summary within 46 words:", False),
+        ("**The notice, summarized:**\r\n", False),
+        ("Zenith fines members in 46 ways:", True),
+        ("Zenith fines members. A summary follows:", True),
+    ],
+)
+def test_only_an_opening_line_about_the_summary_is_passed_over(trusting, opening, is_a_claim):
+    assert check(NOTICE, f"{opening}\n{TRUE}").follows is not is_a_claim
