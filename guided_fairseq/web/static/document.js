@@ -85,7 +85,11 @@ export class DocumentView {
   #reveal(sentence, frames = 3) {
     if (!sentence.classList.contains("lit")) return;
     const [own, box] = [sentence, this.#box].map((each) => each.getBoundingClientRect());
-    if (own.top < box.top || own.bottom > box.bottom) {
+    // The sources that follow it are wanted too, as far as they fit.
+    const lit = [...this.#box.querySelectorAll(".lit")];
+    const bottoms = lit.map((each) => each.getBoundingClientRect().bottom);
+    const bottom = Math.max(own.bottom, ...bottoms.filter((each) => each < own.top + box.height / 2));
+    if (own.top < box.top || bottom > box.bottom) {
       this.#box.scrollTop += own.top - box.top - Math.max(4, (box.height - own.height) / 3);
     }
     if (frames) requestAnimationFrame(() => this.#reveal(sentence, frames - 1));
