@@ -203,7 +203,7 @@ def test_a_name_that_the_document_lacks_fails_whatever_the_model_says(trusting):
         ("Here's the summary within 46 words:", False),
         ("**The notice, summarized:**\r\n", False),
         ("Zenith fines members in 46 ways:", True),
-        ("Zenith fines members. A summary follows:", True),
+        ("It fined 46 members. A summary follows:", True),
     ],
 )
 def test_only_an_opening_line_about_the_summary_is_passed_over(trusting, opening, is_a_claim):
