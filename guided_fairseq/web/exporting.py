@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 import regex
 
+from guided_fairseq.text.words import one_line
 from guided_fairseq.web.bodies import Paragraph
 
 _MARKS = {"title": "# ", "heading": "## ", "item": "- ", "quote": "> "}
@@ -15,7 +16,7 @@ _NOT_IN_XML = regex.compile("[\x00-\x1f\ufffe\uffff]")
 
 
 def _one_line(text: str) -> str:
-    return " ".join(_NOT_IN_XML.sub(" ", text).split())
+    return one_line(_NOT_IN_XML.sub(" ", text))
 
 
 def _markdown(paragraphs: Sequence[Paragraph]) -> bytes:

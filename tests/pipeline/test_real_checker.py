@@ -6,24 +6,14 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from test_answers import FAULTS, TALK
 from toy_task import write_rows
 
 from guided_fairseq import check
-from guided_fairseq.files.documents.plain_text import structured
 from guided_fairseq.files.row_file import RowFile
 from guided_fairseq.inference.judge import NO, THRESHOLD, YES, Judges, prompt
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("answers")]
-FAULTS = structured(
-    "| Van | Fault | Cost |\n| --- | --- | --- |\n| Red | Flat tyre | 80 |\n"
-    "| Blue | Slipping clutch | 1,450 |\n| Green | Cracked mirror | 35 |"
-)
-TALK = """Chair: The gutters are blocked. Could you get three quotes?
-Caretaker: Sure. I'll clear the drains by Thursday.
-Treasurer: I'll pay the roofer on Monday.
-Chair: Good. I want you to send the receipt too.
-Treasurer: Fine.
-Caretaker: That is all."""
 SAYINGS = "Simple is better than complex. Flat is better than nested. Sparse is better than dense."
 CRATES = " ".join(f"Crate {number} was stacked in the yard." for number in range(3000))
 LONG = f"The new foreman is called Ruiz. {CRATES} Ruiz has banned smoking on the site. {CRATES}"
