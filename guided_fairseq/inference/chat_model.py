@@ -1,8 +1,6 @@
 """A model on a chat server, in the place of one that is loaded here."""
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
@@ -12,10 +10,11 @@ from guided_fairseq.inference import DEFAULT_MODEL
 from guided_fairseq.inference.meaning import Meaning
 from guided_fairseq.inference.model import Model, load_reader
 from guided_fairseq.runtime.formats import check_precision
+from guided_fairseq.runtime.watches import Watched
 from guided_fairseq.text.words import TOKENS_A_WORD
 
 
-class ChatModel:
+class ChatModel(Watched):
     """It has what the pipeline asks of a `Model`. Finding and checking still run here."""
 
     takes_guidance, trained_on, strength, least_tokens = True, (GIVEN,), 1.0, 0
@@ -30,7 +29,7 @@ class ChatModel:
             raise InputError.naming("{writer_url} needs {model}, to name the server's model.")
         self.name, self.server, self.meaning = name, ChatServer(url, name), Meaning()
         self.precision, self.device = precision, device
-        self._watches: list[Callable[[], None]] = []
+        super().__init__()
 
     @cached_property
     def reader(self) -> Model | None:
@@ -39,18 +38,6 @@ class ChatModel:
     def count_tokens(self, text: str) -> int:
         """A guess, since the protocol does not tell the model's vocabulary."""
         return math.ceil(TOKENS_A_WORD * len(text.split()))
-
-    @contextmanager
-    def watched(self, watch: Callable[[], None]) -> Iterator[None]:
-        self._watches.append(watch)
-        try:
-            yield
-        finally:
-            self._watches.remove(watch)
-
-    def watch(self) -> None:
-        for watch in tuple(self._watches):
-            watch()
 
 
 AnyModel = Model | ChatModel

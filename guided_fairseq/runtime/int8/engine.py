@@ -1,8 +1,6 @@
 """Runs a converted Transformer on ONNX Runtime."""
 
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import lru_cache, partial
 
 import numpy as np
@@ -11,6 +9,7 @@ from guided_fairseq.runtime.int8.memories import Memories, Text
 from guided_fairseq.runtime.int8.sessions import Arrays, Graphs, Session
 from guided_fairseq.runtime.int8.state import State
 from guided_fairseq.runtime.machine import usable_cores
+from guided_fairseq.runtime.watches import Watched
 from guided_fairseq.text.vocabularies import EOS, PAD
 
 _SOURCES_KEPT = 4  # 25 MB each at most, for bart-large
@@ -18,7 +17,7 @@ _SOURCES_KEPT = 4  # 25 MB each at most, for bart-large
 _ROWS_AHEAD = {127: 16, 63: 8}
 
 
-class Int8Engine:
+class Int8Engine(Watched):
     """An `Engine`."""
 
     batch_tokens = 20_000  # bart-large keeps 24 kB for each
@@ -27,7 +26,7 @@ class Int8Engine:
         self._graphs, self._cores = graphs, usable_cores()
         self.max_positions, self.workers = max_positions, min(2, self._cores)
         self._own = threading.local()
-        self._watches: list[Callable[[], None]] = []
+        super().__init__()
         # So that a document is steered again without being encoded again.
         self._source = lru_cache(_SOURCES_KEPT)(partial(self._memory, "source"))
 
@@ -42,7 +41,7 @@ class Int8Engine:
         beams: int,
         steps: int,
     ) -> State:
-        self._watch()
+        self.watch()
         sources, strengths = _texts(source), strength.tolist()
         if guidance is None:
             guidance, strengths = source, [0.0] * len(source)
@@ -59,7 +58,7 @@ class Int8Engine:
         return State(self._session("step"), memories, requests, beams, steps, rows_ahead)
 
     def step(self, tokens: np.ndarray, state: State) -> np.ndarray:
-        self._watch()
+        self.watch()
         return state.step(tokens)
 
     def reorder(
@@ -74,14 +73,6 @@ class Int8Engine:
         if documents is not None:
             state.select(documents)
 
-    @contextmanager
-    def watched(self, watch: Callable[[], None]) -> Iterator[None]:
-        self._watches.append(watch)
-        try:
-            yield
-        finally:
-            self._watches.remove(watch)
-
     def use_cores(self, share: float) -> None:
         """From the thread's next search on."""
         self._own.threads = max(1, int(self._cores * share))
@@ -89,14 +80,10 @@ class Int8Engine:
     def _session(self, name: str) -> Session:
         return self._graphs.session(name, getattr(self._own, "threads", self._cores))
 
-    def _watch(self) -> None:
-        for watch in tuple(self._watches):
-            watch()
-
     def _memory(self, stream: str, text: Text) -> Arrays:
         tokens = {"tokens": np.array([text], np.int64)}
-        states = self._session("shared").run_watched(tokens, self._watch)
-        return self._session(stream).run_watched({**tokens, **states}, self._watch)
+        states = self._session("shared").run_watched(tokens, self.watch)
+        return self._session(stream).run_watched({**tokens, **states}, self.watch)
 
 
 def _texts(tokens: np.ndarray) -> list[Text]:
