@@ -1,9 +1,9 @@
-"""Scores the extractors of examples/extractors.sh as summaries, on the CNN rows in $GSUM_DATA.
+"""Scores the models that pick sentences as summaries, on the CNN rows in $GSUM_DATA.
 
-CPU=1 examples/extractors.sh $GSUM_DATA/cnn WORK --precision bf16
-python benchmarks/extractors.py WORK
+python benchmarks/extractors.py [WORK]
 
-Each system's number of sentences is chosen on the validation rows. MatchSum's is its own.
+WORK adds the extractors that `CPU=1 examples/extractors.sh $GSUM_DATA/cnn WORK` trained. Each
+system's number of sentences is chosen on the validation rows. MatchSum's is its own.
 """
 
 import argparse
@@ -15,7 +15,8 @@ import torch
 from measuring import corpus_rows
 from systems import rouge1_gain
 
-from guided_fairseq.guidance.sentences import oracle_sentences, salient_sentences
+from guided_fairseq.guidance.sentence_predictor import bundled_predictor
+from guided_fairseq.guidance.sentences import oracle_sentences
 from guided_fairseq.metrics import Scores, score
 from guided_fairseq.predictors import load_matcher
 from guided_fairseq.predictors.loading import load_extractor
@@ -28,7 +29,7 @@ COUNTS = (1, 2, 3)
 System = Callable[[list[Row]], Callable[[int], list[str]]]
 
 
-def untrained(pick: Callable[[Row, int], list[str]]) -> System:
+def by_row(pick: Callable[[Row, int], list[str]]) -> System:
     return lambda rows: lambda count: ["\n".join(pick(row, count)) for row in rows]
 
 
@@ -61,11 +62,11 @@ def gain(system: Scores, baseline: Scores) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("work", type=Path, help="the recipe's folder")
+    parser.add_argument("work", type=Path, nargs="?", help="the recipe's folder")
     args = parser.parse_args()
     valid, test = corpus_rows("cnn/valid"), corpus_rows("cnn/test")
 
-    lead = untrained(lambda row, count: split_sentences(row.source)[:count])
+    lead = by_row(lambda row, count: split_sentences(row.source)[:count])
     results = {f"Lead-{count}": scored(lead(test)(count), test) for count in COUNTS}
     best_lead = f"Lead-{best_count(lead, valid)}"
 
@@ -74,24 +75,27 @@ def main() -> None:
         results[f"{label}, N = {count}"] = scores = scored(system(test)(count), test)
         return scores
 
-    picker = add("No training", untrained(lambda row, n: salient_sentences(row.source, n)))
-    add("BertExt", trained(args.work / "bert_ext"))
-    matcher = load_matcher(args.work / "match_sum")
-    sizes = " or ".join(map(str, matcher.card.counts))
-    results[f"MatchSum, {sizes} of {matcher.card.pool}"] = scored(
-        matcher.select([row.source for row in test]), test
+    predictor = add(
+        "The predictor", by_row(lambda row, n: bundled_predictor().select(row.source, n))
     )
+    if args.work:
+        add("BertExt", trained(args.work / "bert_ext"))
+        matcher = load_matcher(args.work / "match_sum")
+        sizes = " or ".join(map(str, matcher.card.counts))
+        results[f"MatchSum, {sizes} of {matcher.card.pool}"] = scored(
+            matcher.select([row.source for row in test]), test
+        )
     add(
         "Oracle",
-        untrained(lambda row, n: oracle_sentences(row.source, row.target or "", n, fill=False)),
+        by_row(lambda row, n: oracle_sentences(row.source, row.target or "", n, fill=False)),
     )
 
     print(f"{len(test)} test rows; counts and the lead baseline chosen on {len(valid)} others.\n")
-    print(f"| Selection | R-1 | R-2 | R-L | R-1 over {best_lead} | R-1 over no training |")
+    print(f"| Selection | R-1 | R-2 | R-L | R-1 over {best_lead} | R-1 over the predictor |")
     print("| --- " * 6 + "|")
     for label, scores in results.items():
         cells = [f"{scores[name]:.1f}" for name in scores.names]
-        cells += [gain(scores, results[best_lead]), gain(scores, picker)]
+        cells += [gain(scores, results[best_lead]), gain(scores, predictor)]
         print(f"| {label} | {' | '.join(cells)} |")
 
 

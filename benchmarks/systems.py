@@ -78,9 +78,13 @@ def _load(model: str | Path, precision: str, weights: str) -> Summarizer:
 
 
 def guidances(
-    rows: list[Row], kind: str, oracle: bool = True, corpus: Path | None = None
+    rows: list[Row],
+    kind: str,
+    oracle: bool = True,
+    corpus: Path | None = None,
+    top: int | None = None,
 ) -> list[Guidance]:
-    guide = Guide(kind, oracle=oracle, options=GuideOptions(corpus=corpus))
+    guide = Guide(kind, oracle=oracle, options=GuideOptions(corpus=corpus, top=top))
     return list(map(Guidance.from_row, guide.annotate(rows)))
 
 

@@ -22,10 +22,6 @@ source "$(dirname "${BASH_SOURCE[0]}")/recipe.sh"
 : "${NETWORK:=bart}" "${GUIDANCE:=sentences}" "${TRAIN_GUIDANCE:=oracle}" "${TEST_GUIDANCE:=auto}"
 : "${SMALL:=}" "${START:=steering}" "${GUIDANCE_MODEL:=}" "${CHECKPOINT:=}" "${PRECISION:=fp32}"
 
-# one_of VARIABLE CHOICES...
-one_of() {
-    [[ " ${*:2} " == *" ${!1} "* ]] || fail "$1 must be one of: ${*:2}. It is ${!1}."
-}
 one_of NETWORK bart bert_abs
 one_of START steering identity random
 one_of TRAIN_GUIDANCE oracle auto
@@ -45,21 +41,13 @@ if [ -n "$GUIDANCE_MODEL" ]; then
     done
 fi
 
-# share STEPS: how many of an update's steps fall to each GPU.
-share() { echo $((($1 + GPUS - 1) / GPUS)); }
-
 if [ "$NETWORK" = bart ]; then
     [ "$GUIDANCE" != none ] || START=identity
     PRETRAINED=${BART:-facebook/bart-large} ARCH=guided_bart_large
     [ -z "$SMALL" ] || PRETRAINED=${BART:-facebook/bart-base} ARCH=guided_bart_base
     CONVERT=("$PRETRAINED" --start "$START")
-    TRAINING=(--arch "$ARCH" --criterion fused_cross_entropy --label-smoothing 0.1
-        --optimizer fused_adamw --adam-betas '(0.9, 0.999)' --weight-decay 0.01 --clip-norm 0.1
-        --lr 3e-5 --lr-scheduler polynomial_decay --warmup-updates 500 --total-num-update "$UPDATES"
-        --dropout 0.1 --attention-dropout 0.1)
-    # The authors' 2,048 tokens a step count the source alone; ours count its guidance too.
-    SIZE=(--precision bf16 --max-update "$UPDATES" --max-guidance-positions 512
-        --max-tokens 2304 --update-freq "$(share 32)")
+    like_the_authors "$UPDATES"
+    TRAINING=(--arch "$ARCH" "${TRAINING[@]}")
 else
     PRETRAINED=${BERT:-google-bert/bert-base-uncased}
     CONVERT=("$PRETRAINED")

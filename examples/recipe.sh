@@ -16,6 +16,11 @@ fail() {
     exit 2
 }
 
+# one_of VARIABLE CHOICES...
+one_of() {
+    [[ " ${*:2} " == *" ${!1} "* ]] || fail "$1 must be one of: ${*:2}. It is ${!1}."
+}
+
 [[ $GPUS =~ ^[1-9][0-9]*$ ]] || fail "GPUS must be a whole number of 1 or more, not $GPUS."
 
 command -v fairseq-train >/dev/null ||
@@ -60,6 +65,19 @@ refuse_other_options() {
         "Use a new folder, or remove $2 and what that stage wrote."
 }
 
+# fairseq writes one checkpoint whole, and then copies it to its other names. A kill can cut a copy.
+mend_cut_checkpoints() {
+    local copy file whole
+    while IFS= read -r -d '' copy; do
+        ! python -m zipfile --list "$copy" &>/dev/null || continue
+        whole=
+        for file in "${copy%/*}"/checkpoint*.pt; do
+            [ "$file" -nt "$whole" ] && python -m zipfile --list "$file" &>/dev/null && whole=$file
+        done
+        [ -z "$whole" ] || cp "$whole" "$copy"
+    done < <(find "$WORK" \( -name checkpoint_best.pt -o -name checkpoint_last.pt \) -print0)
+}
+
 # stage NAME COMMAND...: runs the command unless an earlier run finished it. Stops if an earlier
 # run had other options, as fairseq-train would go on from that run's checkpoint.
 stage() {
@@ -73,6 +91,7 @@ stage() {
     fi
     if [ -e "$started" ] && [ -n "$(find "$WORK" -name 'checkpoint_*.pt' -newer "$started")" ]; then
         refuse_other_options "$name" "$started"
+        mend_cut_checkpoints
     else
         printf %s "$OPTIONS" >"$started"
     fi
@@ -88,6 +107,20 @@ quick_stage() {
     has_these_options "$WORK/done/$1" || rm -f "$WORK/done/$1" "$WORK/done/$1.started"
     OPTIONS=$before
     stage "$@"
+}
+
+# share STEPS: how many of an update's steps fall to each GPU.
+share() { echo $((($1 + GPUS - 1) / GPUS)); }
+
+# like_the_authors UPDATES: sets TRAINING and SIZE to the flags that GSum's authors gave their BART.
+like_the_authors() {
+    TRAINING=(--criterion fused_cross_entropy --label-smoothing 0.1
+        --optimizer fused_adamw --adam-betas '(0.9, 0.999)' --weight-decay 0.01 --clip-norm 0.1
+        --lr 3e-5 --lr-scheduler polynomial_decay --warmup-updates 500 --total-num-update "$1"
+        --dropout 0.1 --attention-dropout 0.1)
+    # Their 2,048 tokens a step count the source alone; ours count its guidance too.
+    SIZE=(--precision bf16 --max-update "$1" --max-guidance-positions 512
+        --max-tokens 2304 --update-freq "$(share 32)")
 }
 
 # on_every_gpu train|generate ARGUMENTS...: runs that fairseq command in $GPUS processes. LAUNCHER

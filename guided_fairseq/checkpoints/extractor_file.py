@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from torch import nn
 
@@ -15,13 +15,13 @@ from guided_fairseq.nn.skeleton import without_weights
 from guided_fairseq.text.tokenizer import Tokenizer
 
 FORMAT_VERSION = 1
-# The key of the card in a fairseq checkpoint's "task_state".
-EXTRACTOR_KEY = "guided_fairseq_extractor"
 _NETWORKS = {"bert_ext": BertExt, "match_sum": MatchSum}
 
 
 @dataclass(frozen=True)
 class ExtractorCard:
+    key: ClassVar[str] = "guided_fairseq_extractor"  # in a fairseq checkpoint's "task_state"
+
     family: str
     config: ExtractorConfig
     tokenizer: Tokenizer
@@ -86,7 +86,7 @@ def read_extractor(path: Path) -> tuple[ExtractorCard, nn.ModuleDict] | None:
     """The card and its networks, or None for a checkpoint of another kind."""
     content = read_torch_file(path)
     try:
-        if not (stored := (content.get("task_state") or {}).get(EXTRACTOR_KEY)):
+        if not (stored := (content.get("task_state") or {}).get(ExtractorCard.key)):
             return None
         card = ExtractorCard.from_dict(stored, str(path))
         weights: Weights = {key: tensor.float() for key, tensor in content["model"].items()}

@@ -7,8 +7,10 @@ from typing import Any
 
 from guided_fairseq.checkpoints.card import CARD_KEY, Card
 from guided_fairseq.checkpoints.checkpoint import Checkpoint, Weights
+from guided_fairseq.checkpoints.extractor_file import ExtractorCard
 from guided_fairseq.checkpoints.starts import add_guidance
 from guided_fairseq.checkpoints.unpickling import read_torch_file, write_torch_file
+from guided_fairseq.checkpoints.word_ext_file import WordExtCard
 from guided_fairseq.errors import InputError
 from guided_fairseq.nn.configs import TransformerConfig
 from guided_fairseq.nn.low_rank import factors_in, merged
@@ -64,6 +66,10 @@ def read_fairseq_file(path: Path, start: str, with_optimizer: bool = False) -> C
         if stored := (content.get("task_state") or {}).get(CARD_KEY):
             card, weights = Card.from_dict(stored, str(path)), content["model"]
             return Checkpoint(str(path), card, merged(weights), factors=factors_in(weights))
+        if {ExtractorCard.key, WordExtCard.key} & {*(content.get("task_state") or {})}:
+            raise InputError(
+                f"{path} picks sentences, and writes no text. Name it with --guidance-model."
+            )
         weights = plain_bart_weights(content["model"])
         flags = content.get("args") or content["cfg"]["model"]
         flags = flags if isinstance(flags, dict) else vars(flags)

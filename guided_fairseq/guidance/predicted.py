@@ -8,7 +8,7 @@ from guided_fairseq.guidance.signals import Signal
 
 
 class Predicted(Signal):
-    """Takes the place of one kind's training-free method."""
+    """Takes the place of one kind's own method."""
 
     def __init__(self, kind: str, predictor: Predictor, options: GuideOptions) -> None:
         super().__init__(options)

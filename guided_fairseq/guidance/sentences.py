@@ -1,7 +1,7 @@
 """Highlighted sentences."""
 
 from guided_fairseq.guidance.greedy import greedy_selection
-from guided_fairseq.guidance.salience import most_salient, term_spread
+from guided_fairseq.guidance.sentence_predictor import bundled_predictor
 from guided_fairseq.guidance.signals import Signal
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.text.words import words
@@ -12,7 +12,7 @@ DEFAULT_COUNT = 3
 class Sentences(Signal):
     def automatic(self, sources: list[str]) -> list[str]:
         count = self.options.count("sentences", DEFAULT_COUNT)
-        return ["\n".join(salient_sentences(source, count)) for source in sources]
+        return ["\n".join(bundled_predictor().select(source, count)) for source in sources]
 
     def oracle(self, sources: list[str], references: list[str]) -> list[str]:
         count = self.options.count("sentences", DEFAULT_COUNT)
@@ -26,9 +26,3 @@ def oracle_sentences(source: str, reference: str, count: int, *, fill: bool) -> 
     sentences = split_sentences(source)
     places = greedy_selection(list(map(words, sentences)), words(reference), count, fill=fill)
     return [sentences[place] for place in places]
-
-
-def salient_sentences(source: str, count: int) -> list[str]:
-    sentences = split_sentences(source)
-    texts = list(map(words, sentences))
-    return [sentences[place] for place in most_salient(texts, term_spread(texts), count)]

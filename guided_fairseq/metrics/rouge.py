@@ -52,3 +52,9 @@ def rouge(
         name: Measure.mean_of(p=p, r=r, f=f)
         for name, (p, r, f) in zip(_LIBRARY_NAMES, 100 * table.transpose(1, 2, 0), strict=True)
     }
+
+
+def mean_rouge(summaries: list[str], references: list[str], lang: str) -> np.ndarray:
+    """For each row, the mean F of ROUGE-1, 2 and L."""
+    measures = rouge(summaries, references, lang, "pyrouge", split=True)
+    return np.mean([measure.rows["f"] for measure in measures.values()], axis=0)

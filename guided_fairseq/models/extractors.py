@@ -1,6 +1,7 @@
 """`--arch bert_ext` and `--arch match_sum`."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Self
 
@@ -15,7 +16,7 @@ from guided_fairseq.checkpoints.extractor_file import ExtractorCard, checkpoint_
 from guided_fairseq.checkpoints.transformers_bert import import_bert
 from guided_fairseq.errors import InputError
 from guided_fairseq.guidance.greedy import greedy_selection
-from guided_fairseq.metrics.rouge import rouge
+from guided_fairseq.metrics.rouge import mean_rouge
 from guided_fairseq.models.base import add_flags, given_flags
 from guided_fairseq.nn.extractors import POOLINGS, ExtractorConfig, ranking_loss
 from guided_fairseq.predictors.selection import Extractor, Matcher
@@ -72,7 +73,7 @@ class ExtractorModel(BaseFairseqModel):
         raise NotImplementedError
 
     @classmethod
-    def from_encoder(cls, args: Namespace, lang: str) -> Self:
+    def untrained(cls, args: Namespace, lang: str, rows: Callable[[], list[Row]]) -> Self:
         encoder, weights, tokenizer = import_bert(args.pretrained_encoder)
         if args.dropout is not None:
             encoder = replace(encoder, dropout=args.dropout, attention_dropout=args.dropout)
@@ -97,10 +98,6 @@ class ExtractorModel(BaseFairseqModel):
         if not 0 <= count <= most:
             raise InputError(f"--frozen-layers must be from 0 to {most} for this model.")
         encoder.requires_grad_(False).layers[count:].requires_grad_(True)
-
-    def _mean_rouge(self, summaries: list[str], references: list[str]) -> np.ndarray:
-        measures = rouge(summaries, references, self._lang, "pyrouge", split=True)
-        return np.mean([measure.rows["f"] for measure in measures.values()], axis=0)
 
 
 @register_model("bert_ext")
@@ -130,7 +127,7 @@ class BertExtModel(ExtractorModel):
             labels = torch.zeros_like(scored.logits)
             labels[oracle] = 1
             losses.append(binary_cross_entropy_with_logits(scored.logits, labels, reduction="sum"))
-        quality = self._mean_rouge([scored.best(count) for scored in read], references)
+        quality = mean_rouge([scored.best(count) for scored in read], references, self._lang)
         return torch.stack(losses).sum(), float(quality.sum())
 
 
@@ -174,7 +171,7 @@ class MatchSumModel(ExtractorModel):
         losses, total = [], 0.0
         each = zip(summaries, matcher.similarities(documents, summaries), strict=True)
         for (reference, *candidates), scores in each:
-            quality = self._mean_rouge(candidates, [reference] * len(candidates))
+            quality = mean_rouge(candidates, [reference] * len(candidates), self._lang)
             best_first = np.argsort(-quality, kind="stable").tolist()
             losses.append(ranking_loss(scores[1:][best_first], scores[0], self._margin))
             total += float(quality[int(scores[1:].argmax())])

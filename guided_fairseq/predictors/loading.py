@@ -3,9 +3,15 @@
 import logging
 from pathlib import Path
 
+import torch
+
+from guided_fairseq.checkpoints.checkpoint import Weights, check_shapes
 from guided_fairseq.checkpoints.extractor_file import checkpoint_file, read_extractor
+from guided_fairseq.checkpoints.word_ext_file import WordExtCard, read_word_ext
 from guided_fairseq.errors import InputError
 from guided_fairseq.guidance.options import Predictor
+from guided_fairseq.guidance.sentence_predictor import SentencePredictor
+from guided_fairseq.guidance.word_network import shapes
 from guided_fairseq.inference.model import Model
 from guided_fairseq.predictors.selection import Extractor, Matcher
 from guided_fairseq.runtime.devices import choose_device, loading_onto
@@ -26,6 +32,20 @@ class _SentencePredictor:
 
     def predict(self, kind: str, sources: list[str], count: int) -> list[str]:
         return self._extractor.select(sources, count)
+
+
+class _WordExt:
+    kinds: tuple[str, ...] = ("sentences",)
+
+    def __init__(self, path: Path, card: WordExtCard, weights: Weights) -> None:
+        self.name, self.files = str(path), [path]
+        wanted = {key: torch.Size(shape) for key, shape in shapes(len(card.vocabulary)).items()}
+        check_shapes(self.name, wanted, {key: tensor.shape for key, tensor in weights.items()})
+        arrays = {key: tensor.numpy() for key, tensor in weights.items()}
+        self.predictor, self._count = SentencePredictor(card.vocabulary, arrays), card.count
+
+    def predict(self, kind: str, sources: list[str], count: int) -> list[str]:
+        return ["\n".join(self.predictor.select(text, count or self._count)) for text in sources]
 
 
 class _SequencePredictor:
@@ -58,6 +78,11 @@ def as_guidance(kind: str, written: str, count: int) -> str:
     return (", " if kind == "keywords" else "\n").join(list(distinct.values())[: count or None])
 
 
+def load_word_ext(path: Path) -> _WordExt | None:
+    """None for a checkpoint of another kind."""
+    return _WordExt(path, *found) if (found := read_word_ext(path)) else None
+
+
 def load_extractor(path: str | Path, device: str | None = None) -> Extractor | Matcher | None:
     """BertExt or MatchSum. None for a checkpoint that is neither."""
     if not (found := read_extractor(checkpoint_file(path))):
@@ -82,4 +107,4 @@ def load_predictor(path: str | Path, device: str | None = None) -> Predictor:
     file = checkpoint_file(path)
     if extractor := load_extractor(file, device):
         return _SentencePredictor(file, extractor)
-    return _SequencePredictor(file, device)
+    return load_word_ext(file) or _SequencePredictor(file, device)

@@ -1,4 +1,4 @@
-"""`--task extraction` and `--criterion extraction`, which train BertExt and MatchSum."""
+"""`--task extraction` and `--criterion extraction`, which train the models that pick sentences."""
 
 import logging
 from argparse import Namespace
@@ -16,7 +16,8 @@ from fairseq.models import ARCH_MODEL_REGISTRY
 from fairseq.tasks import FairseqTask, register_task
 from torch import Tensor
 
-from guided_fairseq.checkpoints.extractor_file import EXTRACTOR_KEY, ExtractorCard
+from guided_fairseq.checkpoints.extractor_file import ExtractorCard
+from guided_fairseq.checkpoints.word_ext_file import WordExtCard
 from guided_fairseq.errors import InputError
 from guided_fairseq.files.input_file import file_format
 from guided_fairseq.files.row_file import RowFile, files_beside, has_fields
@@ -62,10 +63,11 @@ class RowDataset(WholeDataset):
         return {"rows": rows} if rows else {}
 
     def num_tokens(self, index: int) -> int:
-        return self.limit  # most documents fill it
+        # Most documents fill a limit.
+        return self.limit or len(self.rows[index].source.split())
 
     def size(self, index: int) -> int:
-        return self.limit
+        return self.num_tokens(index)
 
     def ordered_indices(self) -> np.ndarray:
         return np.random.permutation(len(self)) if self.shuffle else np.arange(len(self))
@@ -73,7 +75,7 @@ class RowDataset(WholeDataset):
 
 @register_task("extraction", dataclass=ExtractionConfig)
 class ExtractionTask(FairseqTask):
-    card: ExtractorCard
+    card: ExtractorCard | WordExtCard
     source_dictionary = target_dictionary = None
 
     def __init__(self, cfg: ExtractionConfig, **_: Any) -> None:
@@ -85,21 +87,24 @@ class ExtractionTask(FairseqTask):
         keep_freed_memory()
 
     def state_dict(self) -> dict[str, Any]:
-        return {EXTRACTOR_KEY: self.card.to_dict()}
+        return {self.card.key: self.card.to_dict()}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.card = ExtractorCard.from_dict(state[EXTRACTOR_KEY], "The checkpoint")
+        kind = WordExtCard if WordExtCard.key in state else ExtractorCard
+        self.card = kind.from_dict(state[kind.key], "The checkpoint")
 
     def build_model(self, args: Namespace, from_checkpoint: bool = False) -> Any:
         model_class = ARCH_MODEL_REGISTRY[args.arch]
-        if not hasattr(model_class, "from_encoder"):
-            raise InputError(f"--task extraction trains bert_ext or match_sum, not {args.arch}.")
+        if not hasattr(model_class, "untrained"):
+            raise InputError(
+                f"--task extraction trains word_ext, bert_ext or match_sum, not {args.arch}."
+            )
         if from_checkpoint:
             return model_class(self.card, args, self.cfg.rouge_lang)
         # fairseq would train from the start after a mistyped --restore-file.
         if args.restore_file != "checkpoint_last.pt" and not Path(args.restore_file).is_file():
             raise InputError(f"The starting checkpoint {args.restore_file} is not a file.")
-        model = model_class.from_encoder(args, self.cfg.rouge_lang)
+        model = model_class.untrained(args, self.cfg.rouge_lang, lambda: self._rows("train"))
         self.card = model.card
         return model
 
@@ -122,7 +127,7 @@ class ExtractionTask(FairseqTask):
             )
         return found[0]
 
-    def load_dataset(self, split: str, **_: Any) -> None:
+    def _rows(self, split: str) -> list[Row]:
         path = self._split_file(split)
         names = {"source": self.cfg.source_field, "target": self.cfg.target_field}
         file = RowFile(path, need=("source", "target"), names=names, parallel=files_beside(path))
@@ -131,8 +136,13 @@ class ExtractionTask(FairseqTask):
             raise InputError(f"{path} has no row with both a document and a reference.")
         if empty := len(file) - len(rows):
             logger.warning("%s: left out %d rows with an empty document or reference", path, empty)
-        logger.info("%s: %d rows, each read up to %d tokens", path, len(rows), self.card.limit)
-        self.datasets[split] = RowDataset(rows, self.card.limit, shuffle=split == "train")
+        return rows
+
+    def load_dataset(self, split: str, **_: Any) -> None:
+        rows, limit = self._rows(split), self.card.limit
+        extent = f"up to {limit} tokens" if limit else "whole"
+        logger.info("%s: %d rows, each read %s", self._split_file(split), len(rows), extent)
+        self.datasets[split] = RowDataset(rows, limit, shuffle=split == "train")
 
 
 @register_criterion("extraction", dataclass=FairseqDataclass)

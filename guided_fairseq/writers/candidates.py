@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import combinations, pairwise
 
 from guided_fairseq.decoding.batching import Lengths
-from guided_fairseq.guidance.sentences import salient_sentences
+from guided_fairseq.guidance.sentence_predictor import bundled_predictor
 from guided_fairseq.guidance.value import SENTENCES, Guidance
 from guided_fairseq.inference.model import Model
 from guided_fairseq.pipeline.select import Brief
@@ -18,7 +18,7 @@ from guided_fairseq.writers.planning import Part, Plan, plan_searches
 COUNT = 16
 # Of the asked strength, where a person has given guidance.
 _GIVEN_SHARES = (1.0, 1.2, 1.4, 1.2)
-# Otherwise half of the draws are unguided, and the rest lean on this many salient sentences.
+# Otherwise half of the draws are unguided, and the rest lean on this many predicted sentences.
 _AUTOMATIC_SENTENCES = (0, 3, 0, 6)
 _AUTOMATIC_SHARE = 0.6
 
@@ -38,7 +38,7 @@ def _variations(document: str, steering: Steering, model: Model) -> list[Steerin
         return [replace(steering, strength=min(1.0, strength * share)) for share in _GIVEN_SHARES]
     if not card.takes_guidance or (card.trained_on and SENTENCES not in card.trained_on):
         return [steering]
-    choices = (salient_sentences(document, count) for count in _AUTOMATIC_SENTENCES)
+    choices = (bundled_predictor().select(document, count) for count in _AUTOMATIC_SENTENCES)
     return [Steering(Guidance.of(SENTENCES, each), strength * _AUTOMATIC_SHARE) for each in choices]
 
 

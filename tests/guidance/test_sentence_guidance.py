@@ -98,7 +98,7 @@ def test_automatic_prefers_central_sentences_and_skips_repeats(guide):
         "Council engineers called the wall broken.",
     ]
     guidance = guide("sentences", [{"source": " ".join(sentences)}], "--top", 2)
-    assert guidance == [f"{sentences[0]}\n{sentences[3]}"]
+    assert guidance in ([f"{flood}\n{sentences[3]}"] for flood in sentences[:2])
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from toy_task import ROOT, WORDS, read_rows, write_rows
 
 from guided_fairseq import InputError
-from guided_fairseq.checkpoints.extractor_file import EXTRACTOR_KEY
+from guided_fairseq.checkpoints.extractor_file import ExtractorCard
 from guided_fairseq.checkpoints.unpickling import read_torch_file
 from guided_fairseq.nn.extractors import ranking_loss
 from guided_fairseq.predictors import load_matcher
@@ -218,7 +218,7 @@ def test_unusable_models_give_one_message(folder, gsum, tmp_path):
     del saved["model"]["network.output.bias"]
     torch.save(saved, path)
     assert "missing: network.output.bias" in refusal(path)
-    saved["task_state"][EXTRACTOR_KEY]["format"] += 1
+    saved["task_state"][ExtractorCard.key]["format"] += 1
     torch.save(saved, path)
     assert "newer guided-fairseq" in refusal(path)
 
