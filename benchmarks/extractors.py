@@ -68,7 +68,7 @@ def main() -> None:
 
     lead = by_row(lambda row, count: split_sentences(row.source)[:count])
     results = {f"Lead-{count}": scored(lead(test)(count), test) for count in COUNTS}
-    best_lead = f"Lead-{best_count(lead, valid)}"
+    two = results["Lead-2"]
 
     def add(label: str, system: System) -> Scores:
         count = best_count(system, valid)
@@ -90,12 +90,12 @@ def main() -> None:
         by_row(lambda row, n: oracle_sentences(row.source, row.target or "", n, fill=False)),
     )
 
-    print(f"{len(test)} test rows; counts and the lead baseline chosen on {len(valid)} others.\n")
-    print(f"| Selection | R-1 | R-2 | R-L | R-1 over {best_lead} | R-1 over the predictor |")
+    print(f"{len(test)} test rows; counts chosen on {len(valid)} others.\n")
+    print("| Selection | R-1 | R-2 | R-L | R-1 over Lead-2 | R-1 over the predictor |")
     print("| --- " * 6 + "|")
     for label, scores in results.items():
         cells = [f"{scores[name]:.1f}" for name in scores.names]
-        cells += [gain(scores, results[best_lead]), gain(scores, predictor)]
+        cells += [gain(scores, two), gain(scores, predictor)]
         print(f"| {label} | {' | '.join(cells)} |")
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from guided_fairseq.guidance.terms import STOP_WORDS
 
-# Tuned on CNN validation articles; see docs/guidance.md.
+# Tuned on CNN validation articles.
 _POSITION_WEIGHT = 2.0
 _LENGTH_PADDING = 25  # words; without it, fragments of two common words would win
 _MOST_REPEATED = 0.5

@@ -9,15 +9,19 @@ import numpy as np
 from safetensors import safe_open
 from safetensors.numpy import save
 
+from guided_fairseq.guidance.salience import most_salient, term_spread
 from guided_fairseq.guidance.word_features import Tokens, numbered_vocabulary, tokens_of
 from guided_fairseq.guidance.word_network import logits
 from guided_fairseq.text.sentences import split_sentences
+from guided_fairseq.text.words import words
 
 BUNDLED = Path(__file__).parents[1] / "checkpoints" / "bundled" / "sentences.safetensors"
 # Chosen on CNN validation articles.
 _LENGTH_PADDING = 10  # words; without it, fragments of two likely words would win
 _ORACLE_WEIGHT = 0.15
 _REPEAT_WORTH = 0.25
+# Of a document's words. In a language that it never saw, position and recurrence choose better.
+_LEAST_KNOWN = 0.5
 
 
 class SentencePredictor:
@@ -31,7 +35,11 @@ class SentencePredictor:
         if len(sentences) <= count:
             return sentences
         tokens = tokens_of(sentences, self._vocabulary)
-        places = best_places(tokens, *logits(self._weights, tokens), count)
+        if np.count_nonzero(tokens.ids[tokens.is_word]) < _LEAST_KNOWN * tokens.is_word.sum():
+            texts = list(map(words, sentences))
+            places = most_salient(texts, term_spread(texts), count)
+        else:
+            places = best_places(tokens, *logits(self._weights, tokens), count)
         return [sentences[place] for place in places]
 
     def packed(self) -> bytes:

@@ -30,7 +30,7 @@ from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.text.words import words
 
 _VOCABULARY_SIZE = 16_000
-# With some tokens unknown, and now and then a whole document's, it learns to read other languages.
+# With some tokens unknown, and now and then a whole document's, it learns to weigh new words.
 _UNKNOWN_TOKENS, _UNKNOWN_DOCUMENTS = 0.05, 0.1
 
 

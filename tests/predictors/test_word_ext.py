@@ -118,6 +118,16 @@ def test_the_bundled_predictor_beats_the_opening_by_peoples_summaries(data):
     assert compare(ours, opening)["rouge1"]["difference"] > 2.5
 
 
+def test_in_a_language_that_it_never_saw_it_is_near_the_opening(data):
+    with gzip.open(data / "bangla/valid.jsonl.gz") as file:
+        rows = list(map(json.loads, file))[:400]
+    ours, opening = (
+        score([pick(row["source"])[0] for row in rows], [row["target"] for row in rows], lang="bn")
+        for pick in (lambda text: bundled_predictor().select(text, 1), split_sentences)
+    )
+    assert ours["rouge1"] > opening["rouge1"] - 2
+
+
 def test_it_runs_without_torch(command, folder):
     arguments = ["-m", "guided_fairseq", "guide", "sentences", folder / "test.jsonl"]
     result = command("python", "-X", "importtime", *arguments)
