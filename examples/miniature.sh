@@ -102,6 +102,5 @@ train predicted predicted start "$@"
 try oracle predicted
 try predicted predicted
 try predicted oracle
-[ "$START" = random ] || try untrained predicted
 
 python "$REPO/examples/miniature_table.py" "$WORK" | tee "$WORK/table.md"

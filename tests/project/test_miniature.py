@@ -60,7 +60,7 @@ def test_killed_halfway_and_run_again_it_gives_the_same_result(command, make_bar
         trained[name] = one.weights["decoder.layers.0.fc1.weight"]
     assert not trained["oracle"].equal(trained["predicted"])
     results = [path.relative_to(whole) for path in (*whole.glob("[op]*/*.txt"), whole / "table.md")]
-    assert len(results) == 8
+    assert len(results) == 7
     assert all((whole / path).read_text() == (cut / path).read_text() for path in results)
 
     assert len(read_rows(whole / "oracle/train.jsonl")) == 8 * 40
@@ -71,4 +71,4 @@ def test_killed_halfway_and_run_again_it_gives_the_same_result(command, make_bar
     expected = score(written, references)["rouge1"]
     assert rouges["Predicted", "Trained on the oracle's"] == f"{expected:.1f}"
     assert rouges["Oracle", "Quoted"] == "100.0"
-    assert len(rouges) == 10
+    assert len(rouges) == 9
