@@ -55,7 +55,7 @@ class PretendGpu(TorchFunctionMode):
     def __init__(self):
         super().__init__()
         self.attention_calls = []  # of each: whether it was jagged, and whether cuDNN was allowed
-        self.is_full = False
+        self.is_full, self.has_kernels = False, True
         self._is_in_backward = False
 
     def __torch_function__(self, func, types, args=(), kwargs=None):
@@ -84,6 +84,8 @@ class PretendGpu(TorchFunctionMode):
         return result if name in _MAY_MIX else _marked(result)
 
     def _check(self, name, args, tensors):
+        if not self.has_kernels:
+            raise RuntimeError("CUDA error: no kernel image is available for execution\nMore.")
         if name in ("numpy", "__array__"):
             raise TypeError("can't convert cuda:0 device type tensor to numpy")
         # A GPU's tensor takes indices from the CPU. Gradients, which torch makes, bear no mark.

@@ -1,10 +1,13 @@
 """Where the files go that can be made again."""
 
+import os
 from pathlib import Path
-
-from platformdirs.unix import Unix
 
 
 def cache_folder(name: str) -> Path:
-    # The same layout on every system, since saved indexes and $XDG_CACHE_HOME rely on it.
-    return Unix("guided-fairseq").user_cache_path / name
+    """The same layout on every system, since saved indexes rely on it.
+
+    platformdirs has it only in its class for Unix, which takes "C:\\cache" for a relative path.
+    """
+    named = Path(os.environ.get("XDG_CACHE_HOME", ""))
+    return (named if named.is_absolute() else Path.home() / ".cache") / "guided-fairseq" / name

@@ -13,14 +13,39 @@ logger = logging.getLogger(__name__)
 
 
 def choose_device(name: str | None) -> torch.device:
+    """Apple's GPU is used only where it is named, since nothing has been run on one."""
     if name is None:
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        if not torch.cuda.is_available():
+            return torch.device("cpu")
+        if fault := _why_unusable(torch.device("cuda")):
+            _warn_once(f"This build of torch cannot use the GPU ({fault}), so the CPU is used.")
+        return torch.device("cpu" if fault else "cuda")
     try:
-        return torch.empty(0, device=name).device
+        device = torch.empty(0, device=name).device
     except (RuntimeError, AssertionError, ImportError):
         raise InputError.naming(
             "torch cannot use the device {!r} here. Try {device:cpu}.", name
         ) from None
+    if device.type == "cuda" and (fault := _why_unusable(device)):
+        raise InputError.naming(
+            "torch cannot use the device {!r} here ({}). Try {device:cpu}.", name, fault
+        )
+    return device
+
+
+def _why_unusable(gpu: torch.device) -> str | None:
+    """torch calls a card available even if it was built with no kernels for it, so one is tried."""
+    try:
+        torch.ones(1, device=gpu).add(1).item()
+    except RuntimeError as error:
+        # `loading_onto` has the message for a full one.
+        return None if "out of memory" in str(error) else str(error).partition("\n")[0]
+    return None
+
+
+@cache
+def _warn_once(message: str) -> None:
+    logger.warning(message)
 
 
 @contextmanager

@@ -2,16 +2,34 @@
 
 import ctypes
 import os
+import sys
 
 import psutil
 
 
 def usable_cores() -> int:
-    """As torch counts them: whole cores that this process may run on, or `OMP_NUM_THREADS`."""
+    """Whole, fast cores that this process may run on, or `OMP_NUM_THREADS`."""
     if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(asked):
         return int(asked)
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(filter(None, (allowed, psutil.cpu_count(logical=False))), default=1)
+    counts = allowed, psutil.cpu_count(logical=False), _performance_cores()
+    return min(filter(None, counts), default=1)
+
+
+def _performance_cores() -> int | None:
+    """Of a Mac. Each product is shared out evenly, so an efficiency core would hold up the rest."""
+    if sys.platform != "darwin":
+        return None
+    count = ctypes.c_int()
+    size = ctypes.c_size_t(ctypes.sizeof(count))
+    has_failed = ctypes.CDLL(None).sysctlbyname(
+        b"hw.perflevel0.physicalcpu",
+        ctypes.byref(count),
+        ctypes.byref(size),
+        None,
+        ctypes.c_size_t(),
+    )
+    return None if has_failed else count.value
 
 
 def may_have_gpu() -> bool:
