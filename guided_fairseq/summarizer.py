@@ -146,11 +146,9 @@ class Summarizer:
         request = requests_of(document, options, **wishes)[0]
         return replace(pipeline, spelling=spelling).stream(request, on_draft)
 
-    def check(
-        self, document: str, summary: str, *, on_sentence: Callable[[], object] = lambda: None
-    ) -> Check:
-        """Judges each sentence of anyone's summary. `on_sentence` is called before each."""
-        return check_with(self._judges, document, summary, on_sentence)
+    def check(self, document: str, summary: str) -> Check:
+        """Judges each sentence of anyone's summary."""
+        return check_with(self._judges, document, summary)
 
     def stream(self, pairs: Pairs, **asked: Unpack[Settings]) -> Iterator[str]:
         """The summaries of (document, guidance) pairs, in order and in flat memory."""

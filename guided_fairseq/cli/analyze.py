@@ -22,8 +22,9 @@ from guided_fairseq.analysis.ratings import ratings, write_sheet
 from guided_fairseq.analysis.section import RESERVED_NAMES, Cell, Section, cell_text
 from guided_fairseq.analysis.statistics import statistics
 from guided_fairseq.analysis.study import Study, read_study
-from guided_fairseq.cli.arguments import add_encoding_argument, positive_int
+from guided_fairseq.cli.arguments import DEFAULT_DEVICE, add_encoding_argument, positive_int
 from guided_fairseq.cli.score import add_scoring_arguments
+from guided_fairseq.cli.terminal import print_result
 from guided_fairseq.errors import InputError
 from guided_fairseq.files.input_file import file_format
 from guided_fairseq.files.row_writer import RowWriter
@@ -113,7 +114,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME|PATH",
         help="a classifier such as facebook/bart-large-mnli, in the place of our checker",
     )
-    group.add_argument("--device", help="for it, such as cpu (default: a GPU if there is one)")
+    group.add_argument("--device", help=f"for it, such as cpu {DEFAULT_DEVICE}")
 
 
 def _by_name(arguments: list[str]) -> dict[str, str]:
@@ -292,11 +293,11 @@ def run(args: argparse.Namespace) -> None:
 
     settings = signature(lang, args.preset)
     if args.json:
-        print(_as_json(sections, examples, settings))
+        print_result(f"{_as_json(sections, examples, settings)}\n")
     else:
         # The texts come first, so that the figures stay on the screen.
         texts = "" if args.output else _examples_as_text(examples)
-        print(f"{texts}{_as_text(sections)}\n\n{settings}")
+        print_result(f"{texts}{_as_text(sections)}\n\n{settings}\n")
     for section in sections:
         if not section.tables:
             logger.info("Not run: %s. %s", section.title, section.text)

@@ -10,6 +10,7 @@ from tqdm import tqdm
 from guided_fairseq.files.formats import DOCUMENTS, TABLES
 from guided_fairseq.files.row_file import FIELD_NAMES, RowFile
 from guided_fairseq.inference import DEFAULT_MODEL
+from guided_fairseq.progress import stage
 from guided_fairseq.runtime.allocator import keep_freed_memory
 from guided_fairseq.runtime.formats import PRECISIONS
 
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from guided_fairseq.inference.chat_model import AnyModel
 
 Item = TypeVar("Item")
+
+DEFAULT_DEVICE = "(default: cuda if this build of torch can use it, else cpu)"
 
 
 def positive_int(text: str) -> int:
@@ -46,9 +49,10 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_device_arguments(parser: argparse._ActionsContainer) -> None:
     parser.add_argument("--precision", choices=PRECISIONS, default="auto")
-    parser.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
+    parser.add_argument("--device", help=f"such as cpu, cuda:1 or mps {DEFAULT_DEVICE}")
 
 
+@stage("Loading the model")
 def open_model(args: argparse.Namespace) -> "AnyModel":
     from guided_fairseq.inference.chat_model import load_any
 

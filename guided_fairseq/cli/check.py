@@ -3,7 +3,6 @@
 import argparse
 import logging
 import os
-import sys
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -15,6 +14,7 @@ from guided_fairseq.cli.arguments import (
     open_rows,
     progress,
 )
+from guided_fairseq.cli.terminal import clear_of_progress, print_result
 from guided_fairseq.document.blocks import Sentence
 from guided_fairseq.document.document import Document
 from guided_fairseq.errors import InputError
@@ -61,9 +61,7 @@ def run(args: argparse.Namespace) -> None:
         fields = {"source": document, "prediction": str(summary)}
         row = Row(document, prediction=summary, place=args.summary, fields=fields)
         return _write_rows([row], [args.input, args.summary], judges, args)
-    text = "\n".join([*_report(document, check_with(judges, document, summary)), ""])
-    sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
-    sys.stdout.buffer.flush()
+    print_result("\n".join([*_report(document, check_with(judges, document, summary)), ""]))
 
 
 def _one_pair(args: argparse.Namespace) -> list[Document]:
@@ -112,7 +110,9 @@ def _write_rows(
     ) as output:
         for row in progress(islice(rows, output.done, None), len(rows), "check", output.done):
             found = check_with(judges, row.source, row.prediction or "")
-            output.write(row, found.follows, evidence=[each.as_json() for each in found.evidence])
+            evidence = [each.as_json() for each in found.evidence]
+            with clear_of_progress():
+                output.write(row, found.follows, evidence=evidence)
 
 
 def _report(document: Document, found: Check) -> Iterator[str]:

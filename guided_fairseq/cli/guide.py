@@ -7,8 +7,9 @@ from itertools import islice
 
 from tqdm.contrib.logging import logging_redirect_tqdm
 
-from guided_fairseq.cli.arguments import add_row_arguments, open_rows, progress
+from guided_fairseq.cli.arguments import DEFAULT_DEVICE, add_row_arguments, open_rows, progress
 from guided_fairseq.cli.guidance_arguments import add_guidance_arguments, guidance_options
+from guided_fairseq.cli.terminal import clear_of_progress
 from guided_fairseq.errors import InputError
 from guided_fairseq.files.guidance_fields import kind_fields
 from guided_fairseq.files.job_keys import job_key, release_key
@@ -49,9 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="do only the I-th of N runs of rows; their outputs, joined in order, are the whole",
     )
     parser.add_argument("--resume", action="store_true", help="continue an interrupted run")
-    parser.add_argument(
-        "--device", help="for --model, such as cpu (default: a GPU if there is one)"
-    )
+    parser.add_argument("--device", help=f"for --model, such as cpu {DEFAULT_DEVICE}")
     add_guidance_arguments(parser, "--model")
     add_row_arguments(parser, ["source", "target"])
 
@@ -77,4 +76,5 @@ def run(args: argparse.Namespace) -> None:
         with closing(guided), logging_redirect_tqdm([logging.getLogger("guided_fairseq")]):
             for row in progress(guided, last - first, "guide", writer.done):
                 text = row.guidance or ""
-                writer.write(row, text, **kind_fields(text, row.guidance_kinds))
+                with clear_of_progress():
+                    writer.write(row, text, **kind_fields(text, row.guidance_kinds))

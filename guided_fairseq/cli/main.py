@@ -6,6 +6,7 @@ import logging
 import os
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 
 from guided_fairseq import __version__
 from guided_fairseq.errors import InputError
@@ -93,4 +94,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         args.input += rest
     elif rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
-    return run_for_user("gsum", lambda: args.run(args))
+    return run_for_user("gsum", lambda: _run(argv[0], args))
+
+
+def _run(command: str, args: argparse.Namespace) -> None:
+    from guided_fairseq.cli.terminal import showing_progress
+    from guided_fairseq.files.input_file import STANDARD_INPUT
+
+    # The server shows its progress in the page. What a person types must not be drawn over.
+    is_typed = STANDARD_INPUT in vars(args).values() and sys.stdin.isatty()
+    with nullcontext() if command == "serve" or is_typed else showing_progress():
+        args.run(args)

@@ -2,10 +2,10 @@
 
 import argparse
 import logging
-import sys
 
 from guided_fairseq.cli.arguments import add_row_arguments
 from guided_fairseq.cli.inputs import add_input_argument, open_inputs
+from guided_fairseq.cli.terminal import print_result
 from guided_fairseq.document.document import as_document
 
 logger = logging.getLogger(__name__)
@@ -28,8 +28,6 @@ def run(args: argparse.Namespace) -> None:
             f"{sentence.number}\t" * args.numbered + sentence.text
             for sentence in document.sentences
         ]
-        text = "\n" * bool(count) + "".join(f"{line}\n" for line in lines)
-        sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
-        sys.stdout.buffer.flush()
+        print_result("\n" * bool(count) + "".join(f"{line}\n" for line in lines))
         for gap in document.gaps:
             logger.warning("%s: %s.", row.place, gap)

@@ -7,6 +7,7 @@ from typing import Any
 from tabulate import tabulate
 
 from guided_fairseq.cli.arguments import add_encoding_argument
+from guided_fairseq.cli.terminal import print_result
 from guided_fairseq.errors import InputError
 from guided_fairseq.files.input_file import file_format
 from guided_fairseq.files.row_writer import RowWriter
@@ -180,4 +181,5 @@ def run(args: argparse.Namespace) -> None:
         with RowWriter(args.per_row, "prediction", inputs=inputs) as writer:
             for row, own in zip(rows, scores.rows(), strict=True):
                 writer.write(row, row.prediction or "", **own)
-    print(json.dumps(result) if args.json else _report(result, scores.names, args.preset))
+    report = json.dumps(result) if args.json else _report(result, scores.names, args.preset)
+    print_result(f"{report}\n")

@@ -20,6 +20,7 @@ from guided_fairseq.cli.arguments import (
 from guided_fairseq.cli.guidance_arguments import add_guidance_arguments, guidance_options
 from guided_fairseq.cli.inputs import add_input_argument, open_inputs
 from guided_fairseq.cli.summary_rows import write_summary
+from guided_fairseq.cli.terminal import print_result
 from guided_fairseq.errors import InputError
 from guided_fairseq.files.job_keys import job_key, release_key
 from guided_fairseq.files.option_fields import field_list, field_number, field_text
@@ -195,5 +196,5 @@ def run(args: argparse.Namespace) -> None:
             requests = (_request(row, args, options, not args.no_guidance) for row in to_read)
             for summary, row in zip(pipeline.run(requests), to_write, strict=True):
                 if names_files:
-                    bar.write(f"{row.id}:")
+                    print_result(f"{row.id}:\n")
                 write_summary(output, row, summary, args, keeps_lines=not is_many or names_files)

@@ -5,6 +5,7 @@ import logging
 from dataclasses import asdict
 from typing import Any
 
+from guided_fairseq.cli.terminal import clear_of_progress
 from guided_fairseq.files.added_fields import GUIDANCE_USED, fold, newest
 from guided_fairseq.files.guidance_fields import kind_fields
 from guided_fairseq.files.row_writer import RowWriter
@@ -22,7 +23,9 @@ def write_summary(
     if not output.keeps_fields:
         for note in () if row.is_units else summary.notes:  # the reader has told of the units
             logger.warning("%s: %s", row.place, note)
-        (output.write_lines if keeps_lines and not args.raw else output.write)(row, summary.text)
+        write = output.write_lines if keeps_lines and not args.raw else output.write
+        with clear_of_progress():
+            write(row, summary.text)
         return
     more: dict[str, Any] = {}
     # A table gets our guidance only where its own would otherwise pass for what was used.
@@ -40,4 +43,5 @@ def write_summary(
     if notes := [UNITS_NOTE] if row.is_units else summary.notes:
         more["notes"] = notes if output.writes_json else "\n".join(notes)
     text = "\n".join(summary.lines) if output.writes_json and not args.raw else summary.text
-    output.write(row, text, **more)
+    with clear_of_progress():
+        output.write(row, text, **more)

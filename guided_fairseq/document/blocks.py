@@ -9,6 +9,7 @@ from typing import NamedTuple
 import regex
 
 from guided_fairseq.document.kinds import Kind, heading_of, kinds_of, style_of_mark
+from guided_fairseq.progress import stoppable
 from guided_fairseq.text.sentences import sentence_starts, split_paragraphs
 from guided_fairseq.text.transcripts import is_transcript, labelled
 
@@ -70,7 +71,7 @@ def sentences_of(text: str, origins: Sequence[Origin]) -> list[Sentence]:
     found = list[Sentence]()
     for _, group in groupby(paragraphs, lambda each: (each.origins[0].file, each.origins[0].slide)):
         own = list(group)
-        for paragraph, block in zip(own, _blocks(own), strict=True):
+        for paragraph, block in stoppable(zip(own, _blocks(own), strict=True)):
             for said, origin in zip(*paragraph, strict=True):
                 found.append(Sentence(len(found) + 1, said, origin.page, block, origin.slide))
     return found

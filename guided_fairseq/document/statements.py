@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from guided_fairseq.document.blocks import Kind, Sentence, spoken
+from guided_fairseq.progress import stoppable
 from guided_fairseq.text.speech import tidied, without_fillers
 from guided_fairseq.text.words import words
 
@@ -27,7 +28,7 @@ def statements(sentences: Sequence[Sentence]) -> list[Statement]:
     """In order, and tidied. One goes on over a listener's "mm-hmm"."""
     runs: list[tuple[str, int, list[str]]] = []
     turns = (each for each in enumerate(sentences) if each[1].block.kind == Kind.TURN)
-    for block, own in groupby(turns, lambda each: each[1].block):
+    for block, own in stoppable(groupby(turns, lambda each: each[1].block)):
         turn = {place: without_fillers(spoken(sentence)) for place, sentence in own}
         goes_on = bool(runs) and runs[-1][0] == block.speaker
         is_murmur = not goes_on and len(words(" ".join(turn.values()))) <= _LONGEST_MURMUR
@@ -38,7 +39,7 @@ def statements(sentences: Sequence[Sentence]) -> list[Statement]:
             goes_on = True
     return [
         Statement(speaker, text, place)
-        for speaker, place, said in runs
+        for speaker, place, said in stoppable(runs)
         for text in tidied(" ".join(said))
     ]
 

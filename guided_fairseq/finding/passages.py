@@ -11,6 +11,7 @@ from dateutil import parser as dates
 from guided_fairseq.document.blocks import Block, Kind, Sentence, spoken
 from guided_fairseq.document.kinds import heading_of
 from guided_fairseq.finding.extremes import with_extremes
+from guided_fairseq.progress import stoppable
 from guided_fairseq.text.scripts import main_script
 from guided_fairseq.text.speech import without_stumbles
 from guided_fairseq.text.typography import TICKED, UNTICKED
@@ -30,7 +31,7 @@ class Passages:
 
     def __init__(self, sentences: Sequence[Sentence]) -> None:
         self.sentences = sentences
-        self.lines = list(map(_line, sentences))  # each sentence as a model reads it
+        self.lines = list(map(_line, stoppable(sentences)))  # each as a model reads it
         self._join_run_ons()
         self.lead_ins: dict[int, int] = {}  # of each item, the place of the sentence above its list
         self._headings: list[Sequence[int]] = []  # of each sentence, the places of its heading
@@ -39,7 +40,7 @@ class Passages:
         self.earlier: set[int] = set()  # and those of its other messages
         self._find_context()
         self.tables = self._find_tables()  # the places of each one's rows
-        for rows in self.tables:
+        for rows in stoppable(self.tables):
             self._mark_extremes(rows)
         for _, own in groupby(range(len(sentences)), lambda at: sentences[at].block.file):
             self._mark_messages(list(own))

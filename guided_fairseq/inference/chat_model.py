@@ -10,11 +10,10 @@ from guided_fairseq.inference import DEFAULT_MODEL
 from guided_fairseq.inference.meaning import Meaning
 from guided_fairseq.inference.model import Model, load_reader
 from guided_fairseq.runtime.formats import check_precision
-from guided_fairseq.runtime.watches import Watched
 from guided_fairseq.text.words import TOKENS_A_WORD
 
 
-class ChatModel(Watched):
+class ChatModel:
     """It has what the pipeline asks of a `Model`. Finding and checking still run here."""
 
     takes_guidance, trained_on, strength, least_tokens = True, (GIVEN,), 1.0, 0
@@ -29,7 +28,6 @@ class ChatModel(Watched):
             raise InputError.naming("{writer_url} needs {model}, to name the server's model.")
         self.name, self.server, self.meaning = name, ChatServer(url, name), Meaning()
         self.precision, self.device = precision, device
-        super().__init__()
 
     @cached_property
     def reader(self) -> Model | None:

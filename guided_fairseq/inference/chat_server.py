@@ -15,6 +15,8 @@ import httpx2
 import openai
 
 from guided_fairseq.errors import InputError
+from guided_fairseq.inference.hanging_up import note_connection, read_stoppably
+from guided_fairseq.progress import stop_if_cancelled
 
 KEY, TIMEOUT = "GSUM_WRITER_KEY", "GSUM_WRITER_TIMEOUT"
 _SECONDS, _SECONDS_TO_CONNECT = 300, 10  # a laptop can take minutes to load a model and read
@@ -51,6 +53,7 @@ class ChatServer:
         http = httpx2.Client(
             follow_redirects=False,  # which would take the document somewhere else
             trust_env=not _is_this_computer(self.url),  # and so would a proxy
+            limits=httpx2.Limits(max_keepalive_connections=0),  # so each one is noted
             event_hooks={"request": [self._before_sending]},
         )
         self._client = openai.OpenAI(
@@ -63,6 +66,9 @@ class ChatServer:
 
     def replies(self, messages: Sequence[Any], max_tokens: int | None = None) -> Iterator[Reply]:
         """The reply as it grows. The last is whole. Leaving the loop stops the server's model."""
+        return read_stoppably(self._replies(messages, max_tokens))
+
+    def _replies(self, messages: Sequence[Any], max_tokens: int | None) -> Iterator[Reply]:
         self._deadline, reply = time.monotonic() + self._seconds, Reply()
         try:
             with self._open(messages, max_tokens) as stream:
@@ -105,6 +111,8 @@ class ChatServer:
             yield from (chunk.to_dict(warnings=False) for chunk in stream)
 
     def _before_sending(self, request: httpx2.Request) -> None:
+        stop_if_cancelled()  # so that it is not sent again
+        request.extensions["trace"] = note_connection
         if time.monotonic() > self._deadline:  # so that a slow server is not waited for again
             raise httpx2.ReadTimeout("The time is up.", request=request)
         for name in set(request.headers).difference(_HEADERS):

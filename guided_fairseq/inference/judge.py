@@ -14,6 +14,7 @@ from guided_fairseq.inference import CHECKER
 from guided_fairseq.inference.first_token import first_token
 from guided_fairseq.inference.model import Model
 from guided_fairseq.inference.small_models import SmallModel
+from guided_fairseq.progress import stage, stop_if_cancelled
 from guided_fairseq.text.scripts import main_script
 
 logger = logging.getLogger(__name__)
@@ -55,7 +56,8 @@ class TrainedJudge(Judge):
         asked = encode(prompt("", claim).lstrip())
         if (room := frame.room - len(asked)) < len(asked):
             return -np.inf
-        log_probs = first_token(self._model, [*encode(premise)[:room], *asked])
+        with self._model.watched(stop_if_cancelled):
+            log_probs = first_token(self._model, [*encode(premise)[:room], *asked])
         return float(log_probs[self._yes] - log_probs[self._no]) - THRESHOLD
 
 
@@ -101,6 +103,7 @@ class Judges:
             return None
 
     @cached_property
+    @stage("Loading the checker")
     def _judge(self) -> Judge:
         if checkpoint_file(name := judge_name()):
             return TrainedJudge(Model.load(name, *self._settings, compile=False))

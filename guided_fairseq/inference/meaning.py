@@ -10,6 +10,7 @@ import numpy as np
 
 from guided_fairseq.errors import InputError
 from guided_fairseq.inference.small_models import SmallModel
+from guided_fairseq.progress import stage
 from guided_fairseq.text.scripts import main_script
 
 logger = logging.getLogger(__name__)
@@ -61,6 +62,7 @@ class Meaning:
         return self._models[role]
 
 
+@stage("Loading a model that finds passages")
 def _load(role: _Role) -> SmallModel | None:
     name = os.environ.get(role.variable) or role.default
     try:

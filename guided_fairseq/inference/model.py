@@ -14,6 +14,7 @@ from guided_fairseq.errors import InputError
 from guided_fairseq.guidance.value import FOCUS
 from guided_fairseq.inference import ANSWER_WRITER
 from guided_fairseq.inference.meaning import Meaning
+from guided_fairseq.progress import stage
 from guided_fairseq.runtime.engine import Engine
 from guided_fairseq.runtime.formats import check_precision
 from guided_fairseq.runtime.int8 import cache
@@ -109,6 +110,7 @@ class Model:
         return cls(name, card, engine, precision=precision, device=device)
 
 
+@stage("Loading the answer writer")
 def load_reader(precision: str, device: str | None) -> Model | None:
     try:
         return Model.load(ANSWER_WRITER, precision, device, compile=False)

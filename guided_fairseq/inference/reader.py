@@ -6,6 +6,7 @@ import numpy as np
 
 from guided_fairseq.inference.first_token import first_token
 from guided_fairseq.inference.model import Model
+from guided_fairseq.progress import stage, stop_if_cancelled
 from guided_fairseq.text.vocabularies import EOS
 
 # FLAN-T5 was taught to decline with this word, so an untrained one can be compared.
@@ -21,12 +22,14 @@ class Leaning(NamedTuple):
     to_yes: float  # and not to no
 
 
+@stage("Looking for an answer")
 def leaning(reader: Model, prompt: str, focus: str) -> Leaning:
     """It costs one pass of the encoder, which the engine remembers for the answer."""
     tokenizer = reader.tokenizer
-    log_probs = first_token(
-        reader, tokenizer.encode_source(prompt), tokenizer.encode_guidance(focus)
-    )
+    with reader.watched(stop_if_cancelled):
+        log_probs = first_token(
+            reader, tokenizer.encode_source(prompt), tokenizer.encode_guidance(focus)
+        )
     firsts = (tokenizer.encode_target(text)[0] for text in (DECLINE, YES, NO))
     decline, yes, no = (float(log_probs[token]) for token in firsts)
     return Leaning(float(np.log(max(-np.expm1(decline), _LEAST_CHANCE))) - decline, yes - no)

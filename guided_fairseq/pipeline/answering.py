@@ -14,6 +14,7 @@ from guided_fairseq.pipeline.lists import list_asked_for, shortened_item
 from guided_fairseq.pipeline.offers import Checked, Offer
 from guided_fairseq.pipeline.select import Brief
 from guided_fairseq.pipeline.sources import Sources, offer_of
+from guided_fairseq.progress import counted
 
 # Chosen with benchmarks/answers.py, on its valid rows.
 _WITH_SUPPORT = 60  # words, past which an answer gets no more
@@ -56,7 +57,8 @@ class Answer:
         """`parts` has the sentences that were written for each reading, or is empty."""
         readings = self._brief.finding.readings
         given, support = list[Offer](), list[int]()
-        for reading, sentences in zip(readings, parts or [()] * len(readings), strict=True):
+        written = list(zip(readings, parts or [()] * len(readings), strict=True))
+        for reading, sentences in counted(written):
             checked = [self._check(reading, each) for each in sentences if each not in (YES, NO)]
             if reading.has_the_answer:
                 own = self._answer(reading, checked, verdict="".join(sentences[:1]))

@@ -14,6 +14,7 @@ from guided_fairseq.inference.judge import Judge
 from guided_fairseq.pipeline.evidence import Evidence
 from guided_fairseq.pipeline.premises import Premises
 from guided_fairseq.pipeline.speakers import Speakers
+from guided_fairseq.progress import stop_if_cancelled
 from guided_fairseq.rules.quoting import quotable
 from guided_fairseq.text.words import normalize
 
@@ -34,6 +35,7 @@ class Checker:
 
     def check(self, sentence: str) -> Evidence:
         """`follows` is None where it takes a model, and none reads the script or can be had."""
+        stop_if_cancelled()
         evidence = self._evidence(sentence)
         follows = self._plain_verdict(evidence)
         if follows is None and (judge := self._find_judge(sentence)):

@@ -1,6 +1,5 @@
 """Checks anyone's summary against its document. The command, Python and the server all call it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import regex
@@ -14,6 +13,7 @@ from guided_fairseq.pipeline.assemble import NOT_SAID
 from guided_fairseq.pipeline.checker import Checker
 from guided_fairseq.pipeline.evidence import Evidence
 from guided_fairseq.pipeline.request import MAX_CHARACTERS
+from guided_fairseq.progress import counted, stage
 from guided_fairseq.text.markup import paragraphs
 from guided_fairseq.text.words import words
 
@@ -46,15 +46,12 @@ def check(document: str, summary: str) -> Check:
     return check_with(_JUDGES, document, summary)
 
 
-def check_with(
-    judges: Judges, document: str, summary: str, watch: Callable[[], object] = lambda: None
-) -> Check:
-    """`watch` is called before each sentence, and may raise."""
+@stage("Checking")
+def check_with(judges: Judges, document: str, summary: str) -> Check:
     refuse_what_is_too_long(document, summary)
     checker, found = Checker(as_document(document), judges.required_for), {}
     sentences = claims_of(summary)
-    for sentence in dict.fromkeys(sentences):
-        watch()
+    for sentence in counted(dict.fromkeys(sentences)):
         found[sentence] = checker.check(sentence)
     return Check([found[sentence] for sentence in sentences])
 

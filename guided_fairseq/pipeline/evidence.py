@@ -12,6 +12,7 @@ import regex
 from guided_fairseq.document.blocks import Sentence, whereabouts
 from guided_fairseq.document.document import as_document
 from guided_fairseq.guidance.terms import STOP_WORDS
+from guided_fairseq.progress import stoppable
 from guided_fairseq.text.numbers import Token, numbers, plain_value, tokenize
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.text.words import normalize
@@ -77,7 +78,7 @@ class WordIndex:
         self._capitalized: set[str] = set()
         self._values: set[Decimal | None] = set()
         keys: set[str] = set()
-        for place, sentence in enumerate(each.text for each in sentences):
+        for place, sentence in enumerate(each.text for each in stoppable(sentences)):
             tokens = tokenize(sentence)
             self._sizes[place] = len(tokens)
             for term in _terms(tokens):

@@ -8,6 +8,7 @@ import numpy as np
 
 from guided_fairseq.pipeline.length import Length
 from guided_fairseq.pipeline.offers import Offer
+from guided_fairseq.progress import stoppable
 
 # Chosen with benchmarks/focus.py and documents.py, on the first half of each set.
 _MOST_REPEATED = 0.6  # of the shorter sentence's content words
@@ -42,7 +43,7 @@ def fill(
     is_repeated, best = cache(repeats), {(-1, False, 0): _Choice()}
     grain = max(1, int(length.aim) * (length.points or 1) // _LENGTHS_APART)
     bonus = 0 if sections is None else _NEW_SECTION * min(1 / (sections[-1] + 1), 30 / length.aim)
-    for offer in sorted(offers, key=lambda offer: offer.places[0]):
+    for offer in stoppable(sorted(offers, key=lambda offer: offer.places[0])):
         ways = [(choice, way) for choice in best.values() for way in _ways_to_add(offer, choice)]
         for choice, (added, share) in ways:
             words, worth = choice.words + added.words, choice.worth

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from guided_fairseq.guidance.terms import content_words
 from guided_fairseq.pipeline.evidence import Evidence
 from guided_fairseq.pipeline.select import Brief
+from guided_fairseq.progress import counted, stoppable
 from guided_fairseq.rules import references
 from guided_fairseq.rules.worth import loss_of_focus
 
@@ -66,7 +67,7 @@ class Offers:
 
     def written(self, parts: Sequence[Sequence[str]]) -> list[Offer]:
         """In the writer's order. A sentence that cannot be given yields to its source, or goes."""
-        checked = [list(map(self._check, part)) for part in parts]
+        checked = [list(map(self._check, part)) for part in counted(parts)]
         cited = {place for part in checked for each in part if each.passes for place in each.places}
         offers: list[Offer | None] = []
         for part in checked:
@@ -77,10 +78,10 @@ class Offers:
                     is_said = place in cited and not each.passes
                     own = None if is_said else self._standing(self._quote(place), before)
                 offers.append(before := own)
-        return [self._introduced(offer) for offer in offers if offer]
+        return [self._introduced(offer) for offer in stoppable(offers) if offer]
 
     def quoted(self, places: Iterable[int]) -> list[Offer]:
-        offers = (self._standing(self._quote(place), None) for place in places)
+        offers = (self._standing(self._quote(place), None) for place in stoppable(places))
         return [self._introduced(offer) for offer in offers if offer]
 
     def _rewritten(self, checked: Checked) -> Offer:

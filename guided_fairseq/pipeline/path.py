@@ -17,10 +17,12 @@ from guided_fairseq.messages import Note, Spelling, as_keyword
 from guided_fairseq.pipeline.assemble import Assembled, as_written, assemble
 from guided_fairseq.pipeline.request import Request
 from guided_fairseq.pipeline.select import Brief, select
+from guided_fairseq.pipeline.steering import refuse_unusable_guidance
 from guided_fairseq.pipeline.summary import Summary
 from guided_fairseq.pipeline.text_stream import TextStream
 from guided_fairseq.pipeline.verify import verify
 from guided_fairseq.pipeline.writer import Draft, Progress, Writer
+from guided_fairseq.progress import stage
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +30,7 @@ logger = logging.getLogger(__name__)
 # interrupted run loses.
 _GROUP = 128
 _MOST_LOGGED = 12  # notes that name a row's own keywords can all differ
+_WRITING = "Writing"
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,7 @@ class Pipeline:
         for note, count in counts.most_common(_MOST_LOGGED) if self.logs_notes else ():
             logger.warning(note.about(f"{count} of {total} documents"))
 
+    @stage("Checking")
     def _finish(self, draft: Draft) -> Assembled:
         if draft.brief.request.options.raw:
             return as_written(draft, self.judges if self.finds_evidence else None)
@@ -64,19 +68,24 @@ class Pipeline:
 
     def stream(self, request: Request, on_draft: Callable[[str], object] | None) -> TextStream:
         """The same steps for one request. Only raw text is given before it is finished."""
-        brief = select(request, self.model)
-        writing = self._writer_of(brief).stream(brief)
+        # All else waits for the first piece to be asked for, when it can be cancelled.
+        refuse_unusable_guidance(request, self.model)
+        for writer in self.writers:
+            writer.refuse(request.options)
 
         def settled() -> Generator[str, None, Summary]:
-            while not isinstance(so_far := next(writing), Draft):
+            brief = select(request, self.model)
+            writing = self._writer_of(brief).stream(brief)
+            while not isinstance(so_far := _written_further(writing), Draft):
                 if request.options.raw and not request.options.candidates:
                     yield so_far
                 elif on_draft:
                     on_draft(so_far)
             return self._summary(self._finish(so_far))
 
-        return TextStream(settled(), self.model)
+        return TextStream(settled())
 
+    @stage(_WRITING)
     def _write(self, briefs: Sequence[Brief]) -> list[Draft]:
         """Each writer gets all of its briefs at once, so that it can batch them."""
         writers = {brief: self._writer_of(brief) for brief in briefs}
@@ -93,6 +102,11 @@ class Pipeline:
         notes = [note.about("this document").spelled(self.spelling) for note in assembled.notes]
         candidates, evidence, _, answered, lines = assembled
         return Summary(candidates[0].summary, notes, evidence, candidates, answered, lines)
+
+
+@stage(_WRITING)
+def _written_further(writing: Iterator[str | Draft]) -> str | Draft:
+    return next(writing)
 
 
 def _ignore(count: int) -> None:

@@ -13,6 +13,7 @@ from guided_fairseq.pipeline.ranking import Ranking, rank
 from guided_fairseq.pipeline.request import Request
 from guided_fairseq.pipeline.steering import Steering, steer
 from guided_fairseq.pipeline.unreadable import gaps_in, why_unreadable
+from guided_fairseq.progress import stage
 from guided_fairseq.text.words import words
 
 _EMPTY = Note("Found no text that the model reads in {}.")
@@ -35,6 +36,7 @@ class Brief:
     finding: Finding = field(default_factory=Finding)
 
 
+@stage("Finding what matters")
 def select(request: Request, model: AnyModel) -> Brief:
     is_raw, gaps = request.options.raw, gaps_in(request.document)
     if not is_raw and (note := why_unreadable(request.document, model)):

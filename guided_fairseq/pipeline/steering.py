@@ -31,15 +31,19 @@ class Steering:
     not_found: Sequence[str] = ()  # all that the document lacks, which a trained model still gets
 
 
-def steer(request: Request, document: Document, model: AnyModel) -> Steering:
-    """`document` is all of the text that may be read."""
-    guidance, trained_on, notes = request.guidance, model.trained_on, []
-    if guidance and not model.takes_guidance:
+def refuse_unusable_guidance(request: Request, model: AnyModel) -> None:
+    if request.guidance and not model.takes_guidance:
         raise InputError.naming(
             "{} has not been trained with guidance, and would ignore it. "
             "Leave the guidance out ({guidance:None}), or use a guided model.",
             model.name,
         )
+
+
+def steer(request: Request, document: Document, model: AnyModel) -> Steering:
+    """`document` is all of the text that may be read."""
+    refuse_unusable_guidance(request, model)
+    guidance, trained_on, notes = request.guidance, model.trained_on, []
     # A trained model reads plain text as it stands, just as it did in training.
     if not trained_on:
         guidance = version_1.with_kinds(guidance, request.document)

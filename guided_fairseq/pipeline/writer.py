@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from guided_fairseq.messages import Note
+from guided_fairseq.pipeline.request import Options
 from guided_fairseq.pipeline.select import Brief
 from guided_fairseq.pipeline.summary import Candidate
 
@@ -26,6 +27,9 @@ class Draft:
 
 
 class Writer(ABC):
+    def refuse(self, options: Options) -> None:  # noqa: B027
+        """Raises for a mistake that is one whatever the document holds."""
+
     @abstractmethod
     def takes(self, brief: Brief) -> bool: ...
 

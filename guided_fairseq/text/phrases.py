@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from guided_fairseq.progress import stoppable
 from guided_fairseq.text.inflections import base_form, is_english, is_proper, singular
 from guided_fairseq.text.numbers import tokenize
 from guided_fairseq.text.stopwords import stop_words
@@ -27,10 +28,10 @@ class PhraseFinder:
 
     def __init__(self, sentences: Iterable[str]) -> None:
         self._sentences = list(sentences)
-        self._words = list(map(_words_of, self._sentences))
+        self._words = list(map(_words_of, stoppable(self._sentences)))
         self._names = {word.key for own in self._words for word in own if word.is_name}
         self._places = defaultdict[str, list[tuple[int, int]]](list)
-        for place, own in enumerate(self._words):
+        for place, own in enumerate(stoppable(self._words)):
             for at, word in enumerate(own):
                 for form in {word.key, base_form(word.key), singular(word.text)}:
                     self._places[form].append((place, at))

@@ -5,6 +5,7 @@ from itertools import groupby
 
 import regex
 
+from guided_fairseq.progress import stoppable
 from guided_fairseq.text.typography import RAISED, TICKED, UNTICKED, WITHIN_A_ROW, is_row
 from guided_fairseq.text.words import normalize
 from guided_fairseq.text.wrapping import unwrap
@@ -81,7 +82,7 @@ def split_paragraphs(text: str) -> list[list[str]]:
     cased, has_danda = bool(_CAPITAL.search(text)), bool(_DANDA.search(text))
     sentences: list[tuple[int, list[str]]] = []  # each with the number of its line
     has_words = False
-    for number, line in enumerate(unwrap(text).split("\n")):
+    for number, line in enumerate(stoppable(unwrap(text).split("\n"))):
         said = " ".join(line.split())
         is_whole = _WITHIN_A_ROW.search(line) or is_row(said)
         for piece in filter(None, [said] if is_whole else _pieces(said, cased, has_danda)):
@@ -113,7 +114,7 @@ def sentence_starts(text: str, sentences: list[str]) -> list[int]:
 
 def _pieces(line: str, cased: bool, has_danda: bool) -> Iterator[str]:
     start = 0
-    for end in _END.finditer(line):
+    for end in stoppable(_END.finditer(line)):
         if end.end() < len(line) and _ends_sentence(line, start, end, cased, has_danda):
             yield line[start : end.end()].strip()
             start = end.end()

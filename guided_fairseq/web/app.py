@@ -2,6 +2,7 @@
 
 import json
 import logging
+import mimetypes
 from collections.abc import AsyncIterator
 from pathlib import Path
 
@@ -31,6 +32,8 @@ from guided_fairseq.web.worker import Event, Worker
 logger = logging.getLogger(__name__)
 
 _STATIC = Path(__file__).with_name("static")
+# Python takes these from the registry on Windows, and a browser refuses a script of another type.
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html"}
 
 
 def create_app(model: ServedModel, host: str, token: str | None = None) -> FastAPI:
@@ -39,6 +42,8 @@ def create_app(model: ServedModel, host: str, token: str | None = None) -> FastA
     app.add_middleware(Guard, host=host, token=token)
     for kind in (HTTPException, InputError, Exception):
         app.add_exception_handler(kind, _refuse)
+    for suffix, media_type in _MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     app.mount("/static", StaticFiles(directory=_STATIC))
     # Each has its own queue, so that opening a document never waits for a summary.
     splitter, uploads = Worker.in_background(), Uploads()

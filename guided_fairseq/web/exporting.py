@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 import regex
 
+from guided_fairseq.progress import stoppable
 from guided_fairseq.text.words import one_line
 from guided_fairseq.web.bodies import Paragraph
 
@@ -34,7 +35,7 @@ def _word(paragraphs: Sequence[Paragraph]) -> bytes:
     properties = document.core_properties
     properties.author = properties.comments = ""
     properties.created = properties.modified = datetime.now(UTC)
-    for each in paragraphs:
+    for each in stoppable(paragraphs):
         paragraph = document.add_paragraph(style=_STYLES.get(each.kind))
         paragraph.add_run(_one_line(each.text)).bold = each.kind == "warning" or None
     document.save(file)

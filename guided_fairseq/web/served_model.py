@@ -1,6 +1,5 @@
 """The server's one model: how far its loading has come, and what it writes for a request."""
 
-import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from functools import partial
@@ -72,14 +71,8 @@ class ServedModel:
         return self._worker.submit(request, partial(self._check, body))
 
     def _check(self, body: CheckBody, job: Job) -> Event:
-        job.on_end((has_ended := threading.Event()).set)
-
-        def go_on() -> None:
-            if has_ended.is_set():
-                raise CancelledError
-
         try:
-            found = self._summarizer.check(body.document, body.summary, on_sentence=go_on)
+            found = self._summarizer.check(body.document, body.summary)
         finally:
             self._download = None
         return {"follows": found.follows, "evidence": [item.as_json() for item in found.evidence]}
@@ -100,7 +93,6 @@ class ServedModel:
             stream = self._summarizer.stream_text(
                 **dict(body), on_draft=tell_draft, spelling=spelling
             )
-            job.on_end(stream.cancel)
             for piece in stream:
                 job.tell({"text": piece})
         finally:

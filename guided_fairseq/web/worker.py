@@ -10,6 +10,8 @@ from typing import Any, Self
 
 from fastapi import HTTPException, Request
 
+from guided_fairseq.progress import SECONDS_UNSHOWN, Monitor, stage
+
 MAX_WAITING = 8
 _SECONDS_BETWEEN_WAKINGS = 0.2  # on Windows, Ctrl-C does not end a wait
 
@@ -24,7 +26,9 @@ class Job:
         self._events = asyncio.Queue[Event | None]()
         self._outcome = Future[Event]()
         self._ending = threading.RLock()
-        self._outcome.add_done_callback(lambda _: self.tell(None))
+        self.monitor = Monitor("Waiting for the model")
+        self.on_end(self.monitor.cancel)
+        self.on_end(lambda: self.tell(None))
         self._watching = asyncio.create_task(self._end_when_left(request))
 
     def tell(self, event: Event | None) -> None:
@@ -37,7 +41,8 @@ class Job:
 
     def run(self) -> None:
         try:
-            self.end(self._work(self))
+            with self.monitor.attached(), stage("Reading"):
+                self.end(self._work(self))
         except Exception as error:
             self.end(error)
 
@@ -52,7 +57,19 @@ class Job:
                 self._outcome.set_result(outcome)
 
     async def events(self) -> AsyncIterator[Event]:
-        while event := await self._events.get():
+        """What the work tells, and its progress whenever it has told nothing for a while."""
+        # A client that knows only drafts and pieces of text finds one in each line, with no news.
+        no_news: Event = {"text": ""}
+        while True:
+            try:
+                async with asyncio.timeout(SECONDS_UNSHOWN):
+                    event = await self._events.get()
+            except TimeoutError:
+                yield no_news | {"progress": self.monitor.stage._asdict()}
+                continue
+            if event is None:
+                break
+            no_news = event if "draft" in event else {"text": ""}
             yield event
         yield self._outcome.result()
 

@@ -47,17 +47,12 @@ class DecodingWriter(Writer):
         ]
 
     def stream(self, brief: Brief) -> Iterator[str | Draft]:
-        # Outside the generator, so that a mistake is raised by this call.
         settings, plan = search_settings(self.model, brief.request.options), self.plan(brief)
-
-        def steps() -> Iterator[str | Draft]:
-            written: list[Written] = []
-            for search in plan.searches:
-                for step in search_by_steps(search, self.model, settings):
-                    if isinstance(step, Written):
-                        written.append(step)
-                    elif search.seed is None:  # a draw is only one of many
-                        yield " ".join([*(each.texts[0] for each in written), step]).strip()
-            yield self.draft(brief, plan, written)
-
-        return steps()
+        written: list[Written] = []
+        for search in plan.searches:
+            for step in search_by_steps(search, self.model, settings):
+                if isinstance(step, Written):
+                    written.append(step)
+                elif search.seed is None:  # a draw is only one of many
+                    yield " ".join([*(each.texts[0] for each in written), step]).strip()
+        yield self.draft(brief, plan, written)

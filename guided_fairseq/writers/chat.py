@@ -38,8 +38,15 @@ class ChatWriter(Writer):
     def __init__(self, model: ChatModel) -> None:
         self._model = model
 
+    def refuse(self, options: Options) -> None:
+        given = [
+            name for name in _NOT_FOR_A_SERVER if getattr(options, name) != getattr(Options, name)
+        ]
+        if given := given + ["long"] * (options.long and options.raw):
+            raise InputError.naming(f"{{writer_url}} does not go with {{{given[0]}}}. Drop one.")
+
     def takes(self, brief: Brief) -> bool:
-        _refuse_settings(brief.request.options)
+        self.refuse(brief.request.options)
         return bool(brief.document) and not brief.is_whole
 
     def write(self, briefs: Sequence[Brief], on_progress: Progress) -> list[Draft]:
@@ -88,7 +95,6 @@ class ChatWriter(Writer):
         options, server = brief.request.options, self._model.server
         most = _SPARE_WORDS + 2 * (brief.length.most if brief.length else _SPARE_WORDS)
         for reply in server.replies(messages, options.max_len if options.raw else None):
-            self._model.watch()
             text, reason = without_thoughts(reply.text), reply.finish_reason
             if len(text.split()) > most or len(reply.text) > _MOST_CHARACTERS:
                 reason = "length"
@@ -114,9 +120,3 @@ def _draft(brief: Brief, lines: Sequence[str], notes: Sequence[Note]) -> Draft:
     steering = brief.steering
     candidate = Candidate("\n".join(lines), 0.0, str(steering.guidance), steering.strength)
     return Draft(brief, [candidate] * bool(lines), list(dict.fromkeys(notes)), is_composed=True)
-
-
-def _refuse_settings(options: Options) -> None:
-    given = [name for name in _NOT_FOR_A_SERVER if getattr(options, name) != getattr(Options, name)]
-    if given := given + ["long"] * (options.long and options.raw):
-        raise InputError.naming(f"{{writer_url}} does not go with {{{given[0]}}}. Drop one.")

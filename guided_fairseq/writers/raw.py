@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import regex
 
 from guided_fairseq.messages import Note
+from guided_fairseq.pipeline.request import Options
 from guided_fairseq.pipeline.select import Brief
 from guided_fairseq.pipeline.writer import Draft
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.writers.base import DecodingWriter
 from guided_fairseq.writers.candidates import best_first, plan_candidates
 from guided_fairseq.writers.planning import Plan
-from guided_fairseq.writers.searching import Written
+from guided_fairseq.writers.searching import Written, search_settings
 from guided_fairseq.writers.window import window_of
 
 _WHOLE_SENTENCE = regex.compile(r"""[.?!।…]["'”’)\]]*$""")
@@ -19,6 +20,10 @@ _STOPPED = Note("The limit on tokens stopped the summary of {} in mid-sentence. 
 
 
 class RawWriter(DecodingWriter):
+    def refuse(self, options: Options) -> None:
+        if options.raw:
+            search_settings(self.model, options)
+
     def takes(self, brief: Brief) -> bool:
         return brief.request.options.raw
 

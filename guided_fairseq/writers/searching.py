@@ -24,6 +24,7 @@ from guided_fairseq.decoding.settings import SearchSettings
 from guided_fairseq.errors import InputError
 from guided_fairseq.inference.model import Model
 from guided_fairseq.pipeline.request import Options
+from guided_fairseq.progress import stop_if_cancelled
 from guided_fairseq.runtime.workers import side_by_side
 from guided_fairseq.text.vocabularies import BOS, EOS
 
@@ -91,9 +92,10 @@ def search_by_steps(
     """After each step, the words that can no longer change, and last the whole."""
     steps = _ask(search_steps, model, settings, [search])
     try:
-        while True:
-            # The last word may yet go on.
-            yield model.tokenizer.decode(next(steps).settled(0)).rpartition(" ")[0]
+        with model.watched(stop_if_cancelled):
+            while True:
+                # The last word may yet go on.
+                yield model.tokenizer.decode(next(steps).settled(0)).rpartition(" ")[0]
     except StopIteration as end:
         yield _written(search, end.value[0], model, settings)
 

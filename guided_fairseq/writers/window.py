@@ -8,6 +8,7 @@ from guided_fairseq.guidance.salience import most_salient, term_spread
 from guided_fairseq.guidance.value import Guidance
 from guided_fairseq.inference.model import Model
 from guided_fairseq.pipeline.evidence import places_of
+from guided_fairseq.progress import stop_if_cancelled, stoppable
 from guided_fairseq.text.words import words
 
 # Of the window. The rest keeps the guidance from standing without its story.
@@ -19,7 +20,7 @@ def window_of(text: str, sentences: Sequence[Sentence], guidance: Guidance, mode
     room, encode = model.card.frames.source.room, model.tokenizer.encode_source
     if len(encode(text)) <= room:
         return text
-    sizes = [len(encode(f" {sentence.text}")) for sentence in sentences]
+    sizes = [len(encode(f" {sentence.text}")) for sentence in stoppable(sentences)]
     places = fit_window(sentences, sizes, places_of(str(guidance), sentences), room)
     # Text with no sentence that fits can only be cut.
     return " ".join(sentences[place].text for place in places) or text
@@ -40,10 +41,11 @@ def fit_window(
     others = [
         place for place, size in enumerate(sizes) if place not in chosen and size < room - used
     ]
-    texts = [words(sentences[place].text) for place in others]
+    texts = [words(sentences[place].text) for place in stoppable(others)]
     spread = term_spread(texts)
 
     def salient(count: int) -> list[int]:
+        stop_if_cancelled()
         return [others[index] for index in most_salient(texts, spread, count)]
 
     def overflows(count: int) -> bool:

@@ -11,6 +11,7 @@ import pytest
 from toy_task import ROOT
 
 from guided_fairseq.text.sentences import split_sentences
+from guided_fairseq.web import worker
 from guided_fairseq.web.bodies import MAX_BODY_BYTES, MAX_DOCUMENT_CHARACTERS
 
 ARTICLE = (ROOT / "examples/article.txt").read_text(encoding="utf-8")
@@ -96,7 +97,8 @@ def test_wrapped_lines_are_one_paragraph_with_the_library_s_sentences(bart_serve
     ("asked", "kinds"),
     [({"raw": True, "max_len": 30, "min_len": 30}, {"text"}), ({}, {"text", "draft"})],
 )
-def test_a_stream_joins_into_the_answer_of_summarize(stage, asked, kinds):
+def test_a_stream_joins_into_the_answer_of_summarize(stage, monkeypatch, asked, kinds):
+    monkeypatch.setattr(worker, "SECONDS_UNSHOWN", 600)
     stage.loaded.set()
     got = stage.client.post("/api/stream", **sending(**asked))
     *early, last = map(json.loads, got.text.splitlines())

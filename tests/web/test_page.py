@@ -127,7 +127,7 @@ def test_a_draft_is_marked_and_a_stopped_question_gets_no_other_s_answer(visit, 
     whole = stage.summarize(ARTICLE, raw=True, long=True)
     stage.most_steps = stage.steps * 3 // 2  # half-way through a search of the same length
     stage.loaded.set()
-    page.expect(".entry .state", "Draft, not yet checked…")
+    page.expect(".entry .state", "Draft, not yet checked… Writing…")
     assert 0 < len(page.texts(".draft")[0].split()) < len(whole.split())
     assert page.texts(".entry button, #saving button") == ["Stop"]
     stage.most_steps = None
@@ -135,9 +135,9 @@ def test_a_draft_is_marked_and_a_stopped_question_gets_no_other_s_answer(visit, 
 
     stage.most_steps = stage.steps + 60
     page.ask("hospital")
-    page.expect(".entry .state", "Draft, not yet checked…")
+    page.expect_part(".entry .state", "Draft, not yet checked…")
     page.press("Stop")
-    stage.await_cancelling(stage.streams[1])
+    stage.await_cancelling()
     stage.most_steps = None
     for _ in range(2):
         page.expect(f"{LATEST} > :is(h3, p, .prose)", "hospital", "Stopped.")

@@ -1,6 +1,7 @@
 """Loading, waiting, leaving and stopping."""
 
 import json
+import mimetypes
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
@@ -10,24 +11,17 @@ from http.client import HTTPResponse
 import httpx
 import pytest
 from browsers import until
+from staged import start_request
 from toy_task import ROOT
 
 from guided_fairseq import InputError, Summarizer
-from guided_fairseq.web import bodies, server
+from guided_fairseq.web import bodies, server, worker
 from guided_fairseq.web.app import create_app
 from guided_fairseq.web.guard import MAX_REQUESTS
 from guided_fairseq.web.served_model import ServedModel
 from guided_fairseq.web.worker import MAX_WAITING
 
 ARTICLE = (ROOT / "examples/article.txt").read_text(encoding="utf-8")
-
-
-def start_request(address, route="summarize", unsent=0, **fields):
-    body = json.dumps({"document": ARTICLE} | fields).encode()
-    head = f"POST /api/{route} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
-    connection = socket.create_connection(address, timeout=60)
-    connection.sendall(f"{head}Content-Length: {len(body) + unsent}\r\n\r\n".encode() + body)
-    return connection
 
 
 def answer_on(connection):
@@ -76,10 +70,41 @@ def test_a_client_that_leaves_stops_the_model(stage, route):
     stage.loaded.set()
     with start_request(stage.address, route, min_len=60, max_len=60):
         until(lambda: stage.steps, 20)
-    stage.await_cancelling(stage.streams[0])
+    stage.await_cancelling()
     stage.most_steps = None
     assert stage.client.post("/api/summarize", json={"document": "Next."}).is_success
     assert stage.streams[0].summary is None
+
+
+def test_a_silent_stream_tells_its_stage_in_lines_that_older_clients_pass_over(stage, monkeypatch):
+    monkeypatch.setattr(worker, "SECONDS_UNSHOWN", 0.01)
+    whole = stage.summarize(ARTICLE)
+    stage.most_steps = stage.steps * 3 // 2  # half-way through a search of the same length
+    stages, text, draft = [], "", ""
+    with stage.client.stream("POST", "/api/stream", json={"document": ARTICLE}) as got:
+        for event in map(json.loads, got.iter_lines()):
+            if "progress" in event:
+                stages.append(event.pop("progress"))
+                assert event in ({"text": ""}, {"draft": draft})
+                stage.loaded.set()
+                if stages[-1]["name"] == "Writing" and draft:
+                    stage.most_steps = None
+            if "summary" not in event:
+                draft = event.get("draft", draft)
+                text += "" if "draft" in event else event["text"]
+    assert stages[0] == {"name": "Waiting for the model", "done": None, "total": None}
+    assert stage.most_steps is None and text == event["summary"] == whole
+
+
+def test_the_page_s_files_have_their_types_whatever_the_system_says(request, monkeypatch):
+    mimetypes.init()
+    for suffix in (".js", ".css", ".html"):
+        monkeypatch.setitem(mimetypes.types_map, suffix, "text/plain")
+    assert mimetypes.guess_type("page.js")[0] == "text/plain"
+    client = request.getfixturevalue("stage").client
+    got = [client.get(path) for path in ("/static/page.js", "/static/page.css", "/")]
+    types = [each.headers["content-type"].partition(";")[0] for each in got]
+    assert types == ["text/javascript", "text/css", "text/html"]
 
 
 def test_130_idle_connections_hold_up_nobody(stage):

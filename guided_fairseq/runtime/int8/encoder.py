@@ -1,9 +1,10 @@
 """Runs a converted BERT on ONNX Runtime: a sentence encoder, or a classifier of pairs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from guided_fairseq.progress import counted
 from guided_fairseq.runtime.int8.sessions import Graphs
 from guided_fairseq.runtime.machine import usable_cores
 from guided_fairseq.text.vocabularies import PAD
@@ -19,9 +20,7 @@ class Int8Encoder:
         """The output for each row, which is the tokens of its first and of its second segment."""
         lengths = np.array([len(first) + len(second) for first, second in rows])
         order, found = np.argsort(-lengths, stable=True), []
-        start = 0
-        while start < len(order):
-            batch = order[start : start + max(1, _BATCH_TOKENS // lengths[order[start]])]
+        for batch in counted(list(_batches(order, lengths))):
             places = np.arange(lengths[batch[0]])
             is_token = places < lengths[batch, None]
             tokens = np.full(is_token.shape, PAD, np.int64)
@@ -35,5 +34,12 @@ class Int8Encoder:
             if not self._has_head:
                 inputs["shares"] = (is_token / lengths[batch, None]).astype(np.float32)[:, None]
             found.append(self._session.run(inputs)["outputs"])
-            start += len(batch)
         return np.concatenate(found)[np.argsort(order)]
+
+
+def _batches(longest_first: np.ndarray, lengths: np.ndarray) -> Iterator[np.ndarray]:
+    rest = longest_first
+    while len(rest):
+        size = max(1, _BATCH_TOKENS // lengths[rest[0]])
+        yield rest[:size]
+        rest = rest[size:]

@@ -44,8 +44,9 @@ export async function readFile(file, encoding) {
   return (await post(`read?${query}`, file, undefined, "application/octet-stream")).json();
 }
 
-// `onDraft` gets all that has been written so far, which is unchecked.
-export async function summarize(request, signal, onDraft) {
+// `onDraft` gets all that has been written so far, which is unchecked. `onProgress` gets the
+// stage of work that takes long.
+export async function summarize(request, signal, onDraft, onProgress) {
   const { body } = await post("stream", JSON.stringify(request), signal);
   const reader = body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
@@ -58,7 +59,8 @@ export async function summarize(request, signal, onDraft) {
     for (const event of lines.map((line) => JSON.parse(line))) {
       if ("error" in event) throw new Error(event.error);
       if ("summary" in event) return event;
-      if ("draft" in event) onDraft(event.draft);
+      if ("progress" in event) onProgress(event.progress);
+      else if ("draft" in event) onDraft(event.draft);
     }
   }
 }

@@ -8,7 +8,7 @@ import { showProblem } from "./problems.js";
 import { save } from "./saving.js";
 import { newId } from "./store.js";
 import { point, quoted } from "./summary.js";
-import { isAnswered, isCheck, isOutOfDate, remarksOn, titleOf } from "./wording.js";
+import { isAnswered, isCheck, isOutOfDate, remarksOn, spelledStage, titleOf } from "./wording.js";
 
 export class Thread {
   #work;
@@ -111,12 +111,16 @@ export class Thread {
     tell(isCheck(entry) ? "Checking…" : "Reading…");
     const document = source.parts ?? source.text;
     const onDraft = (draft) => tell("Draft, not yet checked…", draft);
+    const onProgress = (stage) => {
+      const { draft } = job.progress;
+      tell(`${draft ? "Draft, not yet checked… " : ""}${spelledStage(stage)}`, draft);
+    };
     const asking = async () => {
       // The server may have been started again, with another.
       this.#model = (await this.#hooks.freshModel()).name;
       const answer = await (isCheck(entry)
         ? check(document, entry.request.claims, signal)
-        : summarize({ document, ...entry.request }, signal, onDraft));
+        : summarize({ document, ...entry.request }, signal, onDraft, onProgress));
       return { ...quoted(answer, source), model: this.#model };
     };
     const outcome = await showingProgress(asking()).catch(({ message }) => ({ failure: message }));

@@ -95,3 +95,7 @@ export function sourcesOf({ evidence }) {
   const all = evidence.flatMap(({ sources }) => sources);
   return [...new Map(all.map((source) => [source.number, source])).values()];
 }
+
+export function spelledStage({ name, done, total }) {
+  return total ? `${name}: ${done} of ${total}…` : `${name}…`;
+}

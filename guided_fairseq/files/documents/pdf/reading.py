@@ -22,6 +22,7 @@ from guided_fairseq.files.documents.pdf.tables import with_tables
 from guided_fairseq.files.documents.pdf.words import runs_of
 from guided_fairseq.files.input_file import MAX_ROW_BYTES, InputFile
 from guided_fairseq.files.office import whole_bytes
+from guided_fairseq.progress import counted, stage
 
 MAX_PAGES = 3000
 MAX_SCANNED_PAGES = 200  # each takes seconds
@@ -84,6 +85,7 @@ def _named(pages: list[int], singular: str, plural: str) -> str:
     return f"pages {named}{more} {plural}" if len(pages) > 1 else f"page {named} {singular}"
 
 
+@stage("Reading pages")
 def _pages(pdf: pypdfium2.PdfDocument, file: InputFile) -> tuple[list[Page], list[int]]:
     """All pages, and the numbers of those that show something which is not text to us."""
     if len(pdf) > MAX_PAGES:
@@ -91,7 +93,7 @@ def _pages(pdf: pypdfium2.PdfDocument, file: InputFile) -> tuple[list[Page], lis
             f"{file} has {len(pdf):,} pages, and the limit is {MAX_PAGES:,}. Split it."
         )
     pages, unread, characters, line_numbers = [], [], 0, LineNumbers()
-    for number in range(1, len(pdf) + 1):
+    for number in counted(range(1, len(pdf) + 1)):
         with closing(pdf[number - 1]) as page:
             runs, turns = runs_of(page)
             box, drawings = Box(*page.get_bbox()).turned(turns), drawings_of(page, turns)
@@ -134,12 +136,13 @@ def _is_a_scan(page: pypdfium2.PdfPage, runs: list[Run], characters: int, box: B
     return covered > (_LOGO * box.width * box.height if runs else 0)
 
 
+@stage("Reading scanned pages")
 def _scanned(content: bytes, file: InputFile, unread: dict[int, Page]) -> dict[int, Page]:
     """The pages on which OCR finds more than they had, by their numbers."""
     from guided_fairseq.files.documents.pdf.ocr import runs_in
 
     pages, line_numbers = {}, LineNumbers()
-    for number, known in unread.items():
+    for number, known in counted(unread.items()):
         # It is opened for each page, so that other files need not wait for the OCR.
         with _opened(content, file) as pdf, closing(pdf[number - 1]) as page:
             scale = _PIXELS / max(*page.get_size(), 1)
