@@ -34,7 +34,7 @@ ROWS_OF_EACH_ERROR, ROWS_FOR_THE_LOSS = 130, 96
 
 @lru_cache(1)
 def premises_of(document: str) -> Premises:
-    return Premises(Document(document).sentences)
+    return Premises(Document(document))
 
 
 def as_read(claim: Claim, sizes: Iterable[int] = SIZES) -> Claim | None:

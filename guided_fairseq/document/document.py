@@ -1,10 +1,14 @@
 """A text that knows its sentences, and where each of them stands."""
 
-from collections.abc import Iterable, Sequence
-from functools import cached_property
-from typing import Self
+import hashlib
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, wraps
+from typing import Self, TypeVar
 
-from guided_fairseq.document.blocks import Origin, Sentence, sentences_of
+from guided_fairseq.document import recent
+from guided_fairseq.document.blocks import Origin, Sentence, sentences_of, text_of
+
+Result = TypeVar("Result")
 
 _BETWEEN_FILES = "\n\n"
 
@@ -39,7 +43,19 @@ class Document(str):
     @cached_property
     def sentences(self) -> list[Sentence]:
         """It is split when they are first asked for, and never again."""
-        return sentences_of(self, self.origins)
+        return _split(self)
+
+    @cached_property
+    def digest(self) -> bytes:
+        """Two documents have the same only if all that is known of them is the same."""
+        return _digest(str(self), list(self.origins))
+
+    def reduced_to(self, sentences: list[Sentence]) -> "Document":
+        """They are some of its own, and keep their numbers."""
+        rest = Document(text_of(sentences))
+        rest.sentences = sentences
+        rest.digest = _digest(self.digest, [sentence.number for sentence in sentences])
+        return rest
 
     @property
     def files(self) -> list[str]:
@@ -49,3 +65,27 @@ class Document(str):
 
 def as_document(text: str) -> Document:
     return text if isinstance(text, Document) else Document(text)
+
+
+def once_for_a_document(work: Callable[[Document], Result]) -> Callable[[Document], Result]:
+    """For work that depends on the document alone. Its callers share the result, unchanged."""
+
+    @wraps(work)
+    def remembered(document: Document) -> Result:
+        if not recent.SHORTEST_KEPT <= len(document) <= recent.MOST_KEPT:
+            return work(document)
+        results = recent.RECENT.results_of(document.digest, len(document))
+        if work not in results:
+            results[work] = work(document)
+        return results[work]
+
+    return remembered
+
+
+@once_for_a_document
+def _split(document: Document) -> list[Sentence]:
+    return sentences_of(document, document.origins)
+
+
+def _digest(*parts: object) -> bytes:
+    return hashlib.sha256(repr(parts).encode()).digest()

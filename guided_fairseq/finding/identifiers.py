@@ -1,11 +1,13 @@
 """Codes and clause numbers. To a model AB-2231 and AB-2239 mean the same, so they are compared."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import regex
 
 from guided_fairseq.guidance.terms import STOP_WORDS
+from guided_fairseq.progress import stoppable
 
 _IDENTIFIER = regex.compile(
     r"""(?x) (?<![\w\p{Sc}/-] | \d[.,:])
@@ -33,25 +35,28 @@ class _Found(NamedTuple):
     kinds: frozenset[str]  # none for what may be an amount
 
 
-def identifiers(focus: str, texts: Sequence[str]) -> Identifiers:
-    """One with no look-alike is not missing, since "Q3" may be written "the third quarter"."""
-    if not (asked := list(_found_in(focus, is_asked=True))):
-        return Identifiers([], [], [])
-    held = [list(_found_in(text, is_asked=False)) for text in texts]
-    missing, holders, rivals = list[str](), set[int](), set[int]()
-    for wanted in asked:
-        # Clause 4.2.1 is in clause 4.2, and 2020 is in 2019-2020.
-        spelled = regex.compile(rf"(?<![\d.,]){regex.escape(wanted.spelled)}(?!\d)")
-        own = [
-            at
-            for at, (text, found) in enumerate(zip(texts, held, strict=True))
-            if spelled.search(text) or any(each.key == wanted.key for each in found)
-        ]
-        alike = [at for at, found in enumerate(held) if any(e.kinds & wanted.kinds for e in found)]
-        missing += [wanted.spelled] * bool(alike and not own)
-        holders.update(own)
-        rivals.update(alike if own and _A_YEAR not in wanted.kinds else ())
-    return Identifiers(missing, sorted(holders), sorted(rivals - holders))
+class IdentifierIndex:
+    def __init__(self, texts: Sequence[str]) -> None:
+        self._texts = texts
+
+    def find(self, focus: str) -> Identifiers:
+        """One with no look-alike is not missing, since "Q3" may be written "the third quarter"."""
+        missing, holders, rivals = list[str](), set[int](), set[int]()
+        for wanted in stoppable(_found_in(focus, is_asked=True)):
+            # Clause 4.2.1 is in clause 4.2, and 2020 is in 2019-2020.
+            spelled = regex.compile(rf"(?<![\d.,]){regex.escape(wanted.spelled)}(?!\d)")
+            own = {at for at, text in enumerate(self._texts) if spelled.search(text)}
+            own.update(at for at, each in self._held if each.key == wanted.key)
+            alike = [at for at, each in self._held if each.kinds & wanted.kinds]
+            missing += [wanted.spelled] * bool(alike and not own)
+            holders.update(own)
+            rivals.update(alike if own and _A_YEAR not in wanted.kinds else ())
+        return Identifiers(missing, sorted(holders), sorted(rivals - holders))
+
+    @cached_property
+    def _held(self) -> list[tuple[int, _Found]]:
+        texts = enumerate(stoppable(self._texts))
+        return [(at, each) for at, text in texts for each in _found_in(text, is_asked=False)]
 
 
 def _found_in(text: str, is_asked: bool) -> Iterator[_Found]:

@@ -3,14 +3,18 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
 
 import regex
 from dateutil import parser as dates
 
 from guided_fairseq.document.blocks import Block, Kind, Sentence, spoken
+from guided_fairseq.document.document import Document, once_for_a_document
 from guided_fairseq.document.kinds import heading_of
+from guided_fairseq.finding.by_words import WordRanking, WordShares, in_base_forms
 from guided_fairseq.finding.extremes import with_extremes
+from guided_fairseq.finding.identifiers import IdentifierIndex
+from guided_fairseq.guidance.terms import content_words
 from guided_fairseq.progress import stoppable
 from guided_fairseq.text.scripts import main_script
 from guided_fairseq.text.speech import without_stumbles
@@ -52,7 +56,7 @@ class Passages:
         size, before = 0, None
         said = filter(self.lines.__getitem__, range(len(self.lines)))
         for block, run in groupby(said, lambda place: self.sentences[place].block):
-            sizes = {place: len(self.lines[place].split()) for place in run}
+            sizes = {place: self.sizes[place] for place in run}
             is_full = block.kind == Kind.HEADING or size + sum(sizes.values()) > _PASSAGE
             is_new = not before or before.file != block.file
             if is_new or (is_full and before and before.kind != Kind.HEADING):
@@ -69,7 +73,32 @@ class Passages:
 
     @cached_property
     def texts(self) -> list[str]:
-        return list(map(self.text, self.spans))
+        return list(map(self.text, stoppable(self.spans)))
+
+    @cached_property
+    def sizes(self) -> list[int]:
+        """Of each line, in words."""
+        return [len(line.split()) for line in self.lines]
+
+    @cached_property
+    def word_ranking(self) -> WordRanking:
+        """Of the passages."""
+        return WordRanking(self.texts)
+
+    @cached_property
+    def word_shares(self) -> WordShares:
+        return WordShares(self.lines)
+
+    @cached_property
+    def identifiers(self) -> IdentifierIndex:
+        return IdentifierIndex(self.lines)
+
+    @cached_property
+    def row_names(self) -> dict[int, str]:
+        """By each row's place, its first cell in base forms, if that says anything."""
+        rows = stoppable(chain.from_iterable(self.tables))
+        cells = {at: self.sentences[at].text.partition("; ")[0].partition(": ")[2] for at in rows}
+        return {at: in_base_forms(name) for at, name in cells.items() if content_words(name)}
 
     @cached_property
     def is_latin(self) -> bool:
@@ -86,7 +115,7 @@ class Passages:
         return sorted(filter(self.lines.__getitem__, found), key=self._order.__getitem__)
 
     def size(self, places: Iterable[int]) -> int:
-        return sum(len(self.lines[place].split()) for place in self.with_context(places))
+        return sum(self.sizes[place] for place in self.with_context(places))
 
     def text(self, places: Iterable[int]) -> str:
         return " ".join(self._labelled(self.with_context(places)))
@@ -157,6 +186,11 @@ class Passages:
             self.lines[message[0]] = f"# {age} message. {self.lines[message[0]].lstrip('# ')}"
         self.latest += messages[0]
         self.earlier.update(*messages[1:])
+
+
+@once_for_a_document
+def passages_of(document: Document) -> Passages:
+    return Passages(document.sentences)
 
 
 def _line(sentence: Sentence) -> str:

@@ -8,12 +8,13 @@ from itertools import chain, zip_longest
 import numpy as np
 
 from guided_fairseq.document.blocks import Kind
-from guided_fairseq.finding.identifiers import Identifiers, identifiers
+from guided_fairseq.finding.by_words import in_base_forms
+from guided_fairseq.finding.identifiers import Identifiers
+from guided_fairseq.finding.narrowing import MOST_READ_WHOLE, candidates
 from guided_fairseq.finding.passages import Passages
-from guided_fairseq.guidance.terms import content_forms, content_words
+from guided_fairseq.guidance.terms import content_forms
 from guided_fairseq.inference.meaning import Meaning
 from guided_fairseq.inference.reader import DECLINE
-from guided_fairseq.text.inflections import base_form, base_forms
 
 READING = 230  # words; the answer writer was trained on up to so many
 # Chosen with benchmarks/answers.py, on its valid rows.
@@ -32,7 +33,7 @@ class Search:
 
     @cached_property
     def identifiers(self) -> Identifiers:
-        return identifiers(self.focus, self.passages.lines)
+        return self.passages.identifiers.find(self.focus)
 
     @cached_property
     def reading(self) -> list[int]:
@@ -82,12 +83,27 @@ class Search:
         logits = [self._reranked.get(at, lowest) for at in range(len(self._first_scores))]
         return self._first_scores + logits
 
+    @property
+    def is_narrowed(self) -> bool:
+        return sum(self.passages.sizes) > MOST_READ_WHOLE
+
+    @cached_property
+    def candidates(self) -> Sequence[int]:
+        """The passages that the sentence encoder reads."""
+        return candidates(self._by_words) if self.is_narrowed else range(len(self.passages.spans))
+
+    @cached_property
+    def _by_words(self) -> np.ndarray:
+        return self.passages.word_ranking.scores(self.focus)
+
     @cached_property
     def _first_scores(self) -> np.ndarray:
-        texts = self.passages.texts
-        cosines = self.meaning.similarities([self.focus], texts)
-        by_meaning = 0 if cosines is None else _MEANING * cosines[0]
-        return _WORDS * by_words(self.focus, texts) + by_meaning
+        texts = [self.passages.texts[at] for at in self.candidates]
+        if (found := self.meaning.similarities([self.focus], texts)) is None:
+            return _WORDS * self._by_words
+        cosines = np.full(len(self._by_words), found.min())
+        cosines[self.candidates] = found[0]
+        return _WORDS * self._by_words + _MEANING * cosines
 
     @cached_property
     def _reranked(self) -> dict[int, float]:
@@ -111,12 +127,8 @@ class Search:
 
     @cached_property
     def _named_rows(self) -> set[int]:
-        asked, named = f" {' '.join(base_forms(self.focus))} ", set()
-        for row in chain.from_iterable(self.passages.tables):
-            name = self.passages.sentences[row].text.partition("; ")[0].partition(": ")[2]
-            if content_words(name) and f" {' '.join(base_forms(name))} " in asked:
-                named.add(row)
-        return named
+        asked = in_base_forms(self.focus)
+        return {row for row, name in self.passages.row_names.items() if name in asked}
 
     @cached_property
     def _rivals(self) -> set[int]:
@@ -127,16 +139,3 @@ class Search:
             if named.intersection(rows):
                 rivals.update(set(rows) - named)
         return rivals
-
-
-def by_words(focus: str, texts: Sequence[str]) -> np.ndarray:
-    """BM25, as a share of the best text's."""
-    import bm25s
-
-    asked, *held = ([base_form(word) for word in content_words(each)] for each in (focus, *texts))
-    if not (asked := [term for term in dict.fromkeys(asked) if any(term in own for own in held)]):
-        return np.zeros(len(texts))
-    index = bm25s.BM25(k1=1.2, b=0.75)
-    index.index(held, show_progress=False)
-    scores = index.get_scores(asked)
-    return scores / scores.max()

@@ -1,17 +1,12 @@
 """Scores the sentences of a focus's best passages, and tells how well they cover it."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from guided_fairseq.finding.search import Search
-from guided_fairseq.guidance.terms import content_words
-from guided_fairseq.text.inflections import base_forms
-from guided_fairseq.text.words import words
 
 _PASSAGES, _RERANKED = 24, 16
-_PHRASE_SHARE = 0.3
 _LOWEST_LOGIT = -11.5  # which the reranker gives to any text about something else
 _WORDS_IN_COVERAGE = 0.5
 _WORDS_ALONE = 1.5  # about what a sentence on the focus scores where the models read it
@@ -43,7 +38,7 @@ def match(search: Search, is_question: bool, least_words: float = 0) -> Match:
     best = range(len(passages.spans)) if len(passages.spans) <= count else search.ranked[:count]
     places = np.array(sorted(place for at in best for place in passages.spans[at]))
     lines = [passages.lines[place] for place in places]
-    shares, scores = word_shares(focus, passages.lines), np.zeros(len(passages.lines))
+    shares, scores = passages.word_shares.of(focus), np.zeros(len(passages.lines))
     weights = _QUESTION if is_question else _TOPIC
     if (cosines := meaning.similarities([focus], lines)) is None:
         return Match(_WORDS_ALONE * shares, shares, None)
@@ -52,18 +47,3 @@ def match(search: Search, is_question: bool, least_words: float = 0) -> Match:
     if (logits := meaning.relevance(focus, [lines[at] for at in top])) is not None:
         scores[places[top]] += weights.reranker * (logits - _LOWEST_LOGIT).clip(0)
     return Match(scores, shares, float(cosines.max() + _WORDS_IN_COVERAGE * shares.max()))
-
-
-def word_shares(focus: str, sentences: Sequence[str]) -> np.ndarray:
-    """The share of the focus's words that each sentence holds. A rarer word counts for more."""
-    texts = [f" {' '.join(base_forms(sentence))} " for sentence in sentences]
-
-    def holds(phrase: str) -> np.ndarray:
-        spelled = f" {' '.join(base_forms(phrase))} "
-        return np.array([spelled in text for text in texts])
-
-    terms = list(dict.fromkeys(content_words(focus) or words(focus))) or [""]
-    held = np.array(list(map(holds, terms)), float)
-    rarity = np.log(1 + len(texts) / np.maximum(held.sum(1), 1))
-    shares, whole = rarity @ held / rarity.sum(), holds(focus)
-    return (1 - _PHRASE_SHARE) * shares + _PHRASE_SHARE * whole if whole.any() else shares

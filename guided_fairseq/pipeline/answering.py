@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
+from guided_fairseq.finding.by_words import WordShares
 from guided_fairseq.finding.focus import asks_why
-from guided_fairseq.finding.sentences import word_shares
 from guided_fairseq.inference.reader import NO, YES
 from guided_fairseq.pipeline.counterparts import counterparts
 from guided_fairseq.pipeline.evidence import places_of
@@ -75,7 +75,7 @@ class Answer:
                     given.append(offer)
         given += self._sources.quotes(counterparts(readings[0].ask, self._sources.cited(given)))
         guidance, document = str(self._brief.steering.guidance), self._brief.document
-        guided = places_of(guidance, document.sentences)[:_MOST_GUIDED]
+        guided = places_of(guidance, document)[:_MOST_GUIDED]
         for offer in self._sources.quotes(dict.fromkeys([*guided, *support] if given else ())):
             has_room = sum(each.words for each in (*given, offer)) <= _WITH_SUPPORT
             if (has_room or offer.places[0] in guided) and self._sources.adds_to(given, offer):
@@ -119,7 +119,7 @@ class Answer:
             said = passages.text(chain.from_iterable(filter(cited.intersection, passages.spans)))
         else:
             said = " ".join(each.evidence.sentence for each in checked)
-        return not word_shares(ask.focus, [said]).any()
+        return not WordShares([said]).of(ask.focus).any()
 
     def _is_outdated(self, offer: Offer, before: Sequence[Offer], reading: Reading) -> bool:
         """An earlier mail's figure or date, where the latest has just given its own."""

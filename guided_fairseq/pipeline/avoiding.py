@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from guided_fairseq.document.blocks import Kind, text_of
+from guided_fairseq.document.blocks import Kind
 from guided_fairseq.document.document import Document
 from guided_fairseq.guidance.value import KEYWORDS, Guidance, Item
 from guided_fairseq.messages import Note
+from guided_fairseq.pipeline.keywords import phrases_in
 from guided_fairseq.rules.references import leans_back
 from guided_fairseq.text.phrases import PhraseFinder
 
@@ -23,7 +24,8 @@ def without_avoided(document: Document, phrases: Sequence[str]) -> Document:
     if not phrases:
         return document
     sentences = document.sentences
-    hidden = places_with(phrases, [sentence.text for sentence in sentences])
+    finder = phrases_in(document)
+    hidden = {match.place for phrase in phrases for match in finder.find(phrase)}
     hidden |= places_with(phrases, [sentence.block.speaker or "" for sentence in sentences])
     if not hidden:
         return document
@@ -32,9 +34,7 @@ def without_avoided(document: Document, phrases: Sequence[str]) -> Document:
         if place - 1 in hidden and sentence.block.kind != Kind.TURN and leans_back(sentence.text):
             hidden.add(place)
     kept = [sentence for place, sentence in enumerate(sentences) if place not in hidden]
-    rest = Document(text_of(kept))
-    rest.sentences = kept
-    return rest
+    return document.reduced_to(kept)
 
 
 def of_what_was_read(notes: Iterable[Note], read: Document, whole: Document) -> list[Note]:

@@ -7,7 +7,7 @@ from functools import cached_property
 import regex
 
 from guided_fairseq.document.blocks import whereabouts
-from guided_fairseq.document.document import Document
+from guided_fairseq.document.document import Document, once_for_a_document
 from guided_fairseq.finding.passages import Passages
 from guided_fairseq.guidance.terms import without_credits
 from guided_fairseq.inference.judge import Judge
@@ -30,8 +30,8 @@ FindJudge = Callable[[str], Judge | None]
 class Checker:
     def __init__(self, document: Document, find_judge: FindJudge) -> None:
         self._document, self._find_judge = document, find_judge
-        self._premises = Premises(document.sentences)
-        self._places = {each.number: place for place, each in enumerate(document.sentences)}
+        self._premises = Premises(document)
+        self._places = _places_by_number(document)
 
     def check(self, sentence: str) -> Evidence:
         """`follows` is None where it takes a model, and none reads the script or can be had."""
@@ -64,7 +64,7 @@ class Checker:
 
     @cached_property
     def _speakers(self) -> Speakers:
-        return Speakers(self._document.sentences)
+        return _speakers_of(self._document)
 
     def _convinces(self, judge: Judge, evidence: Evidence) -> bool:
         """The model tells which of two speakers said a thing far better than whether one did."""
@@ -85,6 +85,16 @@ class Checker:
             if not source.block.lead_in and _bare(evidence.sentence) in map(_bare, forms):
                 return True
         return None
+
+
+@once_for_a_document
+def _places_by_number(document: Document) -> dict[int, int]:
+    return {each.number: place for place, each in enumerate(document.sentences)}
+
+
+@once_for_a_document
+def _speakers_of(document: Document) -> Speakers:
+    return Speakers(document.sentences)
 
 
 def _bare(sentence: str) -> str:

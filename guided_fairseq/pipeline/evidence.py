@@ -10,7 +10,7 @@ from itertools import chain, groupby, islice, pairwise
 import regex
 
 from guided_fairseq.document.blocks import Sentence, whereabouts
-from guided_fairseq.document.document import as_document
+from guided_fairseq.document.document import Document, as_document, once_for_a_document
 from guided_fairseq.guidance.terms import STOP_WORDS
 from guided_fairseq.progress import stoppable
 from guided_fairseq.text.numbers import Token, numbers, plain_value, tokenize
@@ -54,17 +54,18 @@ class Evidence:
 
 def find_evidence(document: str, summary: str) -> list[Evidence]:
     """One item for each sentence of `summary`. It compares words, not meanings."""
-    index = WordIndex(as_document(document).sentences)
+    index = word_index_of(as_document(document))
     return list(map(index.evidence, split_sentences(summary)))
 
 
-def places_of(text: str, sentences: Sequence[Sentence]) -> list[int]:
-    """The places among `sentences` of those that `text` draws on."""
-    if not text:
-        return []
-    index = WordIndex(sentences)
-    found = (index.places_for(tokenize(sentence)) for sentence in split_sentences(text))
-    return list(dict.fromkeys(chain.from_iterable(found)))
+def places_of(text: str, document: Document) -> list[int]:
+    """The places of the sentences that `text` draws on."""
+    return word_index_of(document).places_of(text) if text else []
+
+
+@once_for_a_document
+def word_index_of(document: Document) -> "WordIndex":
+    return WordIndex(document.sentences)
 
 
 class WordIndex:
@@ -102,6 +103,10 @@ class WordIndex:
             follows=None,
             **whereabouts(sources),
         )
+
+    def places_of(self, text: str) -> list[int]:
+        found = (self.places_for(tokenize(each)) for each in stoppable(split_sentences(text)))
+        return list(dict.fromkeys(chain.from_iterable(found)))
 
     def places_for(self, tokens: Sequence[Token]) -> list[int]:
         """The sentences that it draws on."""

@@ -12,7 +12,7 @@ from guided_fairseq.document.blocks import Kind
 from guided_fairseq.document.document import Document
 from guided_fairseq.finding.focus import parts_of
 from guided_fairseq.finding.gate import Ask
-from guided_fairseq.finding.passages import Passages
+from guided_fairseq.finding.passages import passages_of
 from guided_fairseq.finding.search import Search
 from guided_fairseq.guidance.salience import centralities, term_spread
 from guided_fairseq.inference.chat_model import AnyModel, ChatModel
@@ -30,6 +30,10 @@ _WORDS_A_READING = 22  # that the answer writer makes of one
 _MOST_READINGS, _PASSAGES_A_RUN = 8, 5
 _LONGEST_NEAREST = 500  # characters
 _BY_WORDS = Note("The focus was looked for in {} by its words alone, not by meaning.")
+_NARROWED = Note(
+    "Only the passages of {} that best match the focus's words were read, since it is very long. "
+    "Try the document's own words."
+)
 
 
 class Reading(NamedTuple):
@@ -53,7 +57,7 @@ def find(request: Request, document: Document, length: Length | None, model: Any
     is_for_the_reader = (is_talk and not isinstance(model, ChatModel)) or model.answers_questions
     if not (parts or is_for_the_reader):
         return Finding(answered=True if request.focus else None)
-    passages, aim = Passages(document.sentences), length.aim if length else 0
+    passages, aim = passages_of(document), length.aim if length else 0
     if not passages.spans:
         return Finding(answered=False if request.focus else None)
 
@@ -123,5 +127,7 @@ def _notes(asks: Sequence[Ask], covered: Sequence[Ask]) -> Iterator[Note]:
         yield Note("Found nothing on {1} in {0}.", (quoted(each.focus for each in lacking),))
     elif lacking:
         yield nearest_passage(lacking[0])
+    if lacking and lacking[0].search.is_narrowed:
+        yield _NARROWED
     if any(each.match.coverage is None for each in covered or lacking[:1]):
         yield _BY_WORDS

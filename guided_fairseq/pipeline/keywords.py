@@ -6,9 +6,12 @@ from itertools import chain
 
 import numpy as np
 
+from guided_fairseq.document.document import Document, once_for_a_document
+from guided_fairseq.finding.narrowing import CANDIDATES, MOST_READ_WHOLE, candidates
 from guided_fairseq.guidance.terms import STOP_WORDS, content_words
 from guided_fairseq.guidance.value import KEYWORDS, SENTENCES, Guidance
 from guided_fairseq.inference.meaning import Meaning
+from guided_fairseq.progress import stoppable
 from guided_fairseq.text.numbers import tokenize
 from guided_fairseq.text.phrases import PhraseFinder
 
@@ -16,6 +19,7 @@ _MOST_SENTENCES = 3
 # A keyword's cosine with a sentence, plus that with the sentence's nearest word.
 _NEAR_ENOUGH = 0.7
 _SECOND_SHARE = 0.75  # of the best sentence's score, for another to go with it
+_MOST_WORDS = 8000  # different ones that are compared; only a very long document has more
 
 
 def is_sought(keyword: str) -> bool:
@@ -23,11 +27,18 @@ def is_sought(keyword: str) -> bool:
     return bool(content_words(keyword)) or (keyword.isupper() and len(keyword) > 1)
 
 
+@once_for_a_document
+def phrases_in(document: Document) -> PhraseFinder:
+    return PhraseFinder(sentence.text for sentence in document.sentences)
+
+
 class KeywordPlaces:
     """Which sentences hold each keyword: as typed, or else inflected, or else word by word."""
 
-    def __init__(self, keywords: Sequence[str], sentences: Sequence[str]) -> None:
-        self._sentences, self._finder = sentences, PhraseFinder(sentences if keywords else ())
+    def __init__(self, keywords: Sequence[str], within: Document | Sequence[str]) -> None:
+        if not keywords:
+            within = ()
+        self._finder = phrases_in(within) if isinstance(within, Document) else PhraseFinder(within)
         self._parts = {each: self._holders(each) for each in keywords if is_sought(each)}
 
     @property
@@ -55,7 +66,9 @@ class KeywordPlaces:
             if gains := Counter(place for _, holders in wanted for place in holders):
                 chosen.append(min(gains, key=lambda place: (-gains[place], place)))
                 wanted = [part for part in wanted if chosen[-1] not in part[1]]
-        sentences = Guidance.of(SENTENCES, [self._sentences[place] for place in sorted(chosen)])
+        sentences = Guidance.of(
+            SENTENCES, [self._finder.sentences[place] for place in sorted(chosen)]
+        )
         return sentences + Guidance.of(KEYWORDS, dict.fromkeys(each for each, _ in wanted))
 
     def _holders(self, keyword: str) -> list[set[int]]:
@@ -73,6 +86,11 @@ def sentences_near(
 ) -> dict[str, list[str]]:
     """For each keyword that the document has in other words, the sentences that do."""
     keywords = [each for each in keywords if any(map(str.isalpha, each))]  # a number has no others
+    if keywords and sum(len(each.split()) for each in sentences) > MOST_READ_WHOLE:
+        nearest = _nearest_words(keywords, sentences, meaning)
+        count = max(_MOST_SENTENCES, CANDIDATES // len(keywords))
+        places = {place for own in nearest for place in candidates(own, count)}
+        sentences = [sentences[place] for place in sorted(places)]
     cosines = meaning.similarities(keywords, sentences) if keywords and sentences else None
     if cosines is None:
         return {}
@@ -89,9 +107,13 @@ def sentences_near(
 
 def _nearest_words(terms: Sequence[str], sentences: Sequence[str], meaning: Meaning) -> np.ndarray:
     """`[terms, sentences]`: the cosine with each sentence's nearest word, or 0 if unknown."""
-    each = [[word for word in content_words(text) if not word.isdecimal()] for text in sentences]
-    places = {word: at for at, word in enumerate(dict.fromkeys(chain.from_iterable(each)))}
+    said = map(content_words, stoppable(sentences))
+    each = [[word for word in own if not word.isdecimal()] for own in said]
+    counts = Counter(chain.from_iterable(each))
+    common = dict(counts.most_common(_MOST_WORDS))
+    places = {word: at for at, word in enumerate(filter(common.__contains__, counts))}
     if (cosines := meaning.similarities(terms, list(places))) is None:
         return np.zeros((len(terms), len(sentences)))
-    nearest = [cosines[:, [places[word] for word in own]].max(1, initial=0) for own in each]
+    columns = ([places[word] for word in own if word in places] for own in stoppable(each))
+    nearest = [cosines[:, own].max(1, initial=0) for own in columns]
     return np.stack(nearest, 1)

@@ -1,12 +1,14 @@
 """Chooses what the checker reads for a sentence, from a document of any length."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
 from guided_fairseq.document.blocks import Kind, Sentence, spoken
-from guided_fairseq.finding.passages import Passages
-from guided_fairseq.pipeline.evidence import WordIndex
+from guided_fairseq.document.document import Document, once_for_a_document
+from guided_fairseq.finding.passages import Passages, passages_of
+from guided_fairseq.pipeline.evidence import WordIndex, word_index_of
+from guided_fairseq.progress import stoppable
 from guided_fairseq.rules.references import anchor
 from guided_fairseq.text.numbers import tokenize
 
@@ -18,16 +20,20 @@ _MOST_COVERING, _MOST_TRIED = 4, 60  # sentences
 class Premises:
     """A "place" is an index into the sentences."""
 
-    def __init__(self, sentences: Sequence[Sentence]) -> None:
-        self._sentences, self._texts = sentences, [sentence.text for sentence in sentences]
+    def __init__(self, document: Document) -> None:
+        self._document = document
 
     @cached_property
     def index(self) -> WordIndex:
-        return WordIndex(list(map(_with_speaker, self._sentences)))
+        return _index_of(self._document)
 
     @cached_property
     def passages(self) -> Passages:
-        return Passages(self._sentences)
+        return passages_of(self._document)
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        return [sentence.text for sentence in self._document.sentences]
 
     def of(self, claim: str, size: int) -> str:
         """Up to so many words, in the document's order."""
@@ -55,6 +61,12 @@ class Premises:
                     scores[place + step] = scores.get(place + step, 0.0) + share * score
         yield from sorted(scores, key=lambda place: (-scores[place], place))
         yield from range(min(_MOST_TRIED, len(self._texts)))
+
+
+@once_for_a_document
+def _index_of(document: Document) -> WordIndex:
+    said = list(map(_with_speaker, stoppable(document.sentences)))
+    return word_index_of(document) if said == document.sentences else WordIndex(said)
 
 
 def _with_speaker(sentence: Sentence) -> Sentence:

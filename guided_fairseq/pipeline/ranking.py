@@ -49,11 +49,9 @@ def rank(
 ) -> Ranking:
     sentences = document.sentences
     sections = _sections(sentences, length.aim) if length else None
-    found = worth_of(
-        sentences, asks, is_report=sections is not None and not sentences[0].block.file
-    )
+    found = worth_of(document, asks, is_report=sections is not None and not sentences[0].block.file)
     worth = found.scores / found.scores.max()
-    worth[places_of(str(guidance), sentences)] += _GUIDED
+    worth[places_of(str(guidance), document)] += _GUIDED
     worth /= max((own for own, quote in zip(worth, found.quotes, strict=True) if quote), default=1)
     is_meeting = any(sentence.block.kind == Kind.TURN for sentence in sentences)
     topics = [ask.focus for ask in asks]

@@ -18,6 +18,7 @@ class ReadingChecker(Checker):
         self._passages = reading.ask.search.passages
         read = self._passages.with_context(reading.places)
         self._read = {file: list(own) for file, own in groupby(read, self._file_of)}
+        self._indexes = [WordIndex(list(map(self._as_read, own))) for own in self._read.values()]
 
     def _evidence(self, sentence: str) -> Evidence:
         def fit(evidence: Evidence) -> tuple[bool, int]:
@@ -25,8 +26,7 @@ class ReadingChecker(Checker):
             return not evidence.unsupported, len(said.intersection(content_words(held)))
 
         said = set(content_words(sentence))
-        indexes = (WordIndex(list(map(self._as_read, own))) for own in self._read.values())
-        best = max((index.evidence(sentence) for index in indexes), key=fit)
+        best = max((index.evidence(sentence) for index in self._indexes), key=fit)
         # A heading is the place of a source, and no source itself.
         sources = [self._passages.sentences[place] for place in self.places(best)]
         sources = [each for each in sources if each.block.kind != Kind.HEADING] or sources

@@ -59,7 +59,7 @@ def steer(request: Request, document: Document, model: AnyModel) -> Steering:
         return Steering(guidance, strength, notes=notes)
 
     sentences = [sentence.text for sentence in document.sentences]
-    places = KeywordPlaces(keywords, sentences)
+    places = KeywordPlaces(keywords, document)
     # Plain text that only looks like keywords is never dropped.
     absent = [each for each in places.absent if each in request.guidance.texts(KEYWORDS)]
     reads_lists = KEYWORDS in trained_on or GIVEN in trained_on

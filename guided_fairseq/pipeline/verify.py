@@ -79,6 +79,7 @@ class _Door:
             quote: at for at, quote in reversed([*enumerate(draft.brief.ranking.quotes)])
         }
         self._checked: dict[str, Checked] = {}
+        self._by_reading: dict[tuple[int, ...], ReadingChecker] = {}
 
     def split(self, part: str) -> list[str]:
         """Each sentence gets both of its quotation marks, since its neighbour may be dropped."""
@@ -98,8 +99,10 @@ class _Door:
     def checked_by(self, reading: Reading, sentence: str) -> Checked:
         if self._draft.is_composed:
             return self.checked(sentence)
-        checker = ReadingChecker(self._draft.brief.document, reading, self._find_judge)
-        return self._judged(checker.check(sentence))
+        if (read := tuple(reading.places)) not in self._by_reading:
+            document = self._draft.brief.document
+            self._by_reading[read] = ReadingChecker(document, reading, self._find_judge)
+        return self._judged(self._by_reading[read].check(sentence))
 
     def quote(self, place: int) -> Checked | None:
         """Any sentence can support an answer, such as a table's row or a short reply."""

@@ -53,9 +53,12 @@ def _ended(sentence: str) -> str:
     return line + "." * (line[-1:] not in "?？!।。！")
 
 
-def quotes_of(sentences: Sequence[str], shares: np.ndarray) -> list[str]:
-    """A line with no full stop is taken too, in a list, or where it alone has the focus's words."""
-    quotes = list(map(quotable, sentences))
+def quotes_of(sentences: Sequence[str], whole: Sequence[str], shares: np.ndarray) -> list[str]:
+    """`whole` is what `quotable` gives for each.
+
+    A line with no full stop is taken too, in a list, or where it alone has the focus's words.
+    """
+    quotes = list(whole)
     is_list = 3 * len("".join(quotes)) < len("".join(sentences))
     best = max((share for share, quote in zip(shares, quotes, strict=True) if quote), default=0)
     for place, sentence in enumerate(sentences):

@@ -27,8 +27,8 @@ class PhraseFinder:
     """A word matches in any inflection, a name as it is or in the plural, and a number by value."""
 
     def __init__(self, sentences: Iterable[str]) -> None:
-        self._sentences = list(sentences)
-        self._words = list(map(_words_of, stoppable(self._sentences)))
+        self.sentences = list(sentences)
+        self._words = list(map(_words_of, stoppable(self.sentences)))
         self._names = {word.key for own in self._words for word in own if word.is_name}
         self._places = defaultdict[str, list[tuple[int, int]]](list)
         for place, own in enumerate(stoppable(self._words)):
@@ -43,7 +43,7 @@ class PhraseFinder:
         for place, at in sorted({each for form in forms for each in self._places.get(form, ())}):
             run = self._words[place][at : at + len(typed)]
             if len(run) == len(typed) and all(map(_matches, typed, run)):
-                spelling = self._sentences[place][run[0].start : run[-1].start + len(run[-1].text)]
+                spelling = self.sentences[place][run[0].start : run[-1].start + len(run[-1].text)]
                 is_inflected = [word.key for word in run] != [word.key for word in typed]
                 found.append(Match(place, spelling, is_inflected))
         return found

@@ -6,7 +6,7 @@ from itertools import chain
 import regex
 
 from guided_fairseq.finding.gate import Ask
-from guided_fairseq.finding.passages import Passages
+from guided_fairseq.finding.passages import Passages, passages_of
 from guided_fairseq.guidance.value import KEYWORDS, RETRIEVED
 from guided_fairseq.inference.reader import DECLINE
 from guided_fairseq.pipeline.select import Brief
@@ -52,7 +52,7 @@ def messages_for(brief: Brief, read: str, ask: Ask | None, asks: int = 1) -> Mes
 
 def reading_for(brief: Brief, ask: Ask | None) -> str:
     """The whole document if it fits, and else its best passages."""
-    passages = ask.search.passages if ask else Passages(brief.document.sentences)
+    passages = ask.search.passages if ask else passages_of(brief.document)
     if fits(whole := passages.text(range(len(passages.lines)))):
         return whole
     if ask:

@@ -10,6 +10,7 @@ from guided_fairseq.pipeline.steering import Steering
 from guided_fairseq.text.vocabularies import UNK
 
 _MOST_KEYWORDS = 50
+_OPENING = 200_000  # characters
 _NO_GUIDANCE = Note(
     "The model was trained with guidance ({1}) and got none for {0}, so it may write worse."
 )
@@ -34,10 +35,17 @@ class Plan:
     notes: Sequence[Note] = ()
 
 
+def encoded_opening(text: str, model: Model) -> list[int]:
+    """The ids of all of it, or of more than the window holds. A book would take seconds."""
+    ids = model.tokenizer.encode_source(text[:_OPENING])
+    is_enough = len(text) <= _OPENING or len(ids) > 2 * model.card.frames.source.room
+    return ids if is_enough else model.tokenizer.encode_source(text)
+
+
 def plan_searches(parts: Sequence[Part], model: Model, draws: int) -> Plan:
     """A search for each part, or else that many `draws`, which take the parts in turn."""
     tokenizer, frames = model.tokenizer, model.card.frames
-    sources = {part.text: tokenizer.encode_source(part.text) for part in parts if part.text.strip()}
+    sources = {part.text: encoded_opening(part.text, model) for part in parts if part.text.strip()}
     if not (read := [part for part in parts if sources.get(part.text)]):
         return Plan(notes=[Note("Found no text that the model reads in {}.")] if sources else ())
     guidances = [tokenizer.encode_guidance(str(part.steering.guidance)) for part in read]

@@ -7,9 +7,10 @@ from guided_fairseq.document.blocks import Sentence
 from guided_fairseq.guidance.salience import most_salient, term_spread
 from guided_fairseq.guidance.value import Guidance
 from guided_fairseq.inference.model import Model
-from guided_fairseq.pipeline.evidence import places_of
+from guided_fairseq.pipeline.evidence import WordIndex
 from guided_fairseq.progress import stop_if_cancelled, stoppable
 from guided_fairseq.text.words import words
+from guided_fairseq.writers.planning import encoded_opening
 
 # Of the window. The rest keeps the guidance from standing without its story.
 _GUIDANCE_SHARE = 0.6
@@ -18,10 +19,11 @@ _GUIDANCE_SHARE = 0.6
 def window_of(text: str, sentences: Sequence[Sentence], guidance: Guidance, model: Model) -> str:
     """`text` itself if it fits. `sentences` are those of `text`."""
     room, encode = model.card.frames.source.room, model.tokenizer.encode_source
-    if len(encode(text)) <= room:
+    if len(encoded_opening(text, model)) <= room:
         return text
     sizes = [len(encode(f" {sentence.text}")) for sentence in stoppable(sentences)]
-    places = fit_window(sentences, sizes, places_of(str(guidance), sentences), room)
+    guided = WordIndex(sentences).places_of(str(guidance)) if str(guidance) else []
+    places = fit_window(sentences, sizes, guided, room)
     # Text with no sentence that fits can only be cut.
     return " ".join(sentences[place].text for place in places) or text
 

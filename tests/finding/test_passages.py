@@ -8,7 +8,7 @@ from guided_fairseq import Document
 from guided_fairseq.files.documents.plain_text import structured
 from guided_fairseq.finding.extremes import with_extremes
 from guided_fairseq.finding.focus import is_question, parts_of, without_orders
-from guided_fairseq.finding.identifiers import identifiers
+from guided_fairseq.finding.identifiers import IdentifierIndex
 from guided_fairseq.finding.passages import Passages
 from guided_fairseq.finding.search import READING, Search
 from guided_fairseq.inference.meaning import Meaning
@@ -91,7 +91,7 @@ def test_only_amounts_of_one_unit_have_a_highest(cells, highest, lowest):
 )
 def test_a_code_must_match_exactly(asked, missing, holders, rivals):
     texts = ["KX-4411 is shut.", "KX-4417 is open.", "7.1 Pay.", "7.12 Go.", "In 2019.", "In 2020."]
-    assert identifiers(asked, texts) == (missing, holders, rivals)
+    assert IdentifierIndex(texts).find(asked) == (missing, holders, rivals)
 
 
 @pytest.mark.parametrize(
@@ -106,11 +106,11 @@ def test_a_code_must_match_exactly(asked, missing, holders, rivals):
     ],
 )
 def test_an_amount_or_another_spelling_is_not_missing(asked, text):
-    assert not identifiers(asked, [text]).missing
+    assert not IdentifierIndex([text]).find(asked).missing
 
 
 def test_a_short_number_is_a_code_after_the_same_word():
-    assert identifiers("Who has room 215?", ["Room 214 is let."]).missing == ["215"]
+    assert IdentifierIndex(["Room 214 is let."]).find("Who has room 215?").missing == ["215"]
 
 
 def test_a_total_and_what_follows_it_are_no_rows():

@@ -1,7 +1,5 @@
 """The path of a question, with stand-ins for its models. The texts are model-written."""
 
-from dataclasses import replace
-
 import pytest
 from toy_task import ROOT, read_rows, write_rows
 
@@ -9,7 +7,6 @@ from guided_fairseq import Document, InputError, Summarizer
 from guided_fairseq.checkpoints.loading import load_tokenizer
 from guided_fairseq.files.documents.plain_text import structured
 from guided_fairseq.finding import gate
-from guided_fairseq.inference.model import Model
 from guided_fairseq.inference.reader import Leaning
 from guided_fairseq.pipeline.assemble import NOT_SAID
 from guided_fairseq.text.sentences import split_sentences
@@ -23,20 +20,6 @@ NOTICE = structured(
     "| Size | Rent | Free |\n| --- | --- | --- |\n| Small | £4 | 12 |\n| Large | £9 | 3 |\n\n"
     "# Classes\n\nBring these things to a class:\n\n- A clean towel\n- Indoor shoes\n- Your card\n"
 )
-
-
-@pytest.fixture
-def reading(model, monkeypatch, writing, trusting):
-    """Call with what the reader is to write, and with how it leans."""
-    own = model._model
-    reader = replace(own, card=replace(own.card, trained_on=("focus",)))
-    monkeypatch.setattr(Model, "reader", property(lambda _: reader))
-
-    def read(text, to_answer=9.0, to_yes=0.0):
-        monkeypatch.setattr(gate, "leaning", lambda *_: Leaning(to_answer, to_yes))
-        writing(text)
-
-    return read
 
 
 def test_a_question_with_no_answer_gets_one_sentence_and_the_nearest_passage(model, reading):

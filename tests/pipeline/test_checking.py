@@ -155,14 +155,14 @@ def test_a_premise_holds_what_a_claim_joins_wherever_it_stands(places, padding):
     filler = [f"Crate {number} was stacked." for number in range(padding)]
     document = Document(" ".join([*filler, *SENTENCES[:5], *filler, *SENTENCES[5:]]))
     claim = " and ".join(" ".join(SENTENCES[place].split()[1:-1]) for place in places)
-    premise = Premises(document.sentences).of(claim, 130)
+    premise = Premises(document).of(claim, 130)
     assert len(premise.split()) <= 130 and all(SENTENCES[place] in premise for place in places)
 
 
 def test_a_premise_names_the_speaker_and_has_the_assent():
     talk = [f"Chair: Item {n} is done.\nClerk: Item {n} is noted.\n" for n in range(80)]
     talk[40] = "Chair: Thanks. Could you phone the roofer?\nTreasurer: Yes, gladly.\n"
-    premise = Premises(Document("".join(talk)).sentences).of("Someone will phone the roofer.", 60)
+    premise = Premises(Document("".join(talk))).of("Someone will phone the roofer.", 60)
     assert "Could you phone the roofer? Treasurer: Yes, gladly." in premise
 
 

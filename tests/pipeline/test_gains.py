@@ -10,7 +10,7 @@ from rouge_score_rs.rouge_scorer import RougeScorer
 from toy_task import read_rows, toy_rows, write_rows
 
 from guided_fairseq import Document, InputError
-from guided_fairseq.pipeline.evidence import places_of
+from guided_fairseq.pipeline.evidence import WordIndex
 from guided_fairseq.writers.candidates import COUNT, agreements
 from guided_fairseq.writers.window import fit_window
 
@@ -81,7 +81,7 @@ def test_an_avoided_topic_is_read_nowhere(model, avoid):
 def test_the_window_holds_the_guidance_and_its_neighbour_and_is_nearly_full(place, room):
     sentence = f"Ward {place} has its own school."
     sentences = Document(REPORT).sentences
-    chosen = fit_window(sentences, [6] * 400, places_of(sentence, sentences), room)
+    chosen = fit_window(sentences, [6] * 400, WordIndex(sentences).places_of(sentence), room)
     window = " ".join(sentences[at].text for at in chosen)
     assert sentence in window
     assert f"Ward {abs(place - 1)} has" in window
