@@ -18,7 +18,7 @@ from guided_fairseq.files.staging import staged
 
 def pack(model: str, output: Path) -> None:
     checkpoint = load_checkpoint(model)
-    weights = {name: weight.half() for name, weight in checkpoint.weights.items()}
+    weights = {name: weight.astype("float16") for name, weight in checkpoint.weights.items()}
     with staged(output) as draft:
         write_fairseq_file(replace(checkpoint, weights=weights), draft)
 

@@ -5,11 +5,13 @@ from dataclasses import asdict, replace
 import torch
 
 from guided_fairseq.checkpoints.card import Card
-from guided_fairseq.checkpoints.checkpoint import Checkpoint, Weights, new_network
+from guided_fairseq.checkpoints.checkpoint import Arrays, Checkpoint
 from guided_fairseq.checkpoints.extractor_file import read_extractor
+from guided_fairseq.checkpoints.networks import new_network
 from guided_fairseq.checkpoints.places import checkpoint_file
 from guided_fairseq.checkpoints.transformers_bert import import_bert
 from guided_fairseq.nn.configs import BertAbsConfig, BertConfig
+from guided_fairseq.nn.tensors import arrays_of
 from guided_fairseq.text.tokenizer import Frames, Tokenizer
 from guided_fairseq.text.vocabularies import SENTENCE_BREAK, WordPieces
 
@@ -38,19 +40,19 @@ def start_bert_abs(name: str) -> Checkpoint:
     card = replace(card, search=card.search | {"min_len": card.search["max_len"] // 4})
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
-        weights = new_network(card).state_dict()
-    weights.update({f"bert.{key}": tensor for key, tensor in pretrained.items()})
-    weights["decoder.embed_tokens.weight"] = pretrained["embed_tokens.weight"].clone()
+        weights = arrays_of(new_network(card).state_dict())
+    weights.update({f"bert.{key}": array for key, array in pretrained.items()})
+    weights["decoder.embed_tokens.weight"] = pretrained["embed_tokens.weight"].copy()
     return Checkpoint(name, card, weights)
 
 
-def _encoder_of(name: str) -> tuple[BertConfig, Weights, Tokenizer]:
+def _encoder_of(name: str) -> tuple[BertConfig, Arrays, Tokenizer]:
     """An extractor's makes the model BertExtAbs (Liu and Lapata, 2019)."""
     if (path := checkpoint_file(name)) and (extractor := read_extractor(path)):
         card, networks = extractor
         return (
             card.config.encoder,
-            networks.get_submodule("network.encoder").state_dict(),
+            arrays_of(networks.get_submodule("network.encoder").state_dict()),
             card.tokenizer,
         )
     return import_bert(name)

@@ -1,54 +1,59 @@
 """A model in memory: its weights, and the card that says how to use them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import torch
-from torch import Tensor
+import numpy as np
 
 from guided_fairseq.checkpoints.card import Card
 from guided_fairseq.errors import InputError
-from guided_fairseq.nn.bert_abs import GuidedBertAbs
-from guided_fairseq.nn.configs import BertAbsConfig, GRUConfig, TransformerConfig
-from guided_fairseq.nn.gru import GRUAttention
-from guided_fairseq.nn.low_rank import Factors
-from guided_fairseq.nn.network import Network
-from guided_fairseq.nn.skeleton import without_weights
-from guided_fairseq.nn.transformer import GuidedTransformer
+from guided_fairseq.nn.configs import TransformerConfig
+from guided_fairseq.nn.shapes import Shapes, transformer_shapes
 
-_NETWORKS: dict[type, Any] = {
-    TransformerConfig: GuidedTransformer,
-    BertAbsConfig: GuidedBertAbs,
-    GRUConfig: GRUAttention,
-}
+if TYPE_CHECKING:
+    from torch import Tensor
 
-Weights = dict[str, Tensor]
+    from guided_fairseq.nn.network import Network
 
-
-def new_network(card: Card) -> Network:
-    return _NETWORKS[type(card.config)](card.config)
+Arrays = dict[str, np.ndarray]  # as a checkpoint holds them
+Weights = dict[str, "Tensor"]  # as a torch network does
 
 
 @dataclass(frozen=True)
 class Checkpoint:
     name: str  # as the user gave it, for messages
     card: Card
-    weights: Weights
+    weights: Arrays
     base: str | None = None  # the model that an adapter was added to
-    factors: Factors = field(default_factory=dict)  # of low-rank training; `weights` include them
+    # Those of low-rank training, which `weights` include.
+    factors: dict[str, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
 
-    def network(self) -> Network:
-        """A network that holds these very weights. Lists every one that does not fit."""
-        with without_weights():
-            network = new_network(self.card)
-        wanted = {key: tensor.shape for key, tensor in network.state_dict().items()}
-        found = {key: tensor.shape for key, tensor in self.weights.items()}
-        check_shapes(self.name, wanted, found)
-        network.load_state_dict(self.weights, assign=True)
+    def check(self) -> None:
+        """Lists every weight that does not fit. A Transformer needs no torch for that."""
+        if isinstance(self.card.config, TransformerConfig):
+            check_shapes(self.name, transformer_shapes(self.card.config), shapes_of(self.weights))
+        else:
+            self.network()
+
+    def network(self) -> "Network":
+        """A torch network that holds these very weights."""
+        from guided_fairseq.checkpoints.networks import empty_network
+        from guided_fairseq.nn.tensors import tensors_of
+
+        network = empty_network(self.card)
+        check_shapes(self.name, shapes_of(network.state_dict()), shapes_of(self.weights))
+        network.load_state_dict(tensors_of(self.weights), assign=True)
         return network.eval()
 
 
-def check_shapes(name: str, wanted: dict[str, torch.Size], found: dict[str, torch.Size]) -> None:
+def shapes_of(weights: Mapping[str, Any]) -> Shapes:
+    return {key: weight.shape for key, weight in weights.items()}
+
+
+def check_shapes(
+    name: str, wanted: Mapping[str, tuple[int, ...]], found: Mapping[str, tuple[int, ...]]
+) -> None:
     faults = {
         "missing": wanted.keys() - found.keys(),
         "unexpected": found.keys() - wanted.keys(),

@@ -9,6 +9,7 @@ from huggingface_hub import constants, errors
 from tqdm import tqdm
 
 from guided_fairseq.checkpoints.download_progress import progress_arguments, telling_failures
+from guided_fairseq.checkpoints.revisions import revision_of
 from guided_fairseq.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -19,7 +20,7 @@ def find_file(model: str, *files: str) -> Path | None:
     if Path(model).is_dir():
         return next((path for file in files if (path := Path(model, file)).is_file()), None)
     try:
-        cached = {file: huggingface_hub.try_to_load_from_cache(model, file) for file in files}
+        cached = {file: _in_cache(model, file) for file in files}
     except errors.HFValidationError:
         raise _unknown(model) from None
     if found := [path for path in cached.values() if isinstance(path, str)]:
@@ -39,13 +40,18 @@ def find_optional_file(model: str, file: str) -> Path | None:
 
 def is_unknown_offline(model: str, file: str) -> bool:
     is_offline = constants.HF_HUB_OFFLINE and not Path(model).is_dir()
-    return is_offline and huggingface_hub.try_to_load_from_cache(model, file) is None
+    return is_offline and _in_cache(model, file) is None
+
+
+def _in_cache(model: str, file: str) -> object:
+    return huggingface_hub.try_to_load_from_cache(model, file, revision=revision_of(model))
 
 
 def _announce(model: str, file: str) -> None:
     """A warning, since a Python caller sees nothing less. The download itself reports a failure."""
     with suppress(Exception):
-        size = huggingface_hub.get_hf_file_metadata(huggingface_hub.hf_hub_url(model, file)).size
+        url = huggingface_hub.hf_hub_url(model, file, revision=revision_of(model))
+        size = huggingface_hub.get_hf_file_metadata(url).size
         logger.warning(
             "Downloading %s (%s) from the Hugging Face hub into %s. This is done only once.",
             *(model, tqdm.format_sizeof(size, "B"), constants.HF_HUB_CACHE),
@@ -57,7 +63,8 @@ def _download(model: str, file: str) -> Path | None:
     if file.endswith((".safetensors", ".bin")):
         _announce(model, file)
     try:
-        return Path(huggingface_hub.hf_hub_download(model, file, **progress_arguments(model)))
+        revision, options = revision_of(model), progress_arguments(model)
+        return Path(huggingface_hub.hf_hub_download(model, file, revision=revision, **options))
     except errors.LocalEntryNotFoundError as error:
         # A mirror's 404 does not say whether it lacks the file or the whole model.
         if _status(error.__cause__) != 404:

@@ -10,9 +10,9 @@ from guided_fairseq.checkpoints.checkpoint import Checkpoint, Weights
 from guided_fairseq.checkpoints.starts import add_guidance
 from guided_fairseq.checkpoints.unpickling import read_torch_file, write_torch_file
 from guided_fairseq.errors import InputError
-from guided_fairseq.nn.configs import TransformerConfig
+from guided_fairseq.nn.configs import ACTIVATIONS, POSITION_OFFSET, TransformerConfig
 from guided_fairseq.nn.low_rank import factors_in, merged
-from guided_fairseq.nn.transformer import ACTIVATIONS, POSITION_OFFSET
+from guided_fairseq.nn.tensors import arrays_of, as_array, tensors_of
 from guided_fairseq.text.tokenizer import Frames
 
 # fairseq's usual flags, and the fields of TransformerConfig that they set.
@@ -46,7 +46,7 @@ def write_fairseq_file(checkpoint: Checkpoint, path: Path) -> None:
     }
     content = {
         "args": args,
-        "model": checkpoint.weights,
+        "model": tensors_of(checkpoint.weights),
         "task_state": {CARD_KEY: checkpoint.card.to_dict()},
         "optimizer_history": [history],
         "extra_state": {"train_iterator": {"epoch": 1, "iterations_in_epoch": 0}},
@@ -63,7 +63,11 @@ def read_fairseq_file(path: Path, start: str, with_optimizer: bool = False) -> C
     try:
         if stored := (content.get("task_state") or {}).get(CARD_KEY):
             card, weights = Card.from_dict(stored, str(path)), content["model"]
-            return Checkpoint(str(path), card, merged(weights), factors=factors_in(weights))
+            factors = {
+                key: (as_array(up), as_array(down))
+                for key, (up, down) in factors_in(weights).items()
+            }
+            return Checkpoint(str(path), card, arrays_of(merged(weights)), factors=factors)
         weights = plain_bart_weights(content["model"])
         flags = content.get("args") or content["cfg"]["model"]
         flags = flags if isinstance(flags, dict) else vars(flags)
@@ -80,8 +84,8 @@ def read_fairseq_file(path: Path, start: str, with_optimizer: bool = False) -> C
             "Add --reset-optimizer, or name it with --finetune-from-model and use a new --save-dir."
         )
     if theirs:
-        return Checkpoint(str(path), theirs, weights)
-    return add_guidance(str(path), _bart_card(config), weights, start)
+        return Checkpoint(str(path), theirs, arrays_of(weights))
+    return add_guidance(str(path), _bart_card(config), arrays_of(weights), start)
 
 
 def _bart_card(config: TransformerConfig) -> Card:

@@ -4,17 +4,17 @@ import json
 from pathlib import Path
 from typing import Any
 
-import safetensors.torch
 import tokenizers
 from tokenizers.models import WordPiece
 
-from guided_fairseq.checkpoints.checkpoint import Weights
+from guided_fairseq.checkpoints.array_files import read_safetensors
+from guided_fairseq.checkpoints.checkpoint import Arrays
 from guided_fairseq.checkpoints.downloads import find_file, find_optional_file
 from guided_fairseq.checkpoints.families import FAMILIES
 from guided_fairseq.checkpoints.sentencepiece_file import family_tokenizer
-from guided_fairseq.checkpoints.unpickling import read_torch_file
 from guided_fairseq.errors import InputError
 from guided_fairseq.files.input_file import read_text
+from guided_fairseq.runtime.torch_extra import require_torch
 from guided_fairseq.text.tokenizer import Tokenizer
 from guided_fairseq.text.vocabularies import (
     SPECIAL_SYMBOLS,
@@ -50,7 +50,7 @@ def _read_json(path: Path | None) -> dict[str, Any] | None:
     return settings
 
 
-def read_weights(model: str) -> Weights:
+def read_weights(model: str) -> Arrays:
     path = find_file(model, *_WEIGHT_FILES)
     if path is None:
         raise InputError(f"{model} has no model.safetensors or pytorch_model.bin.")
@@ -61,16 +61,20 @@ def read_weights(model: str) -> Weights:
     if absent := [name for name, shard in shards.items() if shard is None]:
         raise InputError(f"{model} lacks {', '.join(absent)}.")
     parts = (_read_shard(shard) for shard in shards.values() if shard)
-    return {key: tensor for part in parts for key, tensor in part.items()}
+    return {key: array for part in parts for key, array in part.items()}
 
 
-def _read_shard(path: Path) -> Weights:
-    if path.suffix != ".safetensors":
-        return read_torch_file(path)
+def _read_shard(path: Path) -> Arrays:
+    if path.suffix == ".safetensors":
+        return read_safetensors(path)
+    require_torch(f"{path}, which is not a safetensors file,")
+    from guided_fairseq.checkpoints.unpickling import read_torch_file
+    from guided_fairseq.nn.tensors import arrays_of
+
     try:
-        return safetensors.torch.load_file(path)
-    except safetensors.SafetensorError:
-        raise InputError(f"{path} is damaged or cut short.") from None
+        return arrays_of(read_torch_file(path))
+    except (AttributeError, TypeError):
+        raise InputError(f"{path} holds something other than a model's weights.") from None
 
 
 def read_tokenizer(model: str) -> Tokenizer:

@@ -6,13 +6,12 @@ from pathlib import Path
 from guided_fairseq.checkpoints import hub
 from guided_fairseq.checkpoints.adapter import Adapter
 from guided_fairseq.checkpoints.checkpoint import Checkpoint
-from guided_fairseq.checkpoints.extractor_file import extractor_card
-from guided_fairseq.checkpoints.fairseq_file import read_fairseq_file
 from guided_fairseq.checkpoints.places import checkpoint_file
 from guided_fairseq.checkpoints.transformers_bert import is_bert
 from guided_fairseq.checkpoints.transformers_import import import_transformer
 from guided_fairseq.errors import InputError
 from guided_fairseq.files import data_folder
+from guided_fairseq.runtime.torch_extra import require_torch
 from guided_fairseq.text.tokenizer import Tokenizer
 from guided_fairseq.text.vocabularies import SentencePieces
 
@@ -26,7 +25,7 @@ def bart_tokenizer() -> Tokenizer:
 
 def is_encoder(name: str) -> bool:
     """Whether `name` is a pretrained BERT or one of its kin, or an extractor that holds one."""
-    return bool(extractor_card(path)) if (path := checkpoint_file(name)) else is_bert(name)
+    return bool(_extractor_tokenizer(path)) if (path := checkpoint_file(name)) else is_bert(name)
 
 
 def load_checkpoint(
@@ -52,6 +51,9 @@ def load_checkpoint(
     elif adapter := Adapter.read(path):
         checkpoint = adapter.on(load_base(adapter.base, adapter.card.tokenizer), str(path))
     else:
+        require_torch(f"The checkpoint {name}")
+        from guided_fairseq.checkpoints.fairseq_file import read_fairseq_file
+
         checkpoint = read_fairseq_file(path, start)
     card = checkpoint.card
     tokenizer = tokenizer or card.tokenizer
@@ -89,8 +91,17 @@ def load_tokenizer(name: str) -> Tokenizer:
         return Tokenizer(pieces, pieces)
     if (path := checkpoint_file(name)) is None:
         return hub.read_tokenizer(name).marking_sentences()
-    if extractor := extractor_card(path):
-        return extractor.tokenizer.marking_sentences()
+    if own := _extractor_tokenizer(path):
+        return own.marking_sentences()
     tokenizer = load_checkpoint(name).card.tokenizer
     assert tokenizer is not None
     return tokenizer
+
+
+def _extractor_tokenizer(path: Path) -> Tokenizer | None:
+    """None for a checkpoint of another kind."""
+    require_torch(f"The checkpoint {path}")
+    from guided_fairseq.checkpoints.extractor_file import extractor_card
+
+    card = extractor_card(path)
+    return card.tokenizer if card else None

@@ -1,4 +1,4 @@
-"""Which files a model's name stands for, and whether they have changed. It needs no torch."""
+"""Which files a model's name stands for, and whether they have changed."""
 
 from pathlib import Path
 

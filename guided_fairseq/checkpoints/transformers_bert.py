@@ -4,15 +4,13 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from torch import Tensor
+import numpy as np
 
 from guided_fairseq.checkpoints import hub
-from guided_fairseq.checkpoints.checkpoint import Weights, check_shapes
+from guided_fairseq.checkpoints.checkpoint import Arrays, check_shapes, shapes_of
 from guided_fairseq.errors import InputError
-from guided_fairseq.nn.bert import Bert
-from guided_fairseq.nn.configs import BertConfig
-from guided_fairseq.nn.skeleton import without_weights
-from guided_fairseq.nn.transformer import ACTIVATIONS, POSITION_OFFSET
+from guided_fairseq.nn.configs import ACTIVATIONS, POSITION_OFFSET, BertConfig
+from guided_fairseq.nn.shapes import bert_shapes
 from guided_fairseq.text.tokenizer import Tokenizer
 from guided_fairseq.text.vocabularies import WordPieces
 
@@ -59,7 +57,7 @@ def is_bert(name: str) -> bool:
     return (hub.read_config(name) or {}).get("model_type") in _MODEL_TYPES
 
 
-def import_bert(name: str) -> tuple[BertConfig, Weights, Tokenizer]:
+def import_bert(name: str) -> tuple[BertConfig, Arrays, Tokenizer]:
     """A hub name or a folder. The weights fit `Bert(config)`, and are in the tokenizer's ids."""
     theirs = _read_config(name)
     kind = theirs["model_type"]
@@ -75,21 +73,19 @@ def import_bert(name: str) -> tuple[BertConfig, Weights, Tokenizer]:
             f"{len(vocabulary.symbols)} symbols."
         )
     weights = _rename(hub.read_weights(name), kind)
-    with without_weights():
-        wanted = {key: tensor.shape for key, tensor in Bert(config).state_dict().items()}
-    check_shapes(name, wanted, {key: tensor.shape for key, tensor in weights.items()})
+    check_shapes(name, bert_shapes(config), shapes_of(weights))
 
     rows = list(range(len(vocabulary.symbols)))
     if isinstance(vocabulary, WordPieces):
         rows = vocabulary.original_ids
     skipped = POSITION_OFFSET if kind == "roberta" else 0
     weights["embed_tokens.weight"] = weights["embed_tokens.weight"][rows]
-    weights["embed_positions.weight"] = weights["embed_positions.weight"][skipped:].clone()
+    weights["embed_positions.weight"] = weights["embed_positions.weight"][skipped:].copy()
     config = replace(config, vocabulary=len(rows), max_positions=config.max_positions - skipped)
     return config, weights, tokenizer
 
 
-def import_head(name: str) -> list[tuple[Tensor, Tensor]]:
+def import_head(name: str) -> list[tuple[np.ndarray, np.ndarray]]:
     """The weight and bias of a classifier's two layers. A plain encoder has none."""
     theirs = hub.read_weights(name)
     for layers in (
@@ -98,7 +94,7 @@ def import_head(name: str) -> list[tuple[Tensor, Tensor]]:
     ):
         if all(f"{layer}.weight" in theirs for layer in layers):
             return [
-                (theirs[f"{each}.weight"].float(), theirs[f"{each}.bias"].float())
+                (_floats(theirs[f"{each}.weight"]), _floats(theirs[f"{each}.bias"]))
                 for each in layers
             ]
     return []
@@ -118,13 +114,17 @@ def _read_config(name: str) -> dict[str, Any]:
     return config
 
 
-def _rename(theirs: Weights, kind: str) -> Weights:
+def _rename(theirs: Arrays, kind: str) -> Arrays:
     """Leaves out the pooler, and whatever head the model was trained with."""
     weights = {}
-    for key, tensor in theirs.items():
+    for key, array in theirs.items():
         key = key.removeprefix(f"{kind}.")
         if key.startswith(("embeddings.", "encoder.", "transformer.")) and not key.endswith("_ids"):
             for pattern, ours in _RENAMES.items():
                 key = re.sub(pattern, ours, key)
-            weights[key] = tensor.float()
+            weights[key] = _floats(array)
     return weights
+
+
+def _floats(array: np.ndarray) -> np.ndarray:
+    return array.astype(np.float32, copy=False)

@@ -5,21 +5,23 @@ import json
 from pathlib import Path
 from typing import Any
 
-import safetensors.torch
+import numpy as np
+import safetensors.numpy
 import tokenizers
-import torch
 from tokenizers.processors import TemplateProcessing
 
 from guided_fairseq.checkpoints.card import Card
-from guided_fairseq.checkpoints.checkpoint import Checkpoint, Weights
+from guided_fairseq.checkpoints.checkpoint import Arrays, Checkpoint
 from guided_fairseq.checkpoints.families import EMBEDDINGS, FAMILIES, OUTPUT, T5_FEED_FORWARDS
 from guided_fairseq.checkpoints.sentencepiece_file import LANGUAGES, own_tokenizer
 from guided_fairseq.checkpoints.starts import remove_guidance
 from guided_fairseq.errors import InputError
-from guided_fairseq.nn.network import BOS, EOS, PAD
-from guided_fairseq.nn.positions import Sinusoids
+from guided_fairseq.nn.placing import sinusoids
 from guided_fairseq.text.cleaning import Cleaning
 from guided_fairseq.text.vocabularies import (
+    BOS,
+    EOS,
+    PAD,
     BytePairs,
     Renumbered,
     SentencePieces,
@@ -52,7 +54,7 @@ def export_transformer(checkpoint: Checkpoint, search: Settings, folder: Path) -
     for name, content in files.items():
         text = json.dumps(content, indent=2, ensure_ascii=False)
         (folder / name).write_text(text, encoding="utf-8")
-    weights = safetensors.torch.save(_weights(card, plain, ids), {"format": "pt"})
+    weights = safetensors.numpy.save(_weights(card, plain, ids), {"format": "pt"})
     (folder / "model.safetensors").write_bytes(weights)
 
     losses = {
@@ -126,22 +128,22 @@ def _generation(card: Card, search: Settings, ids: list[int]) -> Settings:
     return settings
 
 
-def _weights(card: Card, plain: Weights, ids: list[int]) -> Weights:
+def _weights(card: Card, plain: Arrays, ids: list[int]) -> Arrays:
     config, family = card.config, FAMILIES[card.model_type]
-    theirs = {family.weight_name(ours, config): tensor for ours, tensor in plain.items()}
+    theirs = {family.weight_name(ours, config): array for ours, array in plain.items()}
     if not _is_tied(card):
         theirs.setdefault(OUTPUT, theirs[EMBEDDINGS])
     for name in {EMBEDDINGS, OUTPUT} & theirs.keys():
-        theirs[name] = theirs[name][torch.tensor(ids).argsort()]
+        theirs[name] = theirs[name][np.argsort(ids)]
     for stack in ("encoder", "decoder"):
         if family.prefix and not _is_tied(card):
-            theirs[f"{stack}.embed_tokens.weight"] = theirs[EMBEDDINGS].clone()
+            theirs[f"{stack}.embed_tokens.weight"] = theirs[EMBEDDINGS]
         if config.positions == "sinusoidal":
-            table = Sinusoids(config.width, interleaved=False)(torch.arange(config.max_positions))
+            table = sinusoids(np.arange(config.max_positions), config.width, False, np)
             theirs[f"{stack}.embed_positions.weight"] = table
     return {
-        name if name == OUTPUT else family.prefix + name: tensor.float().contiguous()
-        for name, tensor in theirs.items()
+        name if name == OUTPUT else family.prefix + name: np.ascontiguousarray(array, np.float32)
+        for name, array in theirs.items()
     }
 
 

@@ -5,9 +5,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from guided_fairseq.checkpoints import hub
 from guided_fairseq.checkpoints.card import Card
-from guided_fairseq.checkpoints.checkpoint import Checkpoint, Weights, check_shapes
+from guided_fairseq.checkpoints.checkpoint import Arrays, Checkpoint, check_shapes, shapes_of
 from guided_fairseq.checkpoints.families import (
     EMBEDDINGS,
     FAMILIES,
@@ -18,11 +20,9 @@ from guided_fairseq.checkpoints.families import (
 from guided_fairseq.checkpoints.sentencepiece_file import LANGUAGES, is_mbart_50
 from guided_fairseq.checkpoints.starts import STEERING_STRENGTH, add_guidance, plain_shapes
 from guided_fairseq.errors import InputError
-from guided_fairseq.nn.configs import TransformerConfig
-from guided_fairseq.nn.network import BOS, EOS, PAD
-from guided_fairseq.nn.transformer import ACTIVATIONS
+from guided_fairseq.nn.configs import ACTIVATIONS, TransformerConfig
 from guided_fairseq.text.tokenizer import Frame, Frames, Tokenizer
-from guided_fairseq.text.vocabularies import Renumbered, WordPieces
+from guided_fairseq.text.vocabularies import BOS, EOS, PAD, Renumbered, WordPieces
 
 logger = logging.getLogger(__name__)
 
@@ -201,14 +201,14 @@ def _search(model: str, generation: Settings, forced_end: bool = True) -> Settin
 
 def _weights(
     model: str, family: Family, config: TransformerConfig, tokenizer: Tokenizer
-) -> tuple[TransformerConfig, Weights]:
+) -> tuple[TransformerConfig, Arrays]:
     """In our names and the tokenizer's ids. What does not fit is listed by transformers' names."""
     theirs = _used_weights(model, family)
     config = replace(config, tied_output=OUTPUT not in theirs)
     shapes = plain_shapes(config)
     names = {ours: family.weight_name(ours, config) for ours in shapes}
     wanted = {names[ours]: shape for ours, shape in shapes.items()}
-    check_shapes(model, wanted, {name: tensor.shape for name, tensor in theirs.items()})
+    check_shapes(model, wanted, shapes_of(theirs))
     if isinstance(tokenizer.source, Renumbered):
         # T5 rounds its number of embeddings up. The rows that no token has are left out.
         rows = tokenizer.source.original_ids
@@ -222,20 +222,20 @@ def _weights(
     return config, {ours: theirs[name] for ours, name in names.items()}
 
 
-def _used_weights(model: str, family: Family) -> Weights:
+def _used_weights(model: str, family: Family) -> Arrays:
     """With the embeddings under one name, and the output projection only if it is another."""
     weights = {
-        key.removeprefix(family.prefix): tensor for key, tensor in hub.read_weights(model).items()
+        key.removeprefix(family.prefix): array for key, array in hub.read_weights(model).items()
     }
     copies = (EMBEDDINGS, "encoder.embed_tokens.weight", "decoder.embed_tokens.weight")
     tied = [weights.pop(key) for key in copies if key in weights]
-    if not all(tensor.equal(tied[0]) for tensor in tied[1:]):
+    if not all(np.array_equal(array, tied[0]) for array in tied[1:]):
         raise InputError(f"The encoder and the decoder of {model} do not share their embeddings.")
-    if OUTPUT in weights and (not tied or weights[OUTPUT].equal(tied[0])):
+    if OUTPUT in weights and (not tied or np.array_equal(weights[OUTPUT], tied[0])):
         tied.append(weights.pop(OUTPUT))
     if "final_logits_bias" in weights and weights.pop("final_logits_bias").any():
         raise InputError(f"{model} has a final_logits_bias, which is not supported.")
     is_computed = family.config.positions == "sinusoidal"
     unused = _UNUSED + ("encoder.embed_positions.", "decoder.embed_positions.") * is_computed
-    kept = {key: tensor for key, tensor in weights.items() if not key.startswith(unused)}
+    kept = {key: array for key, array in weights.items() if not key.startswith(unused)}
     return kept | ({EMBEDDINGS: tied[0]} if tied else {})

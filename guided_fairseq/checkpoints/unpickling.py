@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 
+from guided_fairseq.checkpoints.array_files import holds_objects, not_a_checkpoint
 from guided_fairseq.errors import InputError
 
 
@@ -39,10 +40,8 @@ def read_torch_file(path: Path) -> dict[str, Any]:
         content = _load(path)
     except Exception as error:  # a damaged pickle can raise nearly anything
         if "Unsupported global" in str(error):
-            raise InputError(
-                f"{path} was not opened: it holds Python objects, which could run code."
-            ) from None
-        raise InputError(f"{path} is not a checkpoint, or is damaged or cut short.") from None
+            raise holds_objects(path) from None
+        raise not_a_checkpoint(path) from None
     if not isinstance(content, dict):
         raise InputError(f"{path} is a torch file, but not a checkpoint.")
     return content

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from guided_fairseq import __version__
 from guided_fairseq.errors import InputError
 from guided_fairseq.messages import Message, as_flag
+from guided_fairseq.runtime.torch_extra import lacking_torch
 
 # Each is a module here with `add_arguments(parser)`, `run(args)` and an `EXAMPLE`.
 COMMANDS = {
@@ -74,6 +75,11 @@ def run_for_user(program: str, action: Callable[[], None]) -> int:
     except (InputError, OSError) as error:
         reason = error.spelled(as_flag) if isinstance(error, InputError) else error
         print(f"{program}: {reason}", *getattr(error, "__notes__", ()), file=sys.stderr)
+        return 2
+    except ModuleNotFoundError as error:
+        if (error.name or "").partition(".")[0] != "torch":
+            raise
+        print(f"{program}: {lacking_torch('This command')}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print(f"{program}: interrupted.", file=sys.stderr)

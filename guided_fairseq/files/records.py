@@ -1,4 +1,4 @@
-"""Parses lines, JSON and Parquet into records: a place in the file, and the fields found there."""
+"""Parses lines and JSON into records: a place in the file, and the fields found there."""
 
 import json
 import logging
@@ -108,15 +108,3 @@ def json_layout(file: InputFile, named: str) -> str:
         )
     )
     return "json"
-
-
-def parquet_records(file: InputFile) -> Iterator[Record]:
-    import pyarrow.parquet
-
-    try:
-        with file.open() as stream, pyarrow.parquet.ParquetFile(stream) as table:
-            rows = (row for batch in table.iter_batches(256) for row in batch.to_pylist())
-            for number, row in enumerate(rows, 1):
-                yield f"{file}, row {number}", row
-    except pyarrow.ArrowException as error:
-        raise InputError(f"Cannot read {file} as Parquet: {error}") from None

@@ -34,6 +34,7 @@ from guided_fairseq.files.formats import (
 from guided_fairseq.files.guidance_fields import kind_fields, read_kinds
 from guided_fairseq.files.headers import Layout
 from guided_fairseq.files.input_file import InputFile, file_format
+from guided_fairseq.files.parquet import parquet_records
 from guided_fairseq.files.source_column import SAMPLE, check_source_column
 from guided_fairseq.files.units_row import UNITS_NOTE, is_units_row
 from guided_fairseq.files.unnamed_table import table_in_plain_text
@@ -55,7 +56,7 @@ _READERS = {
     "jsonl": records.json_lines_records,
     "json": records.json_records,
     "json-columns": records.json_column_records,
-    "parquet": records.parquet_records,
+    "parquet": parquet_records,
 }
 
 

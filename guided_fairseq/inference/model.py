@@ -9,16 +9,18 @@ from pathlib import Path
 from typing import Self
 
 from guided_fairseq.checkpoints.card import Card
+from guided_fairseq.checkpoints.checkpoint import Checkpoint
 from guided_fairseq.checkpoints.places import stamp
 from guided_fairseq.errors import InputError
 from guided_fairseq.guidance.value import FOCUS
 from guided_fairseq.inference import ANSWER_WRITER
 from guided_fairseq.inference.meaning import Meaning
 from guided_fairseq.runtime.engine import Engine
-from guided_fairseq.runtime.formats import check_precision
+from guided_fairseq.runtime.formats import check_precision, has_int8, is_large
 from guided_fairseq.runtime.int8 import cache
 from guided_fairseq.runtime.int8.engine import Int8Engine
 from guided_fairseq.runtime.machine import may_have_gpu
+from guided_fairseq.runtime.torch_extra import has_torch, require_torch
 from guided_fairseq.text.tokenizer import Tokenizer
 
 logger = logging.getLogger(__name__)
@@ -83,30 +85,30 @@ class Model:
 
     @classmethod
     def load(cls, name: str | Path, precision: str, device: str | None, compile: bool) -> Self:
-        """torch takes seconds to import, and a model that has been converted does without it."""
         # Before the download, which can take minutes.
         check_precision(precision)
-        is_cpu, name = _is_cpu(device), str(name)
+        if precision not in ("auto", "int8"):
+            require_torch(f"The precision {precision}")
+        may_be_int8, name = _is_cpu(device) and precision in ("auto", "int8"), str(name)
         key = stamp(name)
-        if is_cpu and precision in ("auto", "int8") and (found := cache.find(key, _has_its_base)):
+        if may_be_int8 and (found := cache.find(key, _has_its_base)):
             card = Card.from_dict(found.about["card"], name)
             engine: Engine = Int8Engine(found.graphs, card.config.max_positions)
             return cls(name, card, engine, precision=precision, device=device)
 
         from guided_fairseq.checkpoints.loading import load_checkpoint
-        from guided_fairseq.runtime.choosing import make_engine
-        from guided_fairseq.runtime.devices import choose_device
 
         checkpoint = load_checkpoint(name)
-        card, base = checkpoint.card, checkpoint.base
+        # A small model is as quick in fp32, but only torch runs that.
+        prefers_int8 = precision == "int8" or is_large(checkpoint.weights) or not has_torch()
+        if may_be_int8 and prefers_int8 and has_int8(checkpoint.card.config):
+            engine = _in_int8(checkpoint, key)
+        else:
+            from guided_fairseq.runtime.choosing import make_engine
+            from guided_fairseq.runtime.devices import choose_device
 
-        def keep(convert: cache.Convert) -> cache.Converted:
-            about = {"card": card.to_dict(), "base": base and [base, stamp(base)]}
-            return cache.find_or_convert(key, lambda folder: convert(folder) | about, _has_its_base)
-
-        network = checkpoint.network()
-        engine = make_engine(network, precision, choose_device(device), compile, keep)
-        return cls(name, card, engine, precision=precision, device=device)
+            engine = make_engine(checkpoint.network(), precision, choose_device(device), compile)
+        return cls(name, checkpoint.card, engine, precision=precision, device=device)
 
 
 def load_reader(precision: str, device: str | None) -> Model | None:
@@ -117,9 +119,24 @@ def load_reader(precision: str, device: str | None) -> Model | None:
         return None
 
 
+def _in_int8(checkpoint: Checkpoint, key: str) -> Engine:
+    from guided_fairseq.runtime.int8.converting import convert_to_engine
+
+    checkpoint.check()
+    card, base = checkpoint.card, checkpoint.base
+
+    def keep(convert: cache.Convert) -> cache.Converted:
+        about = {"card": card.to_dict(), "base": base and [base, stamp(base)]}
+        return cache.find_or_convert(key, lambda folder: convert(folder) | about, _has_its_base)
+
+    return convert_to_engine(card.config, checkpoint.weights, keep)
+
+
 def _is_cpu(device: str | None) -> bool:
-    if device == "cpu" or (device is None and not may_have_gpu()):
+    """torch takes seconds to import, so it is asked only where there may be a choice."""
+    if device == "cpu" or (device is None and not (has_torch() and may_have_gpu())):
         return True
+    require_torch(f"The device {device}")
     from guided_fairseq.runtime.devices import choose_device
 
     return choose_device(device).type == "cpu"

@@ -43,15 +43,10 @@ class SmallModel:
 def _convert(name: str, folder: Path) -> cache.About:
     from guided_fairseq.checkpoints.hub import read_config
     from guided_fairseq.checkpoints.transformers_bert import import_bert, import_head
-    from guided_fairseq.nn.bert import Bert
-    from guided_fairseq.nn.skeleton import without_weights
     from guided_fairseq.runtime.int8.export import export_encoder
 
     config, weights, tokenizer = import_bert(name)
-    with without_weights():
-        bert = Bert(config)
-    bert.load_state_dict(weights, assign=True)
-    export_encoder(bert.eval().requires_grad_(False), head := import_head(name), folder)
+    export_encoder(config, weights, head := import_head(name), folder)
     names = (read_config(name) or {}).get("id2label", {})
     labels = [names.get(str(id), "").lower() for id in range(len(head[-1][1]))] if head else []
     return {"tokenizer": tokenizer.to_dict(), "positions": config.max_positions, "labels": labels}

@@ -10,7 +10,8 @@ from fairseq.models import BaseFairseqModel
 from torch import Tensor
 
 from guided_fairseq.checkpoints.card import Card
-from guided_fairseq.checkpoints.checkpoint import Checkpoint, Weights, new_network
+from guided_fairseq.checkpoints.checkpoint import Checkpoint, Weights
+from guided_fairseq.checkpoints.networks import new_network
 from guided_fairseq.errors import InputError
 from guided_fairseq.guidance.value import FOCUS
 from guided_fairseq.nn.batches import row_strengths

@@ -18,6 +18,7 @@ from guided_fairseq.guidance.greedy import greedy_selection
 from guided_fairseq.metrics.rouge import rouge
 from guided_fairseq.models.base import add_flags, given_flags
 from guided_fairseq.nn.extractors import POOLINGS, ExtractorConfig, ranking_loss
+from guided_fairseq.nn.tensors import tensors_of
 from guided_fairseq.predictors.selection import Extractor, Matcher
 from guided_fairseq.text.rows import Row
 from guided_fairseq.text.words import words
@@ -83,7 +84,7 @@ class ExtractorModel(BaseFairseqModel):
         card = ExtractorCard(args.arch, config, tokenizer, limit, _counts(args.sentences))
         card, others = cls.new_card(args, card)
         model = cls(card, args, lang)
-        model.network.encoder.load_state_dict(weights)
+        model.network.encoder.load_state_dict(tensors_of(weights))
         if others:
             model.pruner.requires_grad_(False).load_state_dict(others)
         if args.frozen_layers is not None:

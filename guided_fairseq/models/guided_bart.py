@@ -17,6 +17,7 @@ from guided_fairseq.checkpoints.fairseq_file import SIZE_FLAGS, is_guided, plain
 from guided_fairseq.checkpoints.starts import STARTS, add_guidance
 from guided_fairseq.errors import InputError
 from guided_fairseq.models.base import GuidedModel, add_flags, given_flags
+from guided_fairseq.nn.tensors import arrays_of, tensors_of
 from guided_fairseq.nn.transformer import PRESETS, GuidedTransformer
 from guided_fairseq.tasks.origin import DataVocabulary
 from guided_fairseq.text.tokenizer import Frames
@@ -94,7 +95,8 @@ class GuidedBart(GuidedModel):
         if not is_guided(weights):
             config = replace(self.card.config, vocabulary=len(weights[_EMBEDDINGS[0]]))
             card = replace(self.card, config=config)
-            weights = add_guidance("The checkpoint", card, weights, self._start).weights
+            guided = add_guidance("The checkpoint", card, arrays_of(weights), self._start)
+            weights = tensors_of(guided.weights)
         # A pretrained BART has a last embedding, for <mask>, that the dictionary lacks.
         trimmed = {key: weights[key][: self.card.config.vocabulary] for key in _EMBEDDINGS}
         return super().load_state_dict(weights | trimmed, strict, **options)

@@ -1,1 +1,1 @@
-"""Networks in plain torch."""
+"""Networks in plain torch. `configs`, `shapes` and `placing` describe them without it."""

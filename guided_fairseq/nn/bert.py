@@ -3,7 +3,7 @@
 from torch import Tensor, nn
 
 from guided_fairseq.nn.attention import Packing
-from guided_fairseq.nn.configs import BertConfig, TransformerConfig
+from guided_fairseq.nn.configs import BertConfig
 from guided_fairseq.nn.dropout import Dropout
 from guided_fairseq.nn.network import PAD
 from guided_fairseq.nn.transformer import EncoderLayer
@@ -27,20 +27,9 @@ class Bert(nn.Module):
         self.embed_segments = (
             nn.Embedding(config.segments, config.width) if config.segments else None
         )
-        self.layernorm_embedding = nn.LayerNorm(config.width)
+        self.layernorm_embedding = nn.LayerNorm(config.width, config.norm_epsilon)
         self.dropout = Dropout(config.dropout)
-        layer_config = TransformerConfig(
-            width=config.width,
-            encoder_heads=config.heads,
-            encoder_ffn_width=config.ffn_width,
-            activation=config.activation,
-            dropout=config.dropout,
-            attention_dropout=config.attention_dropout,
-        )
-        self.layers = nn.ModuleList(EncoderLayer(layer_config) for _ in range(config.layers))
-        for module in self.modules():
-            if isinstance(module, nn.LayerNorm):
-                module.eps = config.norm_epsilon
+        self.layers = nn.ModuleList(EncoderLayer(config.bert_layer) for _ in range(config.layers))
         initialize(self, config.width)
 
     def packed(self, tokens: Tensor, segments: Tensor | None, packing: Packing) -> Tensor:

@@ -7,31 +7,24 @@ from torch import Tensor, nn
 
 from guided_fairseq.nn.attention import Packing
 from guided_fairseq.nn.bert import Bert, initialize
-from guided_fairseq.nn.configs import BertAbsConfig, TransformerConfig
+from guided_fairseq.nn.configs import BertAbsConfig
 from guided_fairseq.nn.dropout import Dropout
-from guided_fairseq.nn.network import BOS, EOS, PAD
+from guided_fairseq.nn.network import PAD
+from guided_fairseq.nn.placing import wrap_sentences
 from guided_fairseq.nn.positions import Sinusoids
 from guided_fairseq.nn.transformer import DecoderLayer, EncoderLayer, TiedProjection
 from guided_fairseq.nn.two_streams import TwoStreamNetwork
 
 
-def wrap_sentences(tokens: Tensor, sentence_break: int) -> tuple[Tensor, Tensor]:
-    """Spells each pair of breaks as `[SEP] [CLS]`, and gives the sentences alternating segments."""
-    is_break = tokens == sentence_break
-    breaks = is_break.cumsum(1)
-    marks = BOS + breaks % 2 * (EOS - BOS)
-    return marks.where(is_break, tokens), breaks // 2 % 2
-
-
 class Decoder(nn.Module):
-    def __init__(self, config: BertAbsConfig, layer_config: TransformerConfig) -> None:
+    def __init__(self, config: BertAbsConfig) -> None:
         super().__init__()
         self.embed_tokens = nn.Embedding(config.vocabulary, config.width, padding_idx=PAD)
         self.embed_positions = Sinusoids(config.width, interleaved=True)
         self.scale = config.width**0.5
         self.dropout = Dropout(config.new_dropout)
         self.layers = nn.ModuleList(
-            DecoderLayer(layer_config) for _ in range(config.decoder_layers)
+            DecoderLayer(config.new_layer) for _ in range(config.decoder_layers)
         )
         self.layer_norm = nn.LayerNorm(config.width)
         self.output_projection = TiedProjection(self.embed_tokens)
@@ -54,21 +47,10 @@ class GuidedBertAbs(TwoStreamNetwork):
     def __init__(self, config: BertAbsConfig) -> None:
         super().__init__()
         self.config = config
-        layer_config = TransformerConfig(
-            width=config.width,
-            pre_norm=True,
-            encoder_heads=config.new_heads,
-            encoder_ffn_width=config.new_ffn_width,
-            decoder_heads=config.new_heads,
-            decoder_ffn_width=config.new_ffn_width,
-            dropout=config.new_dropout,
-            attention_dropout=config.new_dropout,
-            activation_dropout=config.new_dropout,
-        )
         self.bert = Bert(config)
-        self.source_top = EncoderLayer(layer_config)
-        self.guidance_top = EncoderLayer(layer_config)
-        self.decoder = Decoder(config, layer_config)
+        self.source_top = EncoderLayer(config.new_layer)
+        self.guidance_top = EncoderLayer(config.new_layer)
+        self.decoder = Decoder(config)
         for new in (self.source_top, self.guidance_top, self.decoder):
             initialize(new, config.width)
 

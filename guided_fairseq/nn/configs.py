@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+ACTIVATIONS = ("gelu", "gelu_new", "relu")
+POSITION_OFFSET = 2  # BART's position table starts after the padding id
+
 
 @dataclass(frozen=True)
 class TransformerConfig:
@@ -66,6 +69,18 @@ class BertConfig:
     dropout: float = 0.1
     attention_dropout: float = 0.1
 
+    @property
+    def bert_layer(self) -> TransformerConfig:
+        return TransformerConfig(
+            width=self.width,
+            encoder_heads=self.heads,
+            encoder_ffn_width=self.ffn_width,
+            activation=self.activation,
+            norm_epsilon=self.norm_epsilon,
+            dropout=self.dropout,
+            attention_dropout=self.attention_dropout,
+        )
+
 
 @dataclass(frozen=True)
 class BertAbsConfig(BertConfig):
@@ -77,6 +92,22 @@ class BertAbsConfig(BertConfig):
     new_dropout: float = 0.2
     sentence_break: int | None = None  # the id that stands twice between sentences, if any does
     strength: float = 1.0
+
+    @property
+    def new_layer(self) -> TransformerConfig:
+        return TransformerConfig(
+            width=self.width,
+            decoder_layers=self.decoder_layers,
+            max_positions=self.max_positions,
+            pre_norm=True,
+            encoder_heads=self.new_heads,
+            encoder_ffn_width=self.new_ffn_width,
+            decoder_heads=self.new_heads,
+            decoder_ffn_width=self.new_ffn_width,
+            dropout=self.new_dropout,
+            attention_dropout=self.new_dropout,
+            activation_dropout=self.new_dropout,
+        )
 
     @property
     def source_vocabulary(self) -> int:

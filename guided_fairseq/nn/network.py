@@ -1,7 +1,7 @@
 """What training and the torch engine need from a summarization network.
 
 To add one, implement this, or `two_streams.py` for a Transformer. Add its config to `configs.py`,
-name it in `checkpoints/card.py` and `checkpoints/checkpoint.py`, and register a subclass of
+name it in `checkpoints/card.py` and `checkpoints/networks.py`, and register a subclass of
 `GuidedModel` in `models/`.
 """
 

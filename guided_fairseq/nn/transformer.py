@@ -2,6 +2,8 @@
 
 Its config makes it a BART, an mBART, a Pegasus or a T5. The layers are our own because fairseq's
 cross-attention never reaches a fused kernel, and its cache holds one memory.
+
+`runtime/int8/layers.py` computes the same without torch, so a change here needs one there.
 """
 
 from collections.abc import Callable, Iterator
@@ -11,20 +13,18 @@ from torch import Tensor, nn
 
 from guided_fairseq.nn.attention import Attention, Memory, Packing
 from guided_fairseq.nn.batches import pad_rows
-from guided_fairseq.nn.configs import TransformerConfig
+from guided_fairseq.nn.configs import POSITION_OFFSET, TransformerConfig
 from guided_fairseq.nn.dropout import Dropout
 from guided_fairseq.nn.network import PAD
 from guided_fairseq.nn.positions import PositionBias, Sinusoids
 from guided_fairseq.nn.two_streams import TwoStreamNetwork
 
-ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
+_ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
     "gelu": nn.GELU,
     "gelu_new": partial(nn.GELU, approximate="tanh"),
     "relu": nn.ReLU,
 }
 NORMS = {"layer": nn.LayerNorm, "rms": nn.RMSNorm}
-# BART's position table starts after the padding id.
-POSITION_OFFSET = PAD + 1
 
 
 PRESETS = {
@@ -70,7 +70,7 @@ class Layer(nn.Module):
         self.gate = nn.Linear(config.width, ffn_width, config.biases) if config.gated else None
         self.fc2 = nn.Linear(ffn_width, config.width, config.biases)
         self.final_layer_norm = _norm(config)
-        self.activation = ACTIVATIONS[config.activation]()
+        self.activation = _ACTIVATIONS[config.activation]()
         self.dropout = Dropout(config.dropout)
         self.activation_dropout = Dropout(config.activation_dropout)
 

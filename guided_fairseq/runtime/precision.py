@@ -9,33 +9,27 @@ from guided_fairseq.errors import InputError
 from guided_fairseq.nn.network import Network
 from guided_fairseq.nn.two_streams import TwoStreamNetwork
 from guided_fairseq.runtime.devices import has_fast_bf16
-from guided_fairseq.runtime.formats import check_precision
+from guided_fairseq.runtime.formats import check_precision, has_int8, is_large
 from guided_fairseq.runtime.linears import PackedLinear, PlainLinear
 from guided_fairseq.runtime.projections import find_projections
 
 DTYPES = {"fp32": torch.float, "bf16": torch.bfloat16, "fp16": torch.half}
-# Smaller networks spend their time outside matrix products, so they gain nothing.
-_LARGE_NETWORK = 30_000_000
 
 
 def choose_precision(network: Network, precision: str, device: torch.device) -> str:
     """What `precision` comes to, if it is "auto"."""
     check_precision(precision)
-    takes_int8 = device.type == "cpu" and isinstance(network, TwoStreamNetwork)
+    takes_int8 = device.type == "cpu" and has_int8(network.config)
     if precision == "int8" and not takes_int8:
         raise InputError.naming("int8 is for Transformers on a CPU. Use {precision:auto}.")
     if precision == "fp16" and getattr(network.config, "norm", None) == "rms":
         raise InputError.naming("A T5's states overflow fp16. Use {precision:bf16}.")
     if precision != "auto":
         return precision
-    if not is_large(network):
+    if not is_large(network.state_dict()):
         return "fp32"
     # fp16 is never chosen: the steering start's weights come near the end of its range.
     return "int8" if takes_int8 else "bf16" if has_fast_bf16(device) else "fp32"
-
-
-def is_large(network: Network) -> bool:
-    return sum(parameter.numel() for parameter in network.parameters()) > _LARGE_NETWORK
 
 
 def _can_pack(device: torch.device, dtype: torch.dtype) -> bool:

@@ -14,7 +14,8 @@ from guided_fairseq.nn.network import DecodingState, Network
 from guided_fairseq.nn.transformer import GuidedTransformer, Layer
 from guided_fairseq.nn.two_streams import TwoStreamNetwork
 from guided_fairseq.runtime.devices import without_cudnn_attention
-from guided_fairseq.runtime.precision import copy_for_inference, is_large
+from guided_fairseq.runtime.formats import is_large
+from guided_fairseq.runtime.precision import copy_for_inference
 from guided_fairseq.runtime.recent import RecentSources
 
 # Padded input tokens in a batch. bart-large keeps 48 kB for each in 16 bits.
@@ -39,11 +40,11 @@ class TorchEngine:
     ) -> Self:
         """Runs a fast copy of `network`, which itself is left as it is."""
         copy = copy_for_inference(network, precision, device)
-        engine = cls(copy)
+        engine, weights = cls(copy), network.state_dict()
         if compile:
             compile_feed_forward(copy, training=False)
         # Threads cannot share a compiled graph, and with a small network they only queue.
-        elif device.type == "cpu" and isinstance(copy, GuidedTransformer) and is_large(network):
+        elif device.type == "cpu" and isinstance(copy, GuidedTransformer) and is_large(weights):
             engine.workers = min(2, torch.get_num_threads())
         if isinstance(copy, TwoStreamNetwork):
             engine._start = partial(copy.start, encode_source=RecentSources(copy.encode_source))

@@ -2,6 +2,7 @@
 
 import shutil
 
+import numpy as np
 import pytest
 import torch
 from toy_task import PLUGIN, TINY, toy_rows, write_rows
@@ -53,8 +54,8 @@ def test_a_low_rank_keeps_the_largest_part_of_each_change(tuned, small_bart, gsu
     gsum("convert", tuned, "--base", small_bart, "--rank", 3, "--output", tmp_path)
     before = load_checkpoint(small_bart).weights[KEY]
     whole, kept = (load_checkpoint(model).weights[KEY] - before for model in (tuned, tmp_path))
-    dropped = torch.linalg.svdvals(whole)[3:].norm().item()
-    assert (whole - kept).norm().item() == pytest.approx(dropped, rel=0.02)
+    dropped = np.linalg.norm(np.linalg.svdvals(whole)[3:])
+    assert np.linalg.norm(whole - kept) == pytest.approx(dropped, rel=0.02)
 
 
 def test_the_wrong_base_is_refused(tuned, small_bart, make_bart, toy, gsum, tmp_path):

@@ -17,6 +17,7 @@ from guided_fairseq import InputError, Summarizer
 from guided_fairseq.checkpoints.card import CARD_KEY
 from guided_fairseq.checkpoints.loading import load_checkpoint
 from guided_fairseq.nn.batches import pad_rows
+from guided_fairseq.nn.tensors import tensors_of
 
 TEXT = "The river rose overnight."
 
@@ -78,7 +79,7 @@ def test_training_starts_from_a_plain_fairseq_bart(fairseq_bart, toy, fairseq, t
     )
     plain, trained = (
         torch.load(fairseq_bart.path)["model"],
-        load_checkpoint(tmp_path / "model").weights,
+        tensors_of(load_checkpoint(tmp_path / "model").weights),
     )
     for layer in (2, 3):
         torch.testing.assert_close(

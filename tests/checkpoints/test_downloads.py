@@ -11,16 +11,23 @@ import pytest
 from huggingface_hub import constants
 from toy_task import ROOT
 
+from guided_fairseq.checkpoints import revisions
+from guided_fairseq.checkpoints.adapter import Adapter
 from guided_fairseq.checkpoints.download_progress import watching_downloads
 from guided_fairseq.checkpoints.downloads import find_file
+from guided_fairseq.checkpoints.places import checkpoint_file
+from guided_fairseq.inference import ANSWER_WRITER, CHECKER, DEFAULT_MODEL
+from guided_fairseq.inference.meaning import RERANKER, SENTENCE_ENCODER
 
-MODEL = "test/small-bart"
+MODEL, MAIN, OLDER = "test/small-bart", "a" * 40, "b" * 40
 SUMMARIZE = ["summarize", "--raw", ROOT / "examples/article.txt", "--model"]
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        model, _, name = self.path[1:].partition("/resolve/main/")
+        model, _, rest = self.path[1:].partition("/resolve/")
+        revision, _, name = rest.partition("/")
+        self.commit = revision if revision == OLDER else MAIN
         file, fault = self.server.folder / name, self.server.faults.get(name)
         if name:
             self.server.asked.append((self.command, name))
@@ -45,7 +52,7 @@ class Handler(BaseHTTPRequestHandler):
     def answer(self, status, headers=(), length=0):
         self.send_response(status)
         for name, value in {
-            "X-Repo-Commit": "a" * 40,
+            "X-Repo-Commit": self.commit,
             "Content-Length": length,
             **dict(headers),
         }.items():
@@ -132,6 +139,41 @@ def test_offline(hub, gsum, tmp_path, monkeypatch):
     assert "HF_HUB_OFFLINE is set" in gsum(*SUMMARIZE, "test/other", status=2).err
     next(tmp_path.glob("cache/*/snapshots/*/generation_config.json")).unlink()
     assert "generation_config.json is not in the cache" in gsum(*SUMMARIZE, MODEL).err
+
+
+@pytest.fixture
+def pin(monkeypatch):
+    revisions._is_in_reach.cache_clear()
+    return lambda commit: monkeypatch.setitem(revisions.PINNED, MODEL, commit)
+
+
+def test_every_default_model_is_pinned():
+    bases = {Adapter.read(checkpoint_file(name)).base for name in (ANSWER_WRITER, CHECKER)}
+    assert {DEFAULT_MODEL, RERANKER.default, SENTENCE_ENCODER.default, *bases} == {
+        *revisions.PINNED
+    }
+
+
+@pytest.mark.parametrize("has_main", [False, True])
+def test_a_pinned_model_is_taken_at_its_commit(hub, gsum, pin, has_main):
+    if has_main:
+        gsum(*SUMMARIZE, MODEL)
+    pin(OLDER)
+    gsum(*SUMMARIZE, MODEL)
+    hub.asked.clear()
+    assert (find_file(MODEL, "model.safetensors").parent.name, hub.asked) == (OLDER, [])
+
+
+@pytest.mark.parametrize("commit", [MAIN, OLDER])
+@pytest.mark.parametrize("is_told", [False, True])
+def test_what_was_cached_before_a_pin_works_offline(hub, gsum, pin, monkeypatch, commit, is_told):
+    expected = gsum(*SUMMARIZE, MODEL).out
+    pin(commit)
+    hub.faults = {file.name: "no answer" for file in hub.folder.iterdir()}
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", is_told)
+    found = gsum(*SUMMARIZE, MODEL)
+    assert found.out == expected
+    assert found.err.count("the cached one is used") == (commit == OLDER)
 
 
 def test_the_first_use_says_what_it_downloads_and_how_large_that_is(hub, gsum):

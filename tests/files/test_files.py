@@ -4,7 +4,10 @@ import csv
 import gzip
 import io
 import json
+from datetime import UTC, datetime
+from decimal import Decimal
 from pathlib import Path
+from uuid import UUID
 
 import pyarrow
 import pyarrow.parquet
@@ -13,7 +16,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from guided_fairseq import InputError
+from guided_fairseq.files.input_file import InputFile
 from guided_fairseq.files.job_keys import job_key
+from guided_fairseq.files.parquet import parquet_records
 from guided_fairseq.files.row_file import RowFile
 from guided_fairseq.files.row_writer import RowWriter
 from guided_fairseq.files.staging import staged
@@ -67,6 +72,22 @@ def test_parquet_and_named_fields(tmp_path):
         texts(RowFile(tmp_path / "rows.parquet", names={"source": "story", "target": "text"}))
         == EXPECTED
     )
+
+
+def test_parquet_cells_keep_their_types(tmp_path):
+    row = {
+        "source": "Rain.",
+        "id": UUID(int=5),
+        "seen": datetime(2020, 1, 2, 3, 4, tzinfo=UTC),
+        "price": Decimal("1.50"),
+        "parts": [{"name": "a", "size": None}],
+    }
+    rows = [row, dict.fromkeys(row)] * 200
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), file := tmp_path / "rows.parquet")
+    assert [fields for _, fields in parquet_records(InputFile(file))] == rows
+    file.write_bytes(file.read_bytes()[-40:])
+    with pytest.raises(InputError, match="as Parquet"):
+        list(parquet_records(InputFile(file)))
 
 
 def test_tabs_with_no_quoting(tmp_path):

@@ -15,8 +15,9 @@ from guided_fairseq.checkpoints.loading import load_checkpoint, load_tokenizer
 from guided_fairseq.checkpoints.transformers_bert import import_bert
 from guided_fairseq.nn.batches import pad_rows
 from guided_fairseq.nn.bert import Bert
-from guided_fairseq.nn.bert_abs import wrap_sentences
 from guided_fairseq.nn.network import PAD, UNK
+from guided_fairseq.nn.placing import wrap_sentences
+from guided_fairseq.nn.tensors import tensors_of
 from guided_fairseq.text.tokenizer import Frame, Tokenizer
 from guided_fairseq.text.vocabularies import SENTENCE_BREAK
 
@@ -32,7 +33,7 @@ SMALL = {"num_hidden_layers": 2, "num_attention_heads": 2, "hidden_size": 16}
 def assert_same_states(name, texts):
     config, weights, tokenizer = import_bert(str(name))
     ours = Bert(config).eval()
-    ours.load_state_dict(weights)
+    ours.load_state_dict(tensors_of(weights))
     frame = Frame(config.max_positions, bos=True)
     tokens = pad_rows([frame.wrap(tokenizer.encode_source(text)) for text in texts])
     segments = (torch.arange(tokens.size(1)) // 3 % 2).expand_as(tokens)
@@ -156,7 +157,9 @@ def test_convert_copies_bert_and_is_repeatable(small_bert, gsum, tmp_path):
     first, second = (load_checkpoint(tmp_path / name) for name in ("a", "b"))
     torch.testing.assert_close(first.weights, second.weights, atol=0, rtol=0)
     network = first.network()
-    torch.testing.assert_close(network.bert.state_dict(), import_bert(str(small_bert))[1])
+    torch.testing.assert_close(
+        network.bert.state_dict(), tensors_of(import_bert(str(small_bert))[1])
+    )
     saved = safetensors.torch.load_file(small_bert / "model.safetensors")
     theirs = saved["bert.embeddings.word_embeddings.weight"]
     assert network.decoder.embed_tokens.weight[:4].equal(theirs[[3, 0, 4, 2]])

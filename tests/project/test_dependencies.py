@@ -37,6 +37,12 @@ def test_every_imported_package_is_declared():
     ]
 
 
+def test_a_plain_install_has_no_torch_and_the_extras_agree_on_it():
+    assert "torch" not in {each.name for each in requirements([])}
+    for extra in ("train", "faithfulness", "benchmarks"):
+        assert set(EXTRAS["torch"]) < set(EXTRAS[extra])
+
+
 def test_every_range_has_both_ends():
     ends = {each.name: {rule.operator for rule in each.specifier} for each in requirements(EXTRAS)}
     assert not [name for name, found in ends.items() if found not in ({"=="}, {">=", "<"})]

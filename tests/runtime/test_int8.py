@@ -1,4 +1,4 @@
-"""The int8 engine against the torch network that its graphs come from."""
+"""The int8 engine against the torch network with the same weights."""
 
 import shutil
 import sys
@@ -13,6 +13,7 @@ from random_network import best, random_network, rows, search
 from toy_task import ROOT, read_rows
 
 from guided_fairseq import InputError, Summarizer
+from guided_fairseq.checkpoints.checkpoint import shapes_of
 from guided_fairseq.checkpoints.fairseq_file import SIZE_FLAGS
 from guided_fairseq.checkpoints.families import FAMILIES
 from guided_fairseq.checkpoints.loading import load_checkpoint
@@ -20,10 +21,13 @@ from guided_fairseq.decoding.arrays import padded
 from guided_fairseq.decoding.settings import SearchSettings
 from guided_fairseq.nn.bert_abs import GuidedBertAbs
 from guided_fairseq.nn.configs import BertAbsConfig, TransformerConfig
-from guided_fairseq.nn.transformer import DecoderLayer, GuidedTransformer
+from guided_fairseq.nn.placing import relative_bias
+from guided_fairseq.nn.shapes import transformer_shapes
+from guided_fairseq.nn.transformer import GuidedTransformer
 from guided_fairseq.runtime.choosing import make_engine
 from guided_fairseq.runtime.int8 import engine as int8_engine
 from guided_fairseq.runtime.int8 import export
+from guided_fairseq.runtime.int8.calibration import Calibration, random_words
 from guided_fairseq.runtime.int8.graph import Graph
 from guided_fairseq.runtime.int8.products import multiply_rows, probe
 from guided_fairseq.runtime.int8.rounding import weight_steps
@@ -106,11 +110,37 @@ def test_the_graphs_compute_what_the_network_does(name, has_vnni, monkeypatch):
     assert 0 < error(sharp(name)) < 0.1
 
 
-def test_a_change_to_a_layer_reaches_the_graphs(monkeypatch):
-    monkeypatch.setattr(
-        DecoderLayer, "feed_forward", lambda self, states: 0.5 * states + self.fc2(self.fc1(states))
+@pytest.mark.parametrize("name", NETWORKS)
+@torch.no_grad()
+def test_before_rounding_each_layer_reads_just_what_it_does_in_torch(name, monkeypatch):
+    """The graphs repeat the layers of `nn/`, and rounding would hide a small difference."""
+    network, theirs, seen, samples = sharp(name), {}, [], Calibration.samples
+    monkeypatch.setattr(Calibration, "samples", lambda self: seen.append(samples(self)) or seen[0])
+    int8(network)
+    for key, layer in network.named_modules():
+        layer.register_forward_pre_hook(lambda _, given, key=key: theirs.update({key: given}))
+    words = random_words(40, network.config.max_positions)
+    streams = [0, *words, 2], [0, *words[:32], 2], 0.5, [2, 0, *words[:48]]
+    network(*(torch.tensor([each]) for each in streams))
+    assert {"decoder.output_projection", "decoder.layers.1.z_encoder_attn.k_proj"} < {*seen[0]}
+    for key, ours in seen[0].items():
+        np.testing.assert_allclose(ours, theirs[key][0].flatten(0, -2), atol=2e-4, err_msg=key)
+
+
+@pytest.mark.parametrize("name", ["blended", "paper", "t5", "pegasus"])
+def test_the_shapes_are_known_without_building_the_network(name):
+    network = NETWORKS[name]()
+    assert transformer_shapes(network.config) == shapes_of(network.state_dict())
+
+
+@pytest.mark.parametrize("causal", [False, True])
+@pytest.mark.parametrize(("buckets", "reach"), [(32, 128), (8, 12), (64, 256), (32, 1000)])
+def test_numpy_and_torch_put_each_offset_in_the_same_bucket(buckets, reach, causal):
+    ours, theirs = (
+        relative_bias(xp.arange(buckets)[:, None] * 1.0, xp.arange(-2000, 2000), reach, causal, xp)
+        for xp in (np, torch)
     )
-    assert error(sharp("blended")) < 0.1
+    assert ours.tolist() == theirs.tolist()
 
 
 @pytest.mark.parametrize("has_many_rows", [False, True])
@@ -119,7 +149,9 @@ def test_products_of_whole_numbers_of_any_size_are_exact(has_many_rows, width):
     torch.manual_seed(0)
     weight = torch.randn(200, width) ** 3
     weight[:2] = torch.tensor([[1.0], [-1.0]])
-    levels = (weight / weight_steps(weight, top_weight_level(probe()))).round()
+    levels = (
+        weight / torch.tensor(weight_steps(weight.numpy(), top_weight_level(probe())))
+    ).round()
     assert levels.abs().max() == 127
     states = 127 * torch.randn(8, width).sign()
     states[0], states[1] = 127, 0

@@ -1,43 +1,46 @@
-"""Converted models on disk: a start without torch, and all that can befall the files."""
+"""Converted models on disk: a quick start, and all that can befall the files."""
 
 import os
 import shutil
 import subprocess
 import sys
+import tempfile
 
+import psutil
 import pytest
 import torch
-from random_network import random_network
+from random_network import random_network, rows, search
 from toy_task import ROOT
 
 from guided_fairseq import Summarizer
 from guided_fairseq.checkpoints.adapter import Adapter
 from guided_fairseq.checkpoints.loading import load_checkpoint
 from guided_fairseq.errors import InputError
-from guided_fairseq.runtime import choosing, precision
-from guided_fairseq.runtime.int8 import cache, sessions
+from guided_fairseq.runtime import choosing, formats
+from guided_fairseq.runtime.int8 import cache, converting, sessions
 
 TEXT = "The cat sat on the mat. It was a warm day."
 # Converts the model as if it were a large one, after what the test adds.
 CONVERTING = """import os, sys
 from guided_fairseq import Summarizer
-from guided_fairseq.runtime import choosing, precision
-precision._LARGE_NETWORK, export = 0, choosing.export
-choosing.export = lambda *given: (export(*given), {})
+from guided_fairseq.runtime import formats
+from guided_fairseq.runtime.int8 import converting
+formats._LARGE_NETWORK, export = 0, converting.export
+converting.export = lambda *given: (export(*given), {})
 print(Summarizer.from_pretrained(sys.argv[1], device="cpu").summarize(sys.argv[2], raw=True))"""
 
 
 @pytest.fixture(autouse=True)
 def root(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setattr(precision, "_LARGE_NETWORK", 0)
+    monkeypatch.setattr(formats, "_LARGE_NETWORK", 0)
     return tmp_path / "cache/guided-fairseq/int8"
 
 
 @pytest.fixture
 def conversions(monkeypatch):
-    made, export = [], choosing.export
-    monkeypatch.setattr(choosing, "export", lambda *given: made.append(1) or export(*given))
+    made, export = [], converting.export
+    monkeypatch.setattr(converting, "export", lambda *given: made.append(1) or export(*given))
     return made
 
 
@@ -134,6 +137,18 @@ def test_a_cache_that_cannot_be_written_only_warns(small_bart, root, caplog):
     root.write_text("not a folder")
     assert summary(small_bart)
     assert "Could not keep the converted model" in caplog.text
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the mappings as Linux lists them")
+def test_a_model_that_is_not_kept_maps_no_file_that_must_be_deleted(tmp_path, monkeypatch):
+    """Windows would refuse to delete it."""
+    monkeypatch.setattr(formats, "_LARGE_NETWORK", 10**9)
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch := tmp_path / "scratch"))
+    scratch.mkdir()
+    engine = choosing.make_engine(random_network(), "int8", torch.device("cpu"))
+    mapped = [each.path for each in psutil.Process().memory_maps() if str(scratch) in each.path]
+    assert mapped and not [path for path in mapped if sessions.WEIGHTS_FILE in path]
+    assert search(engine, rows(3), rows(2)) and not any(scratch.iterdir())
 
 
 @pytest.mark.slow

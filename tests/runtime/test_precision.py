@@ -44,7 +44,7 @@ def test_every_precision_solves_the_toy_task(toy, name):
     ],
 )
 def test_auto_takes_what_the_device_does_fast(monkeypatch, large, device, bf16, expected):
-    monkeypatch.setattr(precision, "is_large", lambda network: large)
+    monkeypatch.setattr(precision, "is_large", lambda weights: large)
     monkeypatch.setattr(precision, "has_fast_bf16", lambda device: bf16)
     assert precision.choose_precision(random_network(), "auto", torch.device(device)) == expected
 

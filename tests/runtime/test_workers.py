@@ -55,7 +55,7 @@ def test_a_failure_stops_the_batch_beside_it():
 def test_two_workers_summarize_as_one_does(toy, monkeypatch, batch_size):
     pairs = [(row["source"], row["guidance"]) for row in read_rows(toy.test)[:30]]
     expected = list(Summarizer.from_pretrained(toy.checkpoint).stream(pairs, raw=True))
-    monkeypatch.setattr(torch_engine, "is_large", lambda network: True)
+    monkeypatch.setattr(torch_engine, "is_large", lambda weights: True)
     model, counts = Summarizer.from_pretrained(toy.checkpoint, device="cpu"), []
     assert (
         list(model.stream(pairs, raw=True, batch_size=batch_size, on_progress=counts.append))

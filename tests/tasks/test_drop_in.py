@@ -15,6 +15,7 @@ from toy_task import printed
 
 from guided_fairseq import InputError
 from guided_fairseq.checkpoints.loading import load_checkpoint
+from guided_fairseq.nn.tensors import tensors_of
 
 # These need BART's real vocabulary, from the hub.
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("drop-in")]
@@ -232,14 +233,15 @@ def train(fairseq, theirs, start, folder, flags=THEIR_FLAGS):
 def test_their_command_line_trains_from_a_plain_bart(theirs, fairseq, gsum, tmp_path):
     # The longest row fits this --max-tokens only if its guidance is not counted, as they do not.
     checkpoint = train(fairseq, theirs, "bart.pt", tmp_path, [*THEIR_FLAGS, "--max-tokens", 1024])
-    plain, trained = torch.load(theirs.folder / "bart.pt")["model"], load_checkpoint(checkpoint)
+    plain = torch.load(theirs.folder / "bart.pt")["model"]
+    trained = tensors_of(load_checkpoint(checkpoint).weights)
     for ours, original in (("2.fc1.weight", "1.fc1.weight"), ("0.fc2.bias", "0.fc2.bias")):
         torch.testing.assert_close(
-            trained.weights[f"encoder.layers.{ours}"].half(), plain[f"encoder.layers.{original}"]
+            trained[f"encoder.layers.{ours}"].half(), plain[f"encoder.layers.{original}"]
         )
-    keys = trained.weights["decoder.layers.0.z_encoder_attn.k_proj.weight"]
+    keys = trained["decoder.layers.0.z_encoder_attn.k_proj.weight"]
     assert keys.float().std() == pytest.approx(0.02, rel=0.2)
-    assert len(trained.weights["encoder.embed_tokens.weight"]) == 50264
+    assert len(trained["encoder.embed_tokens.weight"]) == 50264
     assert generate(fairseq, theirs.bin, checkpoint) == summarize(gsum, theirs, checkpoint)
 
 

@@ -11,6 +11,7 @@ from guided_fairseq import InputError, Summarizer
 from guided_fairseq.checkpoints.loading import load_checkpoint
 from guided_fairseq.cli.main import main
 from guided_fairseq.nn.network import BOS, EOS, PAD
+from guided_fairseq.nn.tensors import tensors_of
 from guided_fairseq.runtime.devices import warn_once_of_slow_bf16
 
 LOGGED = ["--log-format", "json", "--log-interval", 1]
@@ -65,7 +66,7 @@ def awkward(tmp_path_factory, small_bart):
 
 
 def weights(path):
-    return load_checkpoint(path).weights
+    return tensors_of(load_checkpoint(path).weights)
 
 
 def test_a_resumed_run_ends_where_an_unbroken_one_does(toy, train):
@@ -98,9 +99,9 @@ def test_awkward_rows_train_from_a_converted_bart(
     trained = load_checkpoint(train(awkward[0], 5, *flags, "--max-source-positions", 30))
     assert "truncated the guidance of 1 of 5 rows to 64 tokens" in caplog.text
     assert "truncated the source of 1 of 5 rows to 30 tokens" in caplog.text
-    assert all(tensor.isfinite().all() for tensor in trained.weights.values())
+    assert all(tensor.isfinite().all() for tensor in weights(trained.name).values())
     key = "decoder.layers.1.z_encoder_attn.v_proj.weight"
-    assert 0 < (trained.weights[key] - weights(start)[key]).abs().max() < 0.05
+    assert 0 < (weights(trained.name)[key] - weights(start)[key]).abs().max() < 0.05
     assert (trained.card.config.strength, trained.card.frames.source.limit) == (0.5, 30)
 
 

@@ -1,5 +1,6 @@
 """`fairseq-train --lora-rank`, and the adapters that it gives."""
 
+import numpy as np
 import pytest
 import torch
 from toy_task import OPTIMIZER, printed, toy_rows, write_rows
@@ -60,10 +61,10 @@ def test_every_family_trains_resumes_and_becomes_an_adapter(train, gsum, tmp_pat
     torch.testing.assert_close(resumed.weights, unbroken.weights, atol=0, rtol=0)
 
     before = load_checkpoint(base).weights
-    changed = {key for key in before if not before[key].equal(unbroken.weights[key])}
+    changed = {key for key in before if (before[key] != unbroken.weights[key]).any()}
     assert changed and changed <= unbroken.factors.keys()
     for key in changed:
-        assert torch.linalg.matrix_rank(unbroken.weights[key] - before[key], atol=1e-6) <= 2
+        assert np.linalg.matrix_rank(unbroken.weights[key] - before[key], tol=1e-6) <= 2
 
     gsum("convert", unbroken.name, "--base", base, "--output", tmp_path / "small")
     opened = load_checkpoint(tmp_path / "small")

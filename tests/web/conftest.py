@@ -18,9 +18,11 @@ from toy_task import ROOT, heed_ctrl_c
 
 from guided_fairseq import Summarizer
 from guided_fairseq.checkpoints.card import Card
-from guided_fairseq.checkpoints.checkpoint import Checkpoint, new_network
+from guided_fairseq.checkpoints.checkpoint import Checkpoint
 from guided_fairseq.checkpoints.fairseq_file import write_fairseq_file
+from guided_fairseq.checkpoints.networks import new_network
 from guided_fairseq.nn.configs import GRUConfig
+from guided_fairseq.nn.tensors import arrays_of
 from guided_fairseq.text.tokenizer import Frames, Tokenizer
 from guided_fairseq.text.vocabularies import Words
 
@@ -117,7 +119,8 @@ def bangla_server(tmp_path_factory):
         search={"beam": 1, "min_len": 4, "max_len": 4, "no_repeat_ngram_size": 1, "unkpen": 100},
     )
     torch.manual_seed(0)
-    write_fairseq_file(Checkpoint("", card, new_network(card).state_dict()), folder / "model.pt")
+    weights = arrays_of(new_network(card).state_dict())
+    write_fairseq_file(Checkpoint("", card, weights), folder / "model.pt")
     with serving(folder, folder / "log") as server:
         yield server
 

@@ -1,6 +1,6 @@
 """Transformers in 8-bit integers on ONNX Runtime, which is the default on a CPU.
 
-Only `export` and what it imports need torch. It runs once, and `cache` keeps what it writes.
+None of it needs torch. `export` runs once, and `cache` keeps what it writes.
 
 ONNX Runtime took a real decoder step 1.8 times as fast as int8 in eager torch, where OpenVINO and
 compiled torch gave 1.2 and 1.3. Its own rounding is far coarser than that of `rounding`, and its

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from guided_fairseq.nn.attention import Attention
 from guided_fairseq.runtime.int8.graph import Value
 from guided_fairseq.runtime.int8.memories import NEGLIGIBLE
-from guided_fairseq.runtime.int8.products import TOP, memory_zero, multiply_rows, to_levels
-from guided_fairseq.runtime.int8.rounding import Rounding
+from guided_fairseq.runtime.int8.products import TOP, multiply_rows, to_levels
+from guided_fairseq.runtime.int8.weighing import Weighing
 
 # A long source gets many small shares of attention, which add up. 8 bits would round them all to
 # 0, so each share is read in two parts: what lies below this, and what lies above.
@@ -52,13 +51,13 @@ class Past(Memory):
     newest: list[Value]
 
 
-class Int8Attention:
-    def __init__(self, attention: Attention, rounding: Rounding) -> None:
-        self._own, self._rounding = attention, rounding
-        self._width, self._size = attention.q_proj.out_features, attention.head_size
-        self._heads = self._width // self._size
-        self._scale = self._size**-0.5 if attention.is_scaled else 1.0
-        self._zero = memory_zero(rounding.top_level)
+class Attention:
+    def __init__(self, name: str, heads: int, is_scaled: bool, weighing: Weighing) -> None:
+        self._queries, *self._keys_and_values = (f"{name}.{letter}_proj" for letter in "qkv")
+        self._out, self._weighing, self._heads = f"{name}.out_proj", weighing, heads
+        self._width = len(weighing.weights[f"{self._queries}.weight"])
+        self._size = self._width // heads
+        self._scale = self._size**-0.5 if is_scaled else 1.0
 
     def within_rows(self, states: Value, rows: Rows) -> Value:
         shape = rows.tokens.op("Shape").op("Concat", [-1], axis=0)
@@ -68,8 +67,13 @@ class Int8Attention:
             memory += [absent, absent, rows.bias]
         elif rows.is_token is not None:
             memory += [absent, rows.is_token]
-        read = queries.op("MultiHeadAttention", *memory, num_heads=self._heads, scale=self._scale)
-        return self._rounding.after_activation(read.reshape(-1, self._width), self._own.out_proj)
+        return self._attend(queries, memory)
+
+    def read_states(self, states: Value, text: Value) -> Value:
+        """What `remember` and `read` compute, with no rounding. Both are `[tokens, width]`."""
+        queries = self._weighing.after_norm(states, [self._queries])
+        memory = self._weighing.after_norm(text, self._keys_and_values)
+        return self._attend(queries[None,], memory[None,].chunk(2, -1))
 
     def look_back(self, states: Value, past: Past) -> Value:
         projected = self._project(states, fine=False)
@@ -86,12 +90,12 @@ class Int8Attention:
         read = shares.op("Slice", [0], border, [-1]) @ past.parts["values"]
         return self._output(read + shares.op("Slice", border, end, [-1]) @ values, past)
 
-    def remember(self, states: Value) -> dict[str, Value]:
+    def remember(self, states: Value, zero: np.integer) -> dict[str, Value]:
         """The parts of one document's `Memory`. Each channel is spread over all of the levels."""
-        both = self._rounding.after_norm(states, [self._own.k_proj, self._own.v_proj])
+        both = self._weighing.after_norm(states, self._keys_and_values)
         low, high = both.op("ReduceMin", [0]), both.op("ReduceMax", [0])
         centres, steps = (high + low) * 0.5, (high - low) * (0.5 / TOP)
-        levels = to_levels((both - centres) / steps, 1.0, self._zero)
+        levels = to_levels((both - centres) / steps, 1.0, zero)
         keys, values = levels.reshape(0, -1, self._size).chunk(2, 1)
         key_steps, value_steps = steps.reshape(-1, 1, self._size).chunk(2, 0)
         return {
@@ -103,14 +107,15 @@ class Int8Attention:
             "value_centres": centres.reshape(-1, 1, self._size).chunk(2, 0)[1],
         }
 
-    def __call__(self, states: Value, memory: Memory) -> Value:
+    def read(self, states: Value, memory: Memory, zero: np.integer) -> Value:
+        """`zero` is the middle level that `remember` was given."""
         parts, one = memory.parts, np.float32(1)
-        queries = self._seated(self._rounding.after_norm(states, [self._own.q_proj]), memory)
-        scores = multiply_rows(queries * parts["key_steps"], (parts["keys"], one, self._zero))
+        queries = self._seated(self._weighing.after_norm(states, [self._queries]), memory)
+        scores = multiply_rows(queries * parts["key_steps"], (parts["keys"], one, zero))
         shares = (scores + memory.hidden).op("Softmax")
         below = to_levels(shares, _SMALL_SHARE / 255, np.uint8(0))
         above = to_levels(shares - _SMALL_SHARE, 1 / 255, np.uint8(0))
-        matrix = parts["values"], np.float32(1 / 255), one, np.uint8(0), self._zero
+        matrix = parts["values"], np.float32(1 / 255), one, np.uint8(0), zero
         both = below.op("Concat", above, axis=2).op(
             "MatMulIntegerToFloat", *matrix, gives=np.float32
         )
@@ -118,9 +123,13 @@ class Int8Attention:
         read = read_below * _SMALL_SHARE + read_above
         return self._output(read * parts["value_steps"] + parts["value_centres"], memory)
 
+    def _attend(self, queries: Value, memory: list[Value]) -> Value:
+        read = queries.op("MultiHeadAttention", *memory, num_heads=self._heads, scale=self._scale)
+        return self._weighing.after_activation(read.reshape(-1, self._width), self._out)
+
     def _project(self, states: Value, fine: bool) -> Value:
-        layers = [self._own.q_proj, self._own.k_proj, self._own.v_proj]
-        return self._rounding.before_self_attention(states, layers, fine)
+        layers = [self._queries, *self._keys_and_values]
+        return self._weighing.before_self_attention(states, layers, fine)
 
     def _seated(self, rows: Value, memory: Memory) -> Value:
         """`[rows, 1, width]` to `[texts, heads, seats, size]`."""
@@ -128,4 +137,4 @@ class Int8Attention:
 
     def _output(self, read: Value, memory: Memory) -> Value:
         rows = read.permute(0, 2, 1, 3).reshape(-1, 1, self._width).op("Gather", memory.places)
-        return self._rounding.after_activation(rows, self._own.out_proj)
+        return self._weighing.after_activation(rows, self._out)

@@ -1,4 +1,4 @@
-"""Keeps the last few converted models on disk, so that they start quickly and without torch."""
+"""Keeps the last few converted models on disk, so that they start quickly."""
 
 import hashlib
 import json
@@ -18,7 +18,7 @@ from filelock import FileLock
 from guided_fairseq.files.cache_folder import cache_folder
 from guided_fairseq.files.job_keys import job_key, source_key
 from guided_fairseq.files.staging import staged
-from guided_fairseq.runtime.int8.sessions import VERSION, Graphs, top_weight_level
+from guided_fairseq.runtime.int8.sessions import VERSION, WEIGHTS_FILE, Graphs, top_weight_level
 
 logger = logging.getLogger(__name__)
 
@@ -70,9 +70,13 @@ def find_or_convert(
 
 
 def convert_once(convert: Convert) -> Converted:
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+    # Windows cannot delete a mapped file. It does delete a `TemporaryFile` when its mapping ends.
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as copy:
         about = convert(Path(folder))
-        return Converted(Graphs(Path(folder)), about)
+        with open(Path(folder, WEIGHTS_FILE), "rb") as weights:
+            shutil.copyfileobj(weights, copy)
+        copy.flush()
+        return Converted(Graphs(Path(folder), copy), about)
 
 
 def _add(root: Path, model: object, convert: Convert) -> Converted:

@@ -1,6 +1,6 @@
 """Writes an ONNX graph from arithmetic on values that stand for tensors."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -80,7 +80,7 @@ class Graph:
 
 
 class Value:
-    """A tensor of a graph. It has those of torch's methods that the layers in `nn/` call."""
+    """A tensor of a graph. Its methods are named after torch's."""
 
     def __init__(self, graph: Graph, name: str, dtype: type) -> None:
         self.graph, self.name, self.dtype = graph, name, dtype
@@ -138,11 +138,8 @@ class Value:
         kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
         return self if dtype is self.dtype else self.op("Cast", gives=dtype, to=kind)
 
-    def long(self) -> "Value":
-        return self.to(np.int64)
-
     def cumsum(self, axis: int) -> "Value":
-        return self.long().op("CumSum", axis)
+        return self.to(np.int64).op("CumSum", axis)
 
     def where(self, condition: "Value", other: Any) -> "Value":
         return condition.op("Where", self, self._as_value(other), gives=self.dtype)
@@ -157,3 +154,7 @@ class Value:
     def chunk(self, count: int, axis: int) -> list["Value"]:
         names = self.graph.node("Split", [self], count, axis=axis, num_outputs=count)
         return [Value(self.graph, name, self.dtype) for name in names]
+
+
+def joined(values: Sequence[Value], axis: int) -> Value:
+    return values[0].op("Concat", *values[1:], axis=axis)

@@ -11,104 +11,113 @@ There, a Hadamard rotation of the input and the weight spreads each over a block
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
-from guided_fairseq.nn.transformer import TiedProjection
 from guided_fairseq.runtime.int8.graph import Value
 from guided_fairseq.runtime.int8.products import TOP, multiply_rows
+from guided_fairseq.runtime.int8.sessions import Arrays
 
 _ROTATED_BLOCK = 64
+_ROWS_IN_CACHE = 64
+# In one article of ten, 8-bit inputs to BART's first layers made the whole error ten times larger.
+# So theirs are rounded to 16 bits, in two products.
+_SENSITIVE = ("encoder.layers.0.", "encoder.layers.1.")
 
 
-def sample_inputs(network: nn.Module, run: Callable[[], object]) -> dict[Any, Tensor]:
-    """What each linear layer reads while `run` calls the network."""
-    inputs: dict[Any, Tensor] = {}
-
-    def keep(layer: nn.Module, arguments: tuple[Tensor]) -> None:
-        inputs[layer] = arguments[0].flatten(0, -2)
-
-    linears = [each for each in network.modules() if isinstance(each, nn.Linear | TiedProjection)]
-    hooks = [layer.register_forward_pre_hook(keep) for layer in linears]
-    run()
-    for hook in hooks:
-        hook.remove()
-    return inputs
-
-
-@dataclass(frozen=True)
+@dataclass
 class Rounding:
-    inputs: dict[Any, Tensor]  # from `sample_inputs`
+    """A `Weighing`."""
+
+    weights: Arrays
+    samples: Arrays  # from `Calibration`
     top_level: int
     on_weights: Callable[[int], object]  # gets the number of weights in each product
-    twice: bool = False  # rounds the inputs to 16 bits, in two products
 
-    def after_norm(self, states: Value, layers: Sequence[nn.Linear]) -> Value:
-        """The outputs of `layers`, side by side."""
-        centre = self.inputs[layers[0]].median(0).values
-        return self._product(*self._smoothed(states, layers, centre))
+    def look_up(self, table: np.ndarray, ids: Value) -> Value:
+        return ids.graph.constant(table, np.float16).op("Gather", ids).to(np.float32)
 
-    def before_self_attention(
-        self, states: Value, layers: Sequence[nn.Linear], fine: bool
-    ) -> Value:
+    def after_norm(self, states: Value, layers: Sequence[str]) -> Value:
+        centre = _median(self.samples[layers[0]])
+        return self._product(layers[0], *self._smoothed(states, layers, centre))
+
+    def before_self_attention(self, states: Value, layers: Sequence[str], fine: bool) -> Value:
         """Coarse weights hurt these most, so with `fine` a second product makes up for them."""
         # Every token leans on the first, whose state hardly varies. As the centre, it stays exact.
-        states, weight, bias = self._smoothed(states, layers, self.inputs[layers[0]][0])
-        return self._product(
-            *_rotated(states, weight), bias, 2 if fine and self.top_level < TOP else 1
-        )
+        states, weight, bias = self._smoothed(states, layers, self.samples[layers[0]][0])
+        passes = 2 if fine and self.top_level < TOP else 1
+        return self._product(layers[0], *_rotated(states, weight), bias, passes)
 
-    def after_activation(self, states: Value, layer: nn.Linear) -> Value:
-        return self._product(*_rotated(states, layer.weight), layer.bias)
+    def after_activation(self, states: Value, layer: str) -> Value:
+        weight, bias = self.weights[f"{layer}.weight"], self.weights.get(f"{layer}.bias")
+        return self._product(layer, *_rotated(states, weight), bias)
 
     def _smoothed(
-        self, states: Value, layers: Sequence[nn.Linear], centre: Tensor
-    ) -> tuple[Value, Tensor, Tensor]:
-        weight = torch.cat([layer.weight for layer in layers])
+        self, states: Value, layers: Sequence[str], centre: np.ndarray
+    ) -> tuple[Value, np.ndarray, np.ndarray]:
+        weight = np.concatenate([self.weights[f"{layer}.weight"] for layer in layers])
         bias = weight @ centre
-        if layers[0].bias is not None:
-            bias += torch.cat([layer.bias for layer in layers])
-        sizes = _relative_size(self.inputs[layers[0]] - centre, 1.0)
-        spread = (sizes / _relative_size(weight, 0.05)).sqrt()
-        states = (states - centre.numpy()) * (1 / spread).numpy()
-        return states, weight * spread, bias
+        if f"{layers[0]}.bias" in self.weights:
+            bias += np.concatenate([self.weights[f"{layer}.bias"] for layer in layers])
+        sizes = _relative_size(self.samples[layers[0]] - centre, 1.0)
+        spread = np.sqrt(sizes / _relative_size(weight, 0.05))
+        weight *= spread
+        return (states - centre) * (1 / spread), weight, bias
 
     def _product(
-        self, states: Value, weight: Tensor, bias: Tensor | None, passes: int = 1
+        self,
+        layer: str,
+        states: Value,
+        weight: np.ndarray,
+        bias: np.ndarray | None,
+        passes: int = 1,
     ) -> Value:
-        self.on_weights(weight.numel())
-        matrices = []
-        for _ in range(passes):
-            steps = weight_steps(weight, self.top_level)
-            levels = (weight / steps).round_()
-            matrices.append((levels.to(torch.int8).T.contiguous().numpy(), steps[:, 0].numpy()))
-            weight = torch.addcmul(weight, levels, steps, value=-1, out=levels)
-        product = multiply_rows(states, *matrices, twice=self.twice)
-        return product if bias is None else product + bias.numpy()
+        self.on_weights(weight.size)
+        matrices = _rounded(weight, self.top_level, passes)
+        product = multiply_rows(states, *matrices, twice=layer.startswith(_SENSITIVE))
+        return product if bias is None else product + bias
 
 
-def weight_steps(weight: Tensor, top_level: int) -> Tensor:
+def _rounded(weight: np.ndarray, top_level: int, passes: int) -> list[tuple[np.ndarray, ...]]:
+    """The levels `[inputs, outputs]` and steps of each pass, which rounds what the last left."""
+    levels = np.empty((passes, *weight.T.shape), np.int8)
+    steps = np.empty((passes, len(weight)), np.float32)
+    for start in range(0, len(weight), _ROWS_IN_CACHE):
+        rest = weight[rows := slice(start, start + _ROWS_IN_CACHE)]
+        for turn in range(passes):
+            step = weight_steps(rest, top_level)
+            whole = np.rint(rest / step)
+            levels[turn, :, rows], steps[turn, rows] = whole.astype(np.int8).T, step[:, 0]
+            if turn + 1 < passes:
+                rest = rest - whole * step
+    return list(zip(levels, steps, strict=True))
+
+
+def weight_steps(weight: np.ndarray, top_level: int) -> np.ndarray:
     """The finest step for each row that keeps its weights in 8 bits and its pairs in range."""
-    steps = weight.abs().amax(1, keepdim=True) / TOP
+    steps = np.abs(weight).max(1, keepdims=True) / TOP
     if top_level < TOP:
-        pairs = nn.functional.pad(weight, (0, weight.size(1) % 2)).unflatten(1, (-1, 2)).sum(2)
+        even = np.pad(weight, [(0, 0), (0, 1)]) if weight.shape[1] % 2 else weight
+        pairs = np.abs(even[:, ::2] + even[:, 1::2])
         # Rounding may add 1 to a pair, and 128 still fits.
-        steps = steps.maximum(pairs.abs().amax(1, keepdim=True) / (2 * top_level + 1))
-    return steps.clamp_min_(1e-22)
+        steps = np.maximum(steps, pairs.max(1, keepdims=True) / (2 * top_level + 1))
+    return np.maximum(steps, 1e-22)
 
 
-def _rotated(states: Value, weight: Tensor) -> tuple[Value, Tensor]:
-    block = math.gcd(weight.size(1), _ROTATED_BLOCK)
+def _rotated(states: Value, weight: np.ndarray) -> tuple[Value, np.ndarray]:
+    block = math.gcd(weight.shape[1], _ROTATED_BLOCK)
     rotation = np.ones((1, 1), np.float32)
     while len(rotation) < block:
         rotation = np.kron(rotation, np.array([[1, 1], [1, -1]], np.float32) / math.sqrt(2))
     turned = (states.reshape(-1, block) @ rotation).op("Reshape", states.op("Shape"))
-    return turned, (weight.reshape(-1, block) @ torch.from_numpy(rotation)).view(weight.shape)
+    return turned, (weight.reshape(-1, block) @ rotation).reshape(weight.shape)
 
 
-def _relative_size(rows: Tensor, least: float) -> Tensor:
-    sizes = rows.square().mean(0).sqrt()
-    return (sizes / sizes.median().clamp_min(1e-12)).clamp_min(least)
+def _relative_size(rows: np.ndarray, least: float) -> np.ndarray:
+    sizes = np.sqrt(np.einsum("ij,ij->j", rows, rows) / len(rows))
+    return np.maximum(sizes / np.maximum(_median(sizes), 1e-12), least)
+
+
+def _median(values: np.ndarray) -> np.ndarray:
+    """Along the first axis. Of two in the middle, it is the lower."""
+    return np.sort(values, 0)[(len(values) - 1) // 2]

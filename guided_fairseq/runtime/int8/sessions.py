@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 
@@ -71,10 +72,11 @@ class Session:
 class Graphs:
     """A converted model. Its files are mapped, so it goes on working if they are deleted."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, weights: IO[bytes] | None = None) -> None:
+        """`weights` is a copy of the folder's own file, to be mapped in its place."""
         self._graphs = {file.stem: file.read_bytes() for file in folder.glob("*.onnx")}
         self.top_level = top_weight_level(self._graphs[PROBE])
-        with open(folder / WEIGHTS_FILE, "rb") as file:
+        with weights or open(folder / WEIGHTS_FILE, "rb") as file:
             self._weights = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         self._sessions: dict[str, Session] = {}
         self._threads = 0
