@@ -9,7 +9,7 @@ from toy_task import ROOT
 from guided_fairseq.checkpoints.adapter import Adapter
 from guided_fairseq.checkpoints.loading import load_checkpoint
 
-ARTICLE, STORED = ROOT / "examples/article.txt", ROOT / "tests/stored/v2"
+ARTICLE, EXTRACTOR = ROOT / "examples/article.txt", ROOT / "tests/stored/v2/bert_ext.pt"
 # The machine seems to have a GPU's driver.
 PLAIN = """import sys
 sys.modules["torch"] = None
@@ -47,7 +47,7 @@ def test_a_stock_model_and_an_adapter_summarize_as_in_int8_with_torch(
         (["summarize", ARTICLE, "--precision", "fp32"], "The precision fp32"),
         (["summarize", ARTICLE, "--device", "cuda"], "The device cuda"),
         (["summarize", ARTICLE, "--model", "bangla-headlines"], "The checkpoint bangla-headlines"),
-        (["guide", "sentences", STORED / "valid.jsonl", "--model", STORED / "bert_ext.pt"], ""),
+        (["guide", "sentences", ARTICLE, "--model", EXTRACTOR], "A trained model of guidance"),
         (["convert", "facebook/bart-base", "--output", "unwritten"], "This command"),
     ],
 )
