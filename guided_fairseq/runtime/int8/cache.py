@@ -71,7 +71,10 @@ def find_or_convert(
 
 def convert_once(convert: Convert) -> Converted:
     # Windows cannot delete a mapped file. It does delete a `TemporaryFile` when its mapping ends.
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as copy:
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+        tempfile.TemporaryFile() as copy,
+    ):
         about = convert(Path(folder))
         with open(Path(folder, WEIGHTS_FILE), "rb") as weights:
             shutil.copyfileobj(weights, copy)
