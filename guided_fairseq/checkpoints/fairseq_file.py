@@ -7,8 +7,10 @@ from typing import Any
 
 from guided_fairseq.checkpoints.card import CARD_KEY, Card
 from guided_fairseq.checkpoints.checkpoint import Checkpoint, Weights
+from guided_fairseq.checkpoints.extractor_file import ExtractorCard
 from guided_fairseq.checkpoints.starts import add_guidance
 from guided_fairseq.checkpoints.unpickling import read_torch_file, write_torch_file
+from guided_fairseq.checkpoints.word_ext_file import WordExtCard
 from guided_fairseq.errors import InputError
 from guided_fairseq.nn.configs import ACTIVATIONS, POSITION_OFFSET, TransformerConfig
 from guided_fairseq.nn.low_rank import factors_in, merged
@@ -68,6 +70,10 @@ def read_fairseq_file(path: Path, start: str, with_optimizer: bool = False) -> C
                 for key, (up, down) in factors_in(weights).items()
             }
             return Checkpoint(str(path), card, arrays_of(merged(weights)), factors=factors)
+        if {ExtractorCard.key, WordExtCard.key} & {*(content.get("task_state") or {})}:
+            raise InputError(
+                f"{path} picks sentences, and writes no text. Name it with --guidance-model."
+            )
         weights = plain_bart_weights(content["model"])
         flags = content.get("args") or content["cfg"]["model"]
         flags = flags if isinstance(flags, dict) else vars(flags)
