@@ -12,9 +12,9 @@ from guided_fairseq.checkpoints.starts import add_guidance
 from guided_fairseq.checkpoints.unpickling import read_torch_file, write_torch_file
 from guided_fairseq.checkpoints.word_ext_file import WordExtCard
 from guided_fairseq.errors import InputError
-from guided_fairseq.nn.configs import TransformerConfig
+from guided_fairseq.nn.configs import ACTIVATIONS, POSITION_OFFSET, TransformerConfig
 from guided_fairseq.nn.low_rank import factors_in, merged
-from guided_fairseq.nn.transformer import ACTIVATIONS, POSITION_OFFSET
+from guided_fairseq.nn.tensors import arrays_of, as_array, tensors_of
 from guided_fairseq.text.tokenizer import Frames
 
 # fairseq's usual flags, and the fields of TransformerConfig that they set.
@@ -48,7 +48,7 @@ def write_fairseq_file(checkpoint: Checkpoint, path: Path) -> None:
     }
     content = {
         "args": args,
-        "model": checkpoint.weights,
+        "model": tensors_of(checkpoint.weights),
         "task_state": {CARD_KEY: checkpoint.card.to_dict()},
         "optimizer_history": [history],
         "extra_state": {"train_iterator": {"epoch": 1, "iterations_in_epoch": 0}},
@@ -65,7 +65,11 @@ def read_fairseq_file(path: Path, start: str, with_optimizer: bool = False) -> C
     try:
         if stored := (content.get("task_state") or {}).get(CARD_KEY):
             card, weights = Card.from_dict(stored, str(path)), content["model"]
-            return Checkpoint(str(path), card, merged(weights), factors=factors_in(weights))
+            factors = {
+                key: (as_array(up), as_array(down))
+                for key, (up, down) in factors_in(weights).items()
+            }
+            return Checkpoint(str(path), card, arrays_of(merged(weights)), factors=factors)
         if {ExtractorCard.key, WordExtCard.key} & {*(content.get("task_state") or {})}:
             raise InputError(
                 f"{path} picks sentences, and writes no text. Name it with --guidance-model."
@@ -86,8 +90,8 @@ def read_fairseq_file(path: Path, start: str, with_optimizer: bool = False) -> C
             "Add --reset-optimizer, or name it with --finetune-from-model and use a new --save-dir."
         )
     if theirs:
-        return Checkpoint(str(path), theirs, weights)
-    return add_guidance(str(path), _bart_card(config), weights, start)
+        return Checkpoint(str(path), theirs, arrays_of(weights))
+    return add_guidance(str(path), _bart_card(config), arrays_of(weights), start)
 
 
 def _bart_card(config: TransformerConfig) -> Card:

@@ -55,10 +55,10 @@ def test_killed_halfway_and_run_again_it_gives_the_same_result(command, make_bar
     trained = {}
     for name in MODELS:
         one, other = (load_checkpoint(work / f"trained-{name}") for work in (whole, cut))
-        assert all(weight.equal(other.weights[key]) for key, weight in one.weights.items())
+        assert all((weight == other.weights[key]).all() for key, weight in one.weights.items())
         assert one.card.trained_on == (() if name == "unguided" else ("sentences",))
         trained[name] = one.weights["decoder.layers.0.fc1.weight"]
-    assert not trained["oracle"].equal(trained["predicted"])
+    assert (trained["oracle"] != trained["predicted"]).any()
     results = [path.relative_to(whole) for path in (*whole.glob("[op]*/*.txt"), whole / "table.md")]
     assert len(results) == 7
     assert all((whole / path).read_text() == (cut / path).read_text() for path in results)
