@@ -24,7 +24,7 @@ if [ -n "${PAPER:-}" ]; then
     START=random TRAIN_ROWS=
     like_the_authors "$UPDATES"
     TRAINING+=("${SIZE[@]}" --save-interval-updates 1000)
-    SEARCH=(--min-len 55 --max-len-b 140)
+    SEARCH=(--beam 4 --lenpen 2 --min-len 55 --max-len-b 140) STRENGTH=1
 else
     : "${BASE:=google-t5/t5-small}" "${UPDATES:=200}" "${TOP:=2}" "${TEST_ROWS:=500}"
     START=steering TRAIN_ROWS=$((8 * UPDATES))
@@ -35,7 +35,8 @@ else
         --warmup-updates $((UPDATES / 20)) --total-num-update "$UPDATES" --max-update "$UPDATES"
         --batch-size 4 --update-freq 2 --required-batch-size-multiple 1 --num-workers 0
         --save-interval-updates $(((UPDATES + 3) / 4)))
-    SEARCH=(--min-len 30 --max-len-b 120 --max-source-positions 512)
+    # Chosen on validation rows, where the untrained model is best at its own strength of 0.5.
+    SEARCH=(--beam 2 --lenpen 1 --min-len 30 --max-len-b 120 --max-source-positions 512) STRENGTH=0.65
 fi
 
 # guide FILE COUNT OUTPUT FLAGS...: the file's first rows, or all with an empty count, with guidance.
@@ -67,18 +68,17 @@ train() {
 
 # write ROWS CHECKPOINT OUTPUT FLAGS...
 write() {
-    decode "$WORK/$1" "$2" --beam 4 --lenpen 2 --no-repeat-ngram-size 3 "${SEARCH[@]}" \
-        --max-tokens 12000 --batch-size $(($(wc -l <"$WORK/$1/test.jsonl") / GPUS)) \
-        --precision fp32 "${@:4}"
+    decode "$WORK/$1" "$2" --no-repeat-ngram-size 3 --precision fp32 --max-tokens 12000 \
+        --batch-size $(($(wc -l <"$WORK/$1/test.jsonl") / GPUS)) "${@:4}"
     mv "$WORK/$1/test.hypo" "$3"
 }
 
-# try NAME ROWS FLAGS...: that model's summaries under that guidance, into WORK/ROWS/NAME.txt.
+# try NAME ROWS: that model's summaries under that guidance, into WORK/ROWS/NAME.txt.
 try() {
-    local checkpoint=$WORK/trained-$1/checkpoint_last.pt
-    [ "$1" != untrained ] || checkpoint=$WORK/start/model.pt
-    depends_on "${SEARCH[@]}"
-    stage "$1-on-$2" write "$2" "$checkpoint" "$WORK/$2/$1.txt" "${@:3}"
+    local checkpoint=$WORK/trained-$1/checkpoint_last.pt flags=(--strength "$STRENGTH")
+    [ "$1" != untrained ] || checkpoint=$WORK/start/model.pt flags=()
+    [ "$1" != unguided ] || flags=(--no-guidance)
+    stage "$1-on-$2" write "$2" "$checkpoint" "$WORK/$2/$1.txt" "${SEARCH[@]}" "${flags[@]}"
 }
 
 depends_on "$(contents "$TRAIN" "$TEST")" "$GUIDANCE" "$TOP"
@@ -87,7 +87,7 @@ stage start gsum convert "$BASE" --start "$START" --output "$WORK/start"
 stage plain-start gsum convert "$BASE" --start identity --output "$WORK/plain-start"
 train oracle oracle start "$@"
 train unguided oracle plain-start --no-guidance "$@"
-try unguided oracle --no-guidance
+try unguided oracle
 try oracle oracle
 # The paper's random start cannot read guidance until it is trained.
 [ "$START" = random ] || try untrained oracle

@@ -187,7 +187,7 @@ def test_fairseq_validate_needs_only_the_checkpoint(folder, capsys):
         ("bert_ext", ["--criterion", "cross_entropy"], "needs --criterion extraction"),
         ("bert_ext", ["--valid-subset", "dev"], "one file of dev rows"),
         ("bert_ext", ["--restore-file", "absent.pt"], "absent.pt is not a file"),
-        ("guided_bart_tiny", None, "trains bert_ext or match_sum"),
+        ("guided_bart_tiny", None, "trains word_ext, bert_ext or"),
     ],
 )
 def test_mistaken_training_flags_are_named(folder, tmp_path, arch, flags, message):
