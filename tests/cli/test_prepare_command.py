@@ -3,6 +3,7 @@
 import pytest
 
 from guided_fairseq.files.data_folder import read_manifest, stream_prefix
+from guided_fairseq.guidance.sentence_predictor import bundled_predictor
 
 ARTICLE = "The river rose. Two bridges closed. Schools stay open."
 
@@ -18,12 +19,13 @@ def binarized(folder, split, stream):
 
 def test_prepare_keeps_the_oracle_out_of_the_test_split(gsum, small_bart, tmp_path):
     (tmp_path / "a.source").write_text(ARTICLE + "\n")
-    (tmp_path / "a.target").write_text("Schools are open\n")
+    (tmp_path / "a.target").write_text("Two bridges are closed\n")
     splits = [f"--{split}={tmp_path / 'a.source'}" for split in ("train", "valid", "test")]
     splits.append(f"--tokenizer={small_bart}")
     gsum("prepare", *splits, "--top", 1, "--output", tmp_path / "bin")
-    assert binarized(tmp_path / "bin", "train", "guidance") == ["Schools stay open."]
-    assert binarized(tmp_path / "bin", "test", "guidance") == ["The river rose."]
+    assert binarized(tmp_path / "bin", "train", "guidance") == ["Two bridges closed."]
+    automatic = bundled_predictor().select(ARTICLE, 1)
+    assert binarized(tmp_path / "bin", "test", "guidance") == automatic != ["Two bridges closed."]
     assert binarized(tmp_path / "bin", "test", "source") == [ARTICLE]
     assert read_manifest(tmp_path / "bin").guidance_kinds == ["sentences"]
 

@@ -99,7 +99,8 @@ def test_a_changed_model_is_another_job(tmp_path):
     assert settings[0] != settings[1]
 
 
-ORACLE, AUTOMATIC = "The storm closed schools.", "Dogs bark."
+# The reference is about the sentence that a predictor passes over.
+ORACLE, AUTOMATIC = "Dogs bark.", "The storm closed schools."
 
 
 @pytest.mark.parametrize(
@@ -121,8 +122,8 @@ def test_each_split_gets_the_guidance_asked_for(gsum, tmp_path, monkeypatch, fla
     monkeypatch.setattr(prepare, "binarize", record)
     monkeypatch.setattr(predictors, "load_predictor", lambda *_: shouting_model("sentences"))
     # Any of these flags asks for guidance to be found, even where the rows have their own.
-    rows = [row | {"guidance": "given"} for row in ROWS] if flags else ROWS
-    path = write_rows(tmp_path / "rows.jsonl", rows)
+    row = ROWS[0] | {"target": "dogs bark"} | ({"guidance": "given"} if flags else {})
+    path = write_rows(tmp_path / "rows.jsonl", [row])
     flags = [*flags, "--top", 1, "--tokenizer", "words", "--output", tmp_path / "bin"]
     gsum("prepare", "--train", path, "--valid", path, "--test", path, *flags)
     assert found == {"train": train, "valid": train, "test": test}
