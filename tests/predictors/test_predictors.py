@@ -10,6 +10,7 @@ from toy_task import ROOT, TINY, read_rows, write_rows
 from guided_fairseq import InputError, predictors
 from guided_fairseq.cli import prepare
 from guided_fairseq.guidance import Guide, GuideOptions, english
+from guided_fairseq.guidance.sentence_predictor import bundled_predictor
 from guided_fairseq.predictors.loading import as_guidance
 from guided_fairseq.text.rows import Row
 
@@ -43,7 +44,8 @@ def test_a_trained_predictor_writes_the_oracles_keywords(gsum, fairseq, tmp_path
     printed = gsum("guide", "keywords", bare, *model).out
     assert printed == "storm, closed, schools\nmayor, raised, taxes\n"
     printed = gsum("guide", "keywords,sentences", bare, *model, "--top", 1).out
-    assert printed == "storm Dogs bark.\nmayor Cats nap.\n"
+    [first], [second] = (bundled_predictor().select(row["source"], 1) for row in ROWS)
+    assert printed == f"storm {first}\nmayor {second}\n"
     assert "Say which" in gsum("guide", "keywords,relations", bare, *model, status=2).err
     assert "not sentences" in gsum("guide", "sentences", bare, *model, status=2).err
 

@@ -142,9 +142,11 @@ def test_the_cnn_recipe_runs_from_stories_to_rouge(data, command, gsum, tmp_path
 
     first = run().stdout
     assert "'precision': 'auto'" in first  # bf16 would crawl on most laptops
-    rows = read_rows(tmp_path / "rows/valid.jsonl")
+    rows = read_rows(tmp_path / "test-auto/guided.jsonl")
+    # The model reads the opening, and guidance that can come from anywhere.
+    read = [{*words(row["source"])[:200], *words(row["guidance"])} for row in rows]
     for row, summary in zip(rows, summaries(tmp_path / "test-auto"), strict=True):
-        overlaps = [len(set(words(summary)) & set(words(other["source"])[:200])) for other in rows]
+        overlaps = [len(own.intersection(words(summary))) for own in read]
         assert rows[overlaps.index(max(overlaps))] is row
     again = run()
     assert not stages_run(again)
