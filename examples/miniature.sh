@@ -103,4 +103,5 @@ try oracle predicted
 try predicted predicted
 try predicted oracle
 
-python "$REPO/examples/miniature_table.py" "$WORK" | tee "$WORK/table.md"
+[ "$GUIDANCE" = sentences ] || TOP=2
+python "$REPO/examples/miniature_table.py" "$WORK" --opening "$TOP" | tee "$WORK/table.md"

@@ -32,8 +32,8 @@ class SentencePredictor:
     def select(self, document: str, count: int) -> list[str]:
         """That many of its sentences, or all that it has, in order."""
         sentences = split_sentences(document)
-        if len(sentences) <= count:
-            return sentences
+        if not 0 < count < len(sentences):
+            return sentences[:count]
         tokens = tokens_of(sentences, self._vocabulary)
         if np.count_nonzero(tokens.ids[tokens.is_word]) < _LEAST_KNOWN * tokens.is_word.sum():
             texts = list(map(words, sentences))
@@ -51,7 +51,7 @@ class SentencePredictor:
 @cache
 def bundled_predictor() -> SentencePredictor:
     with safe_open(BUNDLED, "numpy") as file:
-        weights = {name: file.get_tensor(name) for name in file.offset_keys()}
+        weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         return SentencePredictor(json.loads(file.metadata()["vocabulary"]), weights)
 
 

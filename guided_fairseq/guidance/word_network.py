@@ -39,7 +39,7 @@ def logits(weights: Mapping[str, Any], tokens: Tokens, library: ModuleType = np)
     embedding = weights["embedding"]
 
     def array(values: np.ndarray) -> Any:
-        return library.asarray(values.astype(np.float32), device=embedding.device)
+        return library.asarray(values, dtype=embedding.dtype, device=embedding.device)
 
     def linear(name: str, *inputs: Any) -> Any:
         return library.concatenate(inputs, 1) @ weights[name] + weights[f"{name}_bias"]

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from fairseq.models import BaseFairseqModel, register_model, register_model_arch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from guided_fairseq.checkpoints.word_ext_file import WordExtCard
+from guided_fairseq.checkpoints.word_ext_file import WordExtCard, read_word_ext
 from guided_fairseq.errors import InputError
 from guided_fairseq.guidance.greedy import greedy_selection
 from guided_fairseq.guidance.sentence_predictor import best_places
@@ -61,7 +62,14 @@ class WordExtModel(BaseFairseqModel):
     def untrained(cls, args: Namespace, lang: str, rows: Callable[[], list[Row]]) -> Self:
         if args.sentences < 1:
             raise InputError("--sentences must be 1 or more.")
-        vocabulary = common_tokens((row.source for row in rows()), _VOCABULARY_SIZE)
+        # A checkpoint's embeddings belong to its own words, whatever the rows hold now.
+        is_last = (name := args.restore_file) == "checkpoint_last.pt"
+        starts = [Path(args.save_dir, name), args.finetune_from_model] if is_last else [name]
+        start = next((Path(each) for each in starts if each and Path(each).is_file()), None)
+        if found := start and read_word_ext(start):
+            vocabulary = found[0].vocabulary
+        else:
+            vocabulary = common_tokens((row.source for row in rows()), _VOCABULARY_SIZE)
         return cls(WordExtCard(vocabulary, args.sentences), args, lang)
 
     def _tokens(self, sentences: list[str]) -> Tokens:

@@ -45,6 +45,18 @@ def test_it_learns_what_its_rows_want_and_keeps_its_own_count(folder, gsum, tmp_
     assert right("--top", 1) < 20
 
 
+def test_training_on_other_rows_keeps_the_words_of_its_start(folder, tmp_path):
+    start = folder / "model/checkpoint_last.pt"
+    write_rows(tmp_path / "train.jsonl", news_rows(100, 5))
+    run_fairseq(
+        *("train", tmp_path, "--criterion", "extraction", "--arch", "word_ext", "--max-update", 1),
+        *("--optimizer", "adam", "--batch-size", 2, "--disable-validation"),
+        *("--finetune-from-model", start, "--save-dir", tmp_path),
+    )
+    before, after = (read_word_ext(path)[0] for path in (start, tmp_path / start.name))
+    assert after.vocabulary == before.vocabulary
+
+
 def test_numpy_computes_what_torch_trained(folder):
     card, weights = read_word_ext(folder / "model/checkpoint_last.pt")
     arrays = {name: weight.numpy() for name, weight in weights.items()}

@@ -59,7 +59,8 @@ def test_killed_halfway_and_run_again_it_gives_the_same_result(command, make_bar
         assert one.card.trained_on == (() if name == "unguided" else ("sentences",))
         trained[name] = one.weights["decoder.layers.0.fc1.weight"]
     assert (trained["oracle"] != trained["predicted"]).any()
-    results = [path.relative_to(whole) for path in (*whole.glob("[op]*/*.txt"), whole / "table.md")]
+    written = (*whole.glob("oracle/*.txt"), *whole.glob("predicted/*.txt"), whole / "table.md")
+    results = [path.relative_to(whole) for path in written]
     assert len(results) == 7
     assert all((whole / path).read_text() == (cut / path).read_text() for path in results)
 
@@ -67,8 +68,8 @@ def test_killed_halfway_and_run_again_it_gives_the_same_result(command, make_bar
     table = [re.split(r" *\| *", line)[1:] for line in (whole / "table.md").read_text().split("\n")]
     rouges = {tuple(row[:2]): row[2].split(" / ")[0] for row in table[2:-1]}
     references = [row["target"] for row in read_rows(test)[:4]]
-    written = (whole / "predicted/oracle.txt").read_text().splitlines()
-    expected = score(written, references)["rouge1"]
+    summaries = (whole / "predicted/oracle.txt").read_text().splitlines()
+    expected = score(summaries, references)["rouge1"]
     assert rouges["Predicted", "Trained on the oracle's"] == f"{expected:.1f}"
     assert rouges["Oracle", "Quoted"] == "100.0"
     assert len(rouges) == 9
