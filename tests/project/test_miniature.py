@@ -66,10 +66,12 @@ def test_killed_halfway_and_run_again_it_gives_the_same_result(command, make_bar
 
     assert len(read_rows(whole / "oracle/train.jsonl")) == 8 * 40
     table = [re.split(r" *\| *", line)[1:] for line in (whole / "table.md").read_text().split("\n")]
-    rouges = {tuple(row[:2]): row[2].split(" / ")[0] for row in table[2:-1]}
-    references = [row["target"] for row in read_rows(test)[:4]]
-    summaries = (whole / "predicted/oracle.txt").read_text().splitlines()
-    expected = score(summaries, references)["rouge1"]
-    assert rouges["Predicted", "Trained on the oracle's"] == f"{expected:.1f}"
-    assert rouges["Oracle", "Quoted"] == "100.0"
-    assert len(rouges) == 9
+    cells = {tuple(row[:2]): row[2:] for row in table[2:-1]}
+    assert len(cells) == 9
+    for guidance in ("oracle", "predicted"):
+        rows = read_rows(whole / guidance / "test.jsonl")
+        quoted = score([row["guidance"] for row in rows], [row["target"] for row in rows])
+        assert cells[guidance.title(), "Quoted"][0].startswith(f"{quoted['rouge1']:.1f} /")
+        # A random model scores nothing, but each has a length of its own.
+        length = len((whole / guidance / "predicted.txt").read_text().split()) / len(rows)
+        assert cells[guidance.title(), "Trained on predicted"][1] == str(round(length))
