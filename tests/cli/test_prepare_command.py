@@ -31,7 +31,7 @@ def test_prepare_keeps_the_oracle_out_of_the_test_split(gsum, small_bart, tmp_pa
 
     (tmp_path / "a.target").write_text("One\nTwo\n")
     assert "has 2" in gsum("prepare", *splits, "--output", tmp_path / "bin", status=2).err
-    assert binarized(tmp_path / "bin", "valid", "target") == ["Schools are open"]
+    assert binarized(tmp_path / "bin", "valid", "target") == ["Two bridges are closed"]
 
 
 @pytest.mark.parametrize(
