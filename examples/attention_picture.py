@@ -21,6 +21,7 @@ from guided_fairseq.decoding.settings import SearchSettings
 from guided_fairseq.files.input_file import read_text
 from guided_fairseq.files.staging import staged
 from guided_fairseq.nn.gru import GRUAttention
+from guided_fairseq.nn.gru_pointer import GRUPointer
 from guided_fairseq.runtime.torch_engine import TorchEngine
 from guided_fairseq.text.vocabularies import Vocabulary
 
@@ -62,7 +63,7 @@ def draw(article: list[str], headline: list[str], weights: Tensor) -> str:
 def write_picture(model: str, article: Path, output: Path) -> None:
     text, checkpoint = read_text(article), load_checkpoint(model)
     card, network = checkpoint.card, checkpoint.network().float()
-    if not isinstance(network, GRUAttention) or card.tokenizer is None:
+    if not isinstance(network, GRUAttention | GRUPointer) or card.tokenizer is None:
         raise InputError(f"{model} is not a GRU headline model.")
     source = torch.tensor([card.frames.source.wrap(card.tokenizer.encode_source(text))])
     if source.size(1) < 2:

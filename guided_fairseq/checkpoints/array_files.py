@@ -103,6 +103,8 @@ class _PlainUnpickler(pickle.Unpickler):
             return lambda storage, start, shape, strides, *_: _view(storage, start, shape, strides)
         if (module, name) == ("collections", "OrderedDict"):
             return lambda: {}  # noqa: PIE807
+        if (module, name) == ("argparse", "Namespace"):  # fairseq's flags, which nothing reads
+            return type("Flags", (), {})
         if module == "torch" and name in _TORCH_TYPES:
             return name
         raise _ForeignObjectError

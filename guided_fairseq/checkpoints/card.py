@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 from guided_fairseq.errors import InputError
-from guided_fairseq.nn.configs import BertAbsConfig, GRUConfig, TransformerConfig
+from guided_fairseq.nn.configs import BertAbsConfig, GRUConfig, PointerConfig, TransformerConfig
 from guided_fairseq.text.tokenizer import Frame, Frames, Tokenizer
 
 # Version 2 added the fields for other Transformers than BART, whose defaults are BART's.
@@ -17,6 +17,7 @@ FAMILIES: dict[str, Any] = {
     "guided_bart": TransformerConfig,
     "guided_bert_abs": BertAbsConfig,
     "gru_attention": GRUConfig,
+    "gru_pointer": PointerConfig,
 }
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from guided_fairseq.checkpoints.card import Card
 from guided_fairseq.errors import InputError
-from guided_fairseq.nn.configs import TransformerConfig
-from guided_fairseq.nn.shapes import Shapes, transformer_shapes
+from guided_fairseq.nn.configs import PointerConfig, TransformerConfig
+from guided_fairseq.nn.shapes import Shapes, pointer_shapes, transformer_shapes
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -30,9 +30,11 @@ class Checkpoint:
     factors: dict[str, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
 
     def check(self) -> None:
-        """Lists every weight that does not fit. A Transformer needs no torch for that."""
+        """Lists every weight that does not fit. A Transformer or a pointer needs no torch."""
         if isinstance(self.card.config, TransformerConfig):
             check_shapes(self.name, transformer_shapes(self.card.config), shapes_of(self.weights))
+        elif isinstance(self.card.config, PointerConfig):
+            check_shapes(self.name, pointer_shapes(self.card.config), shapes_of(self.weights))
         else:
             self.network()
 

@@ -8,11 +8,12 @@ from typing import Any
 from guided_fairseq.checkpoints.card import CARD_KEY, Card
 from guided_fairseq.checkpoints.checkpoint import Checkpoint, Weights
 from guided_fairseq.checkpoints.extractor_file import ExtractorCard
+from guided_fairseq.checkpoints.plain_file import PLAIN_KEY
 from guided_fairseq.checkpoints.starts import add_guidance
 from guided_fairseq.checkpoints.unpickling import read_torch_file, write_torch_file
 from guided_fairseq.checkpoints.word_ext_file import WordExtCard
 from guided_fairseq.errors import InputError
-from guided_fairseq.nn.configs import ACTIVATIONS, POSITION_OFFSET, TransformerConfig
+from guided_fairseq.nn.configs import ACTIVATIONS, POSITION_OFFSET, PointerConfig, TransformerConfig
 from guided_fairseq.nn.low_rank import factors_in, merged
 from guided_fairseq.nn.tensors import arrays_of, as_array, tensors_of
 from guided_fairseq.text.tokenizer import Frames
@@ -46,14 +47,15 @@ def write_fairseq_file(checkpoint: Checkpoint, path: Path) -> None:
         "lr_scheduler_state": {"best": None},
         "num_updates": 0,
     }
-    content = {
+    content: dict[str, Any] = {
         "args": args,
         "model": tensors_of(checkpoint.weights),
         "task_state": {CARD_KEY: checkpoint.card.to_dict()},
         "optimizer_history": [history],
         "extra_state": {"train_iterator": {"epoch": 1, "iterations_in_epoch": 0}},
     }
-    write_torch_file(content, path)
+    mark = {PLAIN_KEY: True} if isinstance(checkpoint.card.config, PointerConfig) else {}
+    write_torch_file(mark | content, path)
 
 
 def read_fairseq_file(path: Path, start: str, with_optimizer: bool = False) -> Checkpoint:

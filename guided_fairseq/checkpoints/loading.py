@@ -7,6 +7,7 @@ from guided_fairseq.checkpoints import hub
 from guided_fairseq.checkpoints.adapter import Adapter
 from guided_fairseq.checkpoints.checkpoint import Checkpoint
 from guided_fairseq.checkpoints.places import checkpoint_file
+from guided_fairseq.checkpoints.plain_file import read_plain_file
 from guided_fairseq.checkpoints.transformers_bert import is_bert
 from guided_fairseq.checkpoints.transformers_import import import_transformer
 from guided_fairseq.errors import InputError
@@ -50,6 +51,8 @@ def load_checkpoint(
         raise InputError(f"{name} has been converted, so its language is set.")
     elif adapter := Adapter.read(path):
         checkpoint = adapter.on(load_base(adapter.base, adapter.card.tokenizer), str(path))
+    elif plain := read_plain_file(path):
+        checkpoint = plain
     else:
         require_torch(f"The checkpoint {name}")
         from guided_fairseq.checkpoints.fairseq_file import read_fairseq_file

@@ -4,8 +4,9 @@ from typing import Any
 
 from guided_fairseq.checkpoints.card import Card
 from guided_fairseq.nn.bert_abs import GuidedBertAbs
-from guided_fairseq.nn.configs import BertAbsConfig, GRUConfig, TransformerConfig
+from guided_fairseq.nn.configs import BertAbsConfig, GRUConfig, PointerConfig, TransformerConfig
 from guided_fairseq.nn.gru import GRUAttention
+from guided_fairseq.nn.gru_pointer import GRUPointer
 from guided_fairseq.nn.network import Network
 from guided_fairseq.nn.skeleton import without_weights
 from guided_fairseq.nn.transformer import GuidedTransformer
@@ -14,6 +15,7 @@ _NETWORKS: dict[type, Any] = {
     TransformerConfig: GuidedTransformer,
     BertAbsConfig: GuidedBertAbs,
     GRUConfig: GRUAttention,
+    PointerConfig: GRUPointer,
 }
 
 

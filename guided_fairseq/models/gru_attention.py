@@ -14,8 +14,13 @@ from guided_fairseq.tasks.origin import DataVocabulary
 from guided_fairseq.text.tokenizer import Frames
 
 _ARCHITECTURES = {"gru_attention": PRESETS["paper"], "gru_copy": PRESETS["copying"]}
-_SIZES = ("embedding_size", "encoder_layers", "encoder_units", "attention_size")
-_DROPOUTS = ("dropout", "recurrent_dropout", "token_dropout")
+SIZES = ("embedding_size", "encoder_layers", "encoder_units", "attention_size")
+DROPOUTS = ("dropout", "recurrent_dropout", "token_dropout")
+
+
+def add_gru_flags(parser: ArgumentParser) -> None:
+    add_flags(parser, SIZES, int)
+    add_flags(parser, DROPOUTS, float)
 
 
 @register_model("gru_attention")
@@ -24,8 +29,7 @@ class GRUAttentionModel(GuidedModel):
 
     @staticmethod
     def add_args(parser: ArgumentParser) -> None:
-        add_flags(parser, _SIZES, int)
-        add_flags(parser, _DROPOUTS, float)
+        add_gru_flags(parser)
         parser.add_argument(
             "--exact-masks",
             action="store_true",
@@ -41,7 +45,7 @@ class GRUAttentionModel(GuidedModel):
     def new_card(
         cls, args: Namespace, vocabulary: DataVocabulary, guided: bool, origin: Checkpoint | None
     ) -> Card:
-        dropouts = given_flags(args, [*_DROPOUTS, "exact_masks"])
+        dropouts = given_flags(args, [*DROPOUTS, "exact_masks"])
         if origin:
             if guided and not origin.card.config.guided:
                 raise InputError(f"{origin.name} has no guidance attention. Pass --no-guidance.")
@@ -56,7 +60,7 @@ class GRUAttentionModel(GuidedModel):
             source_vocabulary=len(vocabulary.source),
             target_vocabulary=len(vocabulary.target),
             guided=guided,
-            **given_flags(args, [*_SIZES, "rich_encoder"]),
+            **given_flags(args, [*SIZES, "rich_encoder"]),
             **dropouts,
         )
         frames = Frames.uniform(config.max_positions, input_bos=False, target_bos=False)

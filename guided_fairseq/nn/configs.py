@@ -151,3 +151,29 @@ class GRUConfig:
                 f"Copying needs one vocabulary, but articles have {self.source_vocabulary} "
                 f"tokens and headlines {self.target_vocabulary}. Use a joined dictionary."
             )
+
+
+@dataclass(frozen=True)
+class PointerConfig:
+    """Of a `GRUPointer`. Its two vocabularies are one."""
+
+    source_vocabulary: int = 6_000
+    target_vocabulary: int = 6_000
+    embedding_size: int = 128
+    encoder_layers: int = 2
+    encoder_units: int = 128  # in each direction; the decoder has twice as many
+    attention_size: int = 128
+    heads: int = 4
+    dropout: float = 0.2
+    recurrent_dropout: float = 0.1
+    token_dropout: float = 0.1
+    # Training tells the decoder what share of a headline's tokens, and of their pairs, stand in
+    # the article. Decoding asks for these shares, so loose headlines teach no inventing.
+    copied_tokens: float = 0.9
+    copied_pairs: float = 0.6
+    max_positions: int = 1024
+    strength: float = 1.0
+
+    def __post_init__(self) -> None:
+        if self.attention_size % self.heads or 2 * self.encoder_units % self.heads:
+            raise ValueError(f"The sizes of a pointer must divide among its {self.heads} heads.")

@@ -16,10 +16,11 @@ from guided_fairseq.nn.gru_layers import (
     DropoutGRU,
     Memory,
     add_copies,
+    copying_cross_entropy,
     drop_per_sequence,
-    repeats,
 )
 from guided_fairseq.nn.network import PAD, Network
+from guided_fairseq.nn.trail import source_marks
 
 PRESETS = {
     "paper": GRUConfig(),
@@ -156,17 +157,13 @@ class GRUAttention(Network):
         """The summed cross-entropy of `forward`'s logits, without computing them all."""
         choice = self._teacher_forced(source, guidance, strength, previous)
         assert choice.tokens is not None and choice.copied is not None
-        is_token = target != PAD
-        is_match = choice.tokens[:, None] == target[..., None]
-        copied = choice.copied[is_token]
-        # In bf16, a CPU compiles a kernel for each new shape, so there had better be few.
-        spare = -len(copied) % 32
-        features = F.pad(choice.features[is_token], (0, 0, 0, spare))
-        logits = F.linear(self.output(features), self.embedding.weight).float()
-        losses = F.cross_entropy(logits, F.pad(target[is_token], (0, spare)), reduction="none")
-        generated = -losses[: len(copied)]
-        right = torch.logaddexp(generated, copied.where(is_match[is_token], NEVER).logsumexp(-1))
-        return (F.softplus(copied.logsumexp(-1)) - right).sum()
+
+        def generate(features: Tensor) -> Tensor:
+            return F.linear(self.output(features), self.embedding.weight)
+
+        return copying_cross_entropy(
+            choice.features, generate, choice.tokens, choice.copied, target
+        )
 
     def source_attention(
         self, source: Tensor, guidance: Tensor | None, strength: Tensor, previous: Tensor
@@ -196,7 +193,7 @@ class GRUAttention(Network):
         if self.training and (share := self.config.token_dropout):
             embedded = embedded * (torch.rand_like(embedded[..., :1]) >= share)
         if self.config.rich_encoder:
-            embedded = embedded + self.repeat_mark(repeats(source).to(embedded.dtype))
+            embedded = embedded + self.repeat_mark(source_marks(torch, source).to(embedded.dtype))
         strength = strength.to(embedded.dtype)[:, None, None]
         guide = None
         if guidance is not None and self.config.guided:

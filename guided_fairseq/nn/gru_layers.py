@@ -1,5 +1,6 @@
 """The parts of the GRU network: recurrent layers, attention and copying."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
@@ -19,14 +20,6 @@ def drop_per_sequence(inputs: Tensor, rate: float, training: bool) -> Tensor:
     if not (training and rate):
         return inputs
     return inputs * F.dropout(torch.ones_like(inputs[:, :1]), rate)
-
-
-def repeats(tokens: Tensor) -> Tensor:
-    """`[rows, length, 4]`: whether each token, and the pair it ends, come earlier and later."""
-    same = (tokens[:, :, None] == tokens[:, None]) & (tokens != PAD)[:, None]
-    pair = same & F.pad(same, (1, -1, 1, -1))
-    sides = (side for each in (same, pair) for side in (each.tril(-1), each.triu(1)))
-    return torch.stack([side.any(-1) for side in sides], -1)
 
 
 class DropoutGRU(nn.Module):
@@ -181,3 +174,23 @@ def add_copies(generated: Tensor, tokens: Tensor, copied: Tensor) -> Tensor:
     odds = (copied - generated.gather(-1, index)).clamp(max=60).exp()
     odds = torch.zeros_like(odds).scatter_add(-1, first[:, None].expand_as(odds), odds)
     return generated.scatter_add(-1, index, odds.log1p())
+
+
+def copying_cross_entropy(
+    features: Tensor,
+    generate: Callable[[Tensor], Tensor],
+    tokens: Tensor,
+    copied: Tensor,
+    target: Tensor,
+) -> Tensor:
+    """That of `add_copies`, summed, where `generate` makes logits of `features`."""
+    is_token = target != PAD
+    is_match = tokens[:, None] == target[..., None]
+    copied = copied[is_token]
+    # In bf16, a CPU compiles a kernel for each new shape, so there had better be few.
+    spare = -len(copied) % 32
+    logits = generate(F.pad(features[is_token], (0, 0, 0, spare))).float()
+    losses = F.cross_entropy(logits, F.pad(target[is_token], (0, spare)), reduction="none")
+    generated = -losses[: len(copied)]
+    right = torch.logaddexp(generated, copied.where(is_match[is_token], NEVER).logsumexp(-1))
+    return (F.softplus(copied.logsumexp(-1)) - right).sum()

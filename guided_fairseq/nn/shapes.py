@@ -1,6 +1,7 @@
 """The name and shape of each weight, for checking a model where torch cannot build it."""
 
-from guided_fairseq.nn.configs import POSITION_OFFSET, BertConfig, TransformerConfig
+from guided_fairseq.nn.configs import POSITION_OFFSET, BertConfig, PointerConfig, TransformerConfig
+from guided_fairseq.nn.trail import GUIDANCE_MARKS, SOURCE_MARKS, TRAIL_FEATURES
 
 Shapes = dict[str, tuple[int, ...]]
 
@@ -37,6 +38,41 @@ def bert_shapes(config: BertConfig) -> Shapes:
     for index in range(config.layers):
         shapes |= _encoder_layer(f"layers.{index}", config.bert_layer)
     return shapes
+
+
+def pointer_shapes(config: PointerConfig) -> Shapes:
+    """Those of a `GRUPointer`."""
+    size, units, width = config.embedding_size, config.encoder_units, 2 * config.encoder_units
+    shapes: Shapes = {
+        "embedding.weight": (config.source_vocabulary, size),
+        "embedding.kinds": (config.source_vocabulary, 2),
+        "source_mark.weight": (size, SOURCE_MARKS),
+        "guidance_mark.weight": (size, GUIDANCE_MARKS),
+        "keys.weight": (2 * config.attention_size, width),
+    }
+    with_biases = {
+        **{f"{name}_norm": (width,) for name in ("source", "read", "choice")},
+        "salience": (1, width),
+        "share_mark": (width, 2),
+        "reader": (config.attention_size + config.heads * (TRAIL_FEATURES + 1), width),
+        "read": (width, width),
+        "expand": (2 * width, width),
+        "contract": (width, 2 * width),
+        "pointer": (config.attention_size + TRAIL_FEATURES + 1, width),
+        "copy_gate": (1, 2 * width),
+        "output": (size, 2 * width),
+    }
+    for name, shape in with_biases.items():
+        shapes |= {f"{name}.weight": shape, f"{name}.bias": shape[:1]}
+    for depth in range(config.encoder_layers):
+        for way in ("rightward", "leftward"):
+            shapes |= _gru(f"layers.{depth}.{way}", width if depth else size, units)
+    return shapes | _gru("decoder", size + width, width)
+
+
+def _gru(name: str, inputs: int, units: int) -> Shapes:
+    rests = {"weight_ih": (inputs,), "weight_hh": (units,), "bias_ih": (), "bias_hh": ()}
+    return {f"{name}.gru.{part}_l0": (3 * units, *rest) for part, rest in rests.items()}
 
 
 def _stack(name: str, config: TransformerConfig, heads: int) -> Shapes:

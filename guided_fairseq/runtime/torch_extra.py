@@ -1,4 +1,4 @@
-"""torch is an extra. A plain install runs Transformers in int8 on the CPU, and nothing else."""
+"""torch is an extra. A plain install runs on the CPU: Transformers in int8, and a pointer."""
 
 from importlib.util import find_spec
 

@@ -1,4 +1,4 @@
-"""`--criterion copying_cross_entropy`, the fast loss of `gru_copy`."""
+"""`--criterion copying_cross_entropy`, the fast loss of `gru_copy` and `gru_pointer`."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +8,7 @@ from fairseq.criterions.cross_entropy import CrossEntropyCriterion, CrossEntropy
 
 from guided_fairseq.errors import InputError
 from guided_fairseq.nn.batches import row_strengths
+from guided_fairseq.nn.gru_pointer import GRUPointer
 
 
 @dataclass
@@ -21,8 +22,10 @@ class CopyingCrossEntropy(CrossEntropyCriterion):
 
     def forward(self, model: Any, sample: dict[str, Any], reduce: bool = True) -> tuple:
         network, inputs = model.network, sample["net_input"]
-        if not getattr(network.config, "copying", False):
-            raise InputError("copying_cross_entropy is for --arch gru_copy. Use cross_entropy.")
+        if not getattr(network.config, "copying", isinstance(network, GRUPointer)):
+            raise InputError(
+                "copying_cross_entropy is for --arch gru_copy and gru_pointer. Use cross_entropy."
+            )
         source, guidance = inputs["src_tokens"], inputs["z_tokens"]
         strength = row_strengths(source, guidance, network.config.strength)
         loss = network.copying_loss(

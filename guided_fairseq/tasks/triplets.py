@@ -84,6 +84,8 @@ class TripletDataset(WholeDataset):
 
     def ordered_indices(self) -> np.ndarray:
         order = np.random.permutation(len(self)) if self.shuffle else np.arange(len(self))
+        if self.shuffle and "target" in self.streams:  # so that a batch's targets pad little too
+            order = order[np.argsort(self.streams["target"].sizes[order], kind="stable")]
         return order[np.argsort(self.sizes[order], kind="stable")].astype(np.int64)
 
     def filter_indices_by_size(self, indices: np.ndarray, _: Any) -> tuple[np.ndarray, list[int]]:
