@@ -83,7 +83,7 @@ def brief(source: str, topic: str, size: int) -> Brief:
 def quoted(rows: Sequence[Case], size: int) -> list[str]:
     """The same path with no model to write. The gate still refuses what it would."""
     model, requests = summarizer()._model, (request(row.source, row.topic, size) for row in rows)
-    pipeline = Pipeline(model, [Quoting(model)], Judges(), logs_notes=False)
+    pipeline = Pipeline(model, lambda own: [Quoting(own)], Judges(), logs_notes=False)
     return [each.text for each in pipeline.run(requests)]
 
 

@@ -1,10 +1,14 @@
 """A Bangla headline model beside its baselines: with no guidance, and with keywords.
 
-python benchmarks/headlines.py bangla-headlines $GSUM_DATA/bangla/test.jsonl.gz --keyword-rows 300
+python benchmarks/headlines.py bangla-headlines FOLDER/whole-test.jsonl --output headlines.jsonl
+
+benchmarks/headline_splits.py writes FOLDER.
 """
 
 import argparse
+import json
 import random
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -48,15 +52,24 @@ def steer(summarizer: Summarizer, rows: Sequence[Row], plain: Sequence[str]) -> 
         print(f"A random word of the article is in {held} of {len(rows)} headlines, {name}.")
 
 
-def main(model: str, path: Path, keyword_rows: int) -> None:
-    rows, summarizer = list(RowFile(path)), Summarizer.from_pretrained(model, precision="fp32")
+def main(model: str, path: Path, keyword_rows: int, output: Path | None) -> None:
+    rows, summarizer = list(RowFile(path)), Summarizer.from_pretrained(model)
     show("The first 15 words", [" ".join(words(row.source)[:15]) for row in rows], rows)
     articles = [row.source for row in rows]
-    show(f"{model}, --raw in fp32", summarizer.summarize(articles, raw=True), rows)
+    show(f"{model}, --raw", summarizer.summarize(articles, raw=True), rows)
+    start = time.perf_counter()
     summaries = summarizer.explain(articles)
+    print(f"{len(rows) / (time.perf_counter() - start):.1f} articles a second.")
     plain = [summary.text for summary in summaries]
     show(f"{model}, chosen and checked", plain, rows)
     print(f"{sum(bool(summary.notes) for summary in summaries)} headlines come with a note.")
+    # To be read for names and numbers, since the check cannot be its own judge.
+    pairs = zip(plain, articles, strict=True)
+    new = {word for own, text in pairs for word in {*words(own)} - {*words(text)}}
+    print("Words that their articles lack in that form:", *sorted(new))
+    if output:
+        fields = ({"id": row.id, "prediction": own} for row, own in zip(rows, plain, strict=True))
+        output.write_text("".join(json.dumps(each) + "\n" for each in fields), encoding="utf-8")
     if keyword_rows:
         steer(summarizer, rows[:keyword_rows], plain[:keyword_rows])
 
@@ -66,5 +79,6 @@ if __name__ == "__main__":
     parser.add_argument("model")
     parser.add_argument("rows", type=Path)
     parser.add_argument("--keyword-rows", type=int, default=0, help="steer this many of the rows")
+    parser.add_argument("--output", type=Path, help="for the headlines")
     args = parser.parse_args()
-    main(args.model, args.rows, args.keyword_rows)
+    main(args.model, args.rows, args.keyword_rows, args.output)

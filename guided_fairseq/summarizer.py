@@ -178,6 +178,8 @@ class Summarizer:
         options = Options(
             **{each.name: rest.pop(each.name, each.default) for each in fields(Options)}
         )
-        writers, progress = writers_for(self._model), rest.pop("on_progress", None)
-        pipeline = Pipeline(self._model, writers, self._judges, progress, explains, not explains)
+        progress = rest.pop("on_progress", None)
+        pipeline = Pipeline(
+            self._model, writers_for, self._judges, progress, explains, not explains
+        )
         return pipeline, options, rest

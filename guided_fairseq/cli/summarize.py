@@ -28,7 +28,7 @@ from guided_fairseq.files.row_writer import RowWriter
 from guided_fairseq.finding.focus import is_question, parts_of
 from guided_fairseq.guidance import Guide
 from guided_fairseq.guidance.value import Guidance
-from guided_fairseq.inference import ANSWER_WRITER, DEFAULT_MODEL
+from guided_fairseq.inference import ANSWER_WRITER, DEFAULT_MODEL, HEADLINE_WRITER
 from guided_fairseq.messages import as_flag
 from guided_fairseq.pipeline.request import Options, Request
 from guided_fairseq.text.lists import split_list
@@ -131,9 +131,12 @@ def _keywords(row: Row, args: argparse.Namespace) -> list[str]:
     return split_list(args.keywords or "") + field_list(row, args.keywords_field, "keywords")
 
 
-def _only_asks(request: Request) -> bool:
+def _model_needed(request: Request) -> str:
+    """Where the user has named none."""
+    if request.wants_a_bangla_model:
+        return HEADLINE_WRITER
     parts = parts_of(request.focus)
-    return bool(parts) and all(map(is_question, parts))
+    return ANSWER_WRITER if parts and all(map(is_question, parts)) else DEFAULT_MODEL
 
 
 def _job(args: argparse.Namespace, guide: Guide | None) -> dict:
@@ -156,9 +159,11 @@ def run(args: argparse.Namespace) -> None:
     rows = inputs.rows
     # A highlight past the end should not wait for the model.
     is_guided = not (args.no_guidance or guide)
-    asks = {_only_asks(_request(row, args, options, is_guided)) for row in rows}
-    if asks == {True} and args.model == DEFAULT_MODEL and args.writer_url is None:
-        args.model = ANSWER_WRITER  # which saves a download that would not be used
+    needed = {_model_needed(_request(row, args, options, is_guided)) for row in rows}
+    # Where the default model would not be used, its download is saved.
+    is_default = args.model == DEFAULT_MODEL and args.writer_url is None
+    if is_default and needed == {ANSWER_WRITER}:
+        args.model = ANSWER_WRITER
 
     with RowWriter(
         args.output,
@@ -171,10 +176,11 @@ def run(args: argparse.Namespace) -> None:
         keep_fields=args.keep_fields,
     ) as output:
         from guided_fairseq.inference.judge import Judges
+        from guided_fairseq.inference.model import load_stand_in
         from guided_fairseq.pipeline.path import Pipeline
         from guided_fairseq.writers import writers_for
 
-        model = open_model(args)
+        model = load_stand_in() if is_default and needed == {HEADLINE_WRITER} else open_model(args)
         remaining: Iterable[Row] = islice(rows, output.done, None)
         to_write, to_read = tee(guide.annotate(remaining) if guide else remaining)
         is_many = len(rows) > 1
@@ -185,7 +191,7 @@ def run(args: argparse.Namespace) -> None:
         )
         pipeline = Pipeline(
             model,
-            writers_for(model),
+            writers_for,
             Judges(model.precision, model.device),
             bar.update,
             finds_evidence=args.evidence,

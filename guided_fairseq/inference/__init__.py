@@ -2,3 +2,4 @@
 
 DEFAULT_MODEL = "facebook/bart-large-cnn"
 ANSWER_WRITER, CHECKER = "answer-writer", "checker"  # bundled adapters
+HEADLINE_WRITER = "bangla-headlines"  # bundled too

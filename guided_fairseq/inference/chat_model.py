@@ -17,7 +17,7 @@ class ChatModel:
     """It has what the pipeline asks of a `Model`. Finding and checking still run here."""
 
     takes_guidance, trained_on, strength, least_tokens = True, (GIVEN,), 1.0, 0
-    is_stock = answers_questions = writes_headlines = False
+    is_stock = is_stand_in = answers_questions = writes_headlines = False
 
     def __init__(self, name: str, url: str, precision: str, device: str | None) -> None:
         # The client takes a second to import.
@@ -32,6 +32,10 @@ class ChatModel:
     @cached_property
     def reader(self) -> Model | None:
         return load_reader(self.precision, self.device)
+
+    @property
+    def for_bangla(self) -> "ChatModel":
+        return self
 
     def count_tokens(self, text: str) -> int:
         """A guess, since the protocol does not tell the model's vocabulary."""

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -13,14 +13,16 @@ from guided_fairseq.checkpoints.checkpoint import Checkpoint
 from guided_fairseq.checkpoints.places import stamp
 from guided_fairseq.errors import InputError
 from guided_fairseq.guidance.value import FOCUS
-from guided_fairseq.inference import ANSWER_WRITER
+from guided_fairseq.inference import ANSWER_WRITER, DEFAULT_MODEL, HEADLINE_WRITER
 from guided_fairseq.inference.meaning import Meaning
+from guided_fairseq.nn.configs import GRUConfig, PointerConfig
 from guided_fairseq.progress import stage
 from guided_fairseq.runtime.engine import Engine
 from guided_fairseq.runtime.formats import check_precision, has_int8, is_large
 from guided_fairseq.runtime.int8 import cache
 from guided_fairseq.runtime.int8.engine import Int8Engine
 from guided_fairseq.runtime.machine import may_have_gpu
+from guided_fairseq.runtime.pointer_engine import PointerEngine
 from guided_fairseq.runtime.torch_extra import has_torch, require_torch
 from guided_fairseq.text.tokenizer import Tokenizer
 
@@ -35,6 +37,7 @@ class Model:
     meaning: Meaning = field(default_factory=Meaning)
     precision: str = "auto"  # as they were asked for, so that the reader is loaded alike
     device: str | None = None
+    is_stand_in: bool = False  # for the default model, which cannot read the document
 
     @property
     def answers_questions(self) -> bool:
@@ -44,6 +47,11 @@ class Model:
     def reader(self) -> "Model | None":
         """What answers questions: this model, or else the answer writer if it can be had."""
         return self if self.answers_questions else load_reader(self.precision, self.device)
+
+    @cached_property
+    def for_bangla(self) -> "Model":
+        """A model that the user chose stays."""
+        return load_stand_in() if self.name == DEFAULT_MODEL else self
 
     @property
     def takes_guidance(self) -> bool:
@@ -75,8 +83,8 @@ class Model:
 
     @property
     def writes_headlines(self) -> bool:
-        """Whether it is of the Bangla preset that copies, as the bundled model is."""
-        is_gru = self.card.family == "gru_attention"
+        """Whether it is of a Bangla preset that copies, as the bundled model is."""
+        is_gru = isinstance(self.card.config, GRUConfig | PointerConfig)
         return is_gru and self.tokenizer.cleaning.name == "bangla-light"
 
     @property
@@ -90,8 +98,8 @@ class Model:
         check_precision(precision)
         if precision not in ("auto", "int8"):
             require_torch(f"The precision {precision}")
-        may_be_int8, name = _is_cpu(device) and precision in ("auto", "int8"), str(name)
-        key = stamp(name)
+        is_cpu, name = _is_cpu(device), str(name)
+        may_be_int8, key = is_cpu and precision in ("auto", "int8"), stamp(name)
         if may_be_int8 and (found := cache.find(key, _has_its_base)):
             card = Card.from_dict(found.about["card"], name)
             engine: Engine = Int8Engine(found.graphs, card.config.max_positions)
@@ -104,7 +112,11 @@ class Model:
         prefers_int8 = precision == "int8" or is_large(checkpoint.weights) or not has_torch()
         if may_be_int8 and prefers_int8 and has_int8(checkpoint.card.config):
             engine = _in_int8(checkpoint, key)
+        elif is_cpu and precision in ("auto", "fp32") and checkpoint.card.family == "gru_pointer":
+            checkpoint.check()
+            engine = PointerEngine(checkpoint.card.config, checkpoint.weights)
         else:
+            require_torch(f"{name} in the precision {precision}")
             from guided_fairseq.runtime.choosing import make_engine
             from guided_fairseq.runtime.devices import choose_device
 
@@ -119,6 +131,12 @@ def load_reader(precision: str, device: str | None) -> Model | None:
     except InputError as error:
         logger.warning("%s Going on without the answer writer.", error)
         return None
+
+
+@stage("Loading the headline model")
+def load_stand_in() -> Model:
+    """It is small, so the precision and the device that suit the default model do not apply."""
+    return replace(Model.load(HEADLINE_WRITER, "auto", "cpu", compile=False), is_stand_in=True)
 
 
 def _in_int8(checkpoint: Checkpoint, key: str) -> Engine:

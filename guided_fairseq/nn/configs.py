@@ -169,8 +169,8 @@ class PointerConfig:
     token_dropout: float = 0.1
     # Training tells the decoder what share of a headline's tokens, and of their pairs, stand in
     # the article. Decoding asks for these shares, so loose headlines teach no inventing.
-    copied_tokens: float = 0.9
-    copied_pairs: float = 0.6
+    copied_tokens: float = 0.95
+    copied_pairs: float = 0.65
     max_positions: int = 1024
     strength: float = 1.0
 

@@ -9,6 +9,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 from guided_fairseq.inference.chat_model import AnyModel, ChatModel
@@ -38,7 +39,7 @@ class Pipeline:
     """Serves one call."""
 
     model: AnyModel
-    writers: Sequence[Writer]  # the first that takes a brief writes it
+    writers_for: Callable[[AnyModel], Sequence[Writer]]  # the first that takes a brief writes it
     judges: Judges
     on_progress: Progress | None = None
     finds_evidence: bool = False  # for a raw summary too, where it is extra work
@@ -51,7 +52,7 @@ class Pipeline:
         # A server takes one document at a time, and may fail at any.
         size = 1 if isinstance(self.model, ChatModel) else _GROUP
         while group := list(islice(remaining, size)):
-            briefs = [select(request, self.model) for request in group]
+            briefs = [select(request, self._model_for(request)) for request in group]
             for draft in self._write(briefs):
                 assembled = self._finish(draft)
                 counts.update(assembled.notes)
@@ -64,17 +65,18 @@ class Pipeline:
     def _finish(self, draft: Draft) -> Assembled:
         if draft.brief.request.options.raw:
             return as_written(draft, self.judges if self.finds_evidence else None)
-        return assemble(verify(draft, self.judges), self.model.count_tokens)
+        model = self._model_for(draft.brief.request)
+        return assemble(verify(draft, self.judges), model.count_tokens)
 
     def stream(self, request: Request, on_draft: Callable[[str], object] | None) -> TextStream:
         """The same steps for one request. Only raw text is given before it is finished."""
         # All else waits for the first piece to be asked for, when it can be cancelled.
         refuse_unusable_guidance(request, self.model)
-        for writer in self.writers:
+        for writer in self._writers:
             writer.refuse(request.options)
 
         def settled() -> Generator[str, None, Summary]:
-            brief = select(request, self.model)
+            brief = select(request, self._model_for(request))
             writing = self._writer_of(brief).stream(brief)
             while not isinstance(so_far := _written_further(writing), Draft):
                 if request.options.raw and not request.options.candidates:
@@ -95,8 +97,20 @@ class Pipeline:
             drafts |= zip(own, writer.write(own, self.on_progress or _ignore), strict=True)
         return [drafts[brief] for brief in briefs]
 
+    def _model_for(self, request: Request) -> AnyModel:
+        return self.model.for_bangla if request.wants_a_bangla_model else self.model
+
+    @cached_property
+    def _writers(self) -> Sequence[Writer]:
+        return self.writers_for(self.model)
+
+    @cached_property
+    def _bangla_writers(self) -> Sequence[Writer]:
+        return self.writers_for(self.model.for_bangla)
+
     def _writer_of(self, brief: Brief) -> Writer:
-        return next(writer for writer in self.writers if writer.takes(brief))
+        writers = self._bangla_writers if brief.request.wants_a_bangla_model else self._writers
+        return next(writer for writer in writers if writer.takes(brief))
 
     def _summary(self, assembled: Assembled) -> Summary:
         notes = [note.about("this document").spelled(self.spelling) for note in assembled.notes]

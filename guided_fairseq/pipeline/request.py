@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 from guided_fairseq.decoding.settings import SearchSettings
@@ -10,6 +11,7 @@ from guided_fairseq.document.document import Document, as_document
 from guided_fairseq.errors import InputError
 from guided_fairseq.finding.focus import MOST_QUESTIONS, parts_of, without_orders
 from guided_fairseq.guidance.value import KEYWORDS, SENTENCES, Guidance
+from guided_fairseq.text.bangla import is_bangla
 from guided_fairseq.text.lists import split_list
 
 MAX_FOCUS_CHARACTERS = 2000
@@ -65,6 +67,11 @@ class Request:
     words: int | None = None
     is_automatic: bool = False  # all of the guidance was chosen by a program
     bullets: int | None = None
+
+    @cached_property
+    def wants_a_bangla_model(self) -> bool:
+        """`raw` gives the named model's own output, whatever that makes of the text."""
+        return not self.options.raw and is_bangla(self.document)
 
     @classmethod
     def of(

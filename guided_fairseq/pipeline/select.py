@@ -18,6 +18,7 @@ from guided_fairseq.text.words import words
 
 _EMPTY = Note("Found no text that the model reads in {}.")
 _ALL_AVOIDED = Note("Every sentence of {} has something that {avoid} names, so none is left.")
+_STAND_IN = "Used the model {1} for {0}, since the default one cannot read Bangla."
 _NOTHING_TO_CUT = 25  # words
 _LONGEST_WORD = 20  # characters, on average, in a script that has spaces
 
@@ -38,12 +39,14 @@ class Brief:
 
 @stage("Finding what matters")
 def select(request: Request, model: AnyModel) -> Brief:
-    is_raw, gaps = request.options.raw, gaps_in(request.document)
+    is_raw, told = request.options.raw, gaps_in(request.document)
+    if model.is_stand_in:
+        told.insert(0, Note(_STAND_IN, (model.name,)))
     if not is_raw and (note := why_unreadable(request.document, model)):
-        return Brief(request, notes=[note, *gaps])
+        return Brief(request, notes=[note, *told])
     document = without_avoided(request.document, request.avoid)
     steering = steer(request, document, model)
-    notes = [*of_what_was_read(steering.notes, document, request.document), *gaps]
+    notes = [*of_what_was_read(steering.notes, document, request.document), *told]
     if signs := [phrase for phrase in request.avoid if phrase.strip() and not words(phrase)]:
         notes.append(
             Note("Only words and numbers are avoided in {}, and not {}.", (quoted(signs),))

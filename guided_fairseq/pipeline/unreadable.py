@@ -6,7 +6,7 @@ from guided_fairseq.document.document import Document
 from guided_fairseq.inference.chat_model import AnyModel
 from guided_fairseq.inference.model import Model
 from guided_fairseq.messages import Note
-from guided_fairseq.text.bangla import clean_lightly
+from guided_fairseq.text.bangla import is_bangla
 from guided_fairseq.text.bijoy import BIJOY_NOTE, looks_like_bijoy
 from guided_fairseq.text.scripts import main_script
 from guided_fairseq.text.vocabularies import UNK, BytePairs, Words
@@ -34,8 +34,7 @@ def why_unreadable(document: str, model: AnyModel) -> Note | None:
     if not isinstance(model, Model):  # a chat server does not tell what its model reads
         return None
     script = None if document.isascii() else main_script(document)
-    is_for_a_headline = model.writes_headlines and document.strip()
-    if is_for_a_headline and main_script(clean_lightly(document)) != "Bengali":
+    if model.writes_headlines and document.strip() and not is_bangla(document):
         return Note("Wrote no headline for {}, since the model reads only Bangla.")
     if script is None or not (_reads_bytes(document, script, model) or _lacks(document, model)):
         return None

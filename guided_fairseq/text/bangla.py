@@ -5,12 +5,11 @@ from collections.abc import Set
 
 import regex
 
-from guided_fairseq.text.words import normalize, words
-from guided_fairseq.text.wrapping import unwrap
+from guided_fairseq.text.scripts import main_script
+from guided_fairseq.text.words import normalize, one_line, words
 
 ARTICLE_WORDS = 60
 HEADLINE_WORDS = 10
-_LONGEST_HEADING = 15  # words
 
 # Stored models were trained on what these patterns leave, so an HTML parser cannot replace them.
 _HIDDEN = regex.compile(
@@ -24,26 +23,24 @@ _ADDRESS = regex.compile(r"(?:https?://|\bwww\.)[!-~]+", regex.I)
 # shows where that headline ends, so only the label goes.
 _LABEL = normalize(r"(?:আরও|আরো) পড়ুন\b *[:ঃ]?")
 _READ_MORE = regex.compile(rf"\n[^\S\n]*{_LABEL}[^\n]*|\b{_LABEL}")
-_DANDA = regex.compile("[।৷]")
 _BANGLA_WORD = regex.compile(r"(?=\p{L})[\p{Bengali}--\p{N}]+", regex.V1)
 
 
-def clean_lightly(text: str) -> str:
-    """One normalized line without HTML, web addresses or "read more" links."""
+def without_markup(text: str) -> str:
+    """No HTML, web addresses or "read more" links. A block's tags become line breaks."""
     text = _TAG.sub("\n", _INLINE_TAG.sub("", _HIDDEN.sub("\n", text)))
     text = _ADDRESS.sub(" ", normalize(html.unescape(text)))
-    return " ".join(_READ_MORE.sub(" ", text.strip()).split())
+    return _READ_MORE.sub(" ", text.strip())
 
 
-def without_heading(article: str) -> str:
-    """From the first line that is prose, past a title, a byline and a date."""
-    lines = unwrap(article).split("\n")
-    for start, line in enumerate(lines):
-        if "<" in line:  # markup can span lines
-            break
-        if _DANDA.search(line) or len(line.split()) > _LONGEST_HEADING:
-            return "\n".join(lines[start:])
-    return article
+def clean_lightly(text: str) -> str:
+    """One normalized line, without markup."""
+    return one_line(without_markup(text))
+
+
+def is_bangla(text: str) -> bool:
+    """Whether most of its letters are, markup apart."""
+    return bool(_BANGLA_WORD.search(text)) and main_script(clean_lightly(text)) == "Bengali"
 
 
 def clean_article(text: str, stop_words: Set[str]) -> str:
