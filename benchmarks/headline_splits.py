@@ -6,10 +6,11 @@ FOLDER/raw trains the bundled model, as the RAW of examples/bangla_headlines.sh.
 files of whole articles, and every row that shares a headline or much wording with one of them:
 
   whole-valid.jsonl  by the outlets of the training rows, for tuning
-  whole-test.jsonl   by the outlets that were crawled, while the training rows come from feeds
+  whole-test.jsonl   all that were crawled, while the training rows come from feeds
 
-No row names its outlet, but only the crawler put a long text on one line. signed-test.jsonl holds
-the test articles whose own text shows an outlet that no feed carries.
+No row names its outlet, but only the crawler put a long text on one line. A few outlets, such as
+Samakal, were both crawled and fed. signed-test.jsonl holds the test articles whose own text shows
+an outlet that no feed carries.
 """
 
 import json

@@ -12,7 +12,7 @@ _LONGEST_HEADING, _LONGEST_LABEL = 15, 8  # words
 _LABEL_CHARACTERS = 200
 _STOP = regex.compile("[।৷]")
 # The colon of a time or a score stands between digits.
-_LABEL = regex.compile(r"(?r)(?:[:ঃ](?= )|(?<!\d):|[|॥]|।।| [—–-] ) *")
+_LABEL = regex.compile(r"(?r)(?:[:ঃ](?= )|(?<!\d):|[|॥](?: \d\d?:\d\d\b)?|।।| [—–-] ) *")
 _CREDIT = regex.compile(r"[^\s:]+(?: [^\s:]+)? ?[:ঃ] ?[^।৷]{1,60}")
 
 
@@ -20,7 +20,8 @@ def story_sentences(article: str) -> list[str]:
     lines = list(map(one_line, unwrap(without_markup(article)).split("\n")))
     story = [line for line in lines if _is_story(line)] or lines
     story[0] = _without_label(story[0])
-    return [sentence for line in story for sentence in split_sentences(line)]
+    # A page often gives its first sentence twice, once as a standfirst.
+    return list(dict.fromkeys(each for line in story for each in split_sentences(line)))
 
 
 def _is_story(line: str) -> bool:
@@ -32,7 +33,7 @@ def _is_story(line: str) -> bool:
 
 
 def _is_label(text: str) -> bool:
-    said = words(text)
+    said = [word for word in words(text) if not word.isdecimal()]
     return len(said) <= _LONGEST_LABEL and not any(map(is_finite_verb, said))
 
 

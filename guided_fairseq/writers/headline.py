@@ -8,6 +8,7 @@ from guided_fairseq.inference.model import Model
 from guided_fairseq.messages import Note
 from guided_fairseq.pipeline.keywords import KeywordPlaces
 from guided_fairseq.pipeline.select import Brief
+from guided_fairseq.pipeline.summary import Candidate
 from guided_fairseq.pipeline.writer import Draft
 from guided_fairseq.text.bangla import clean_lightly
 from guided_fairseq.text.bangla_openings import story_sentences
@@ -37,7 +38,7 @@ class HeadlineWriter(DecodingWriter):
         return replace(plan, searches=searches + plan.searches[1:])
 
     def draft(self, brief: Brief, plan: Plan, written: Sequence[Written]) -> Draft:
-        notes, headlines = [*plan.notes], []
+        notes, headlines = [*plan.notes], list[Candidate]()
         if written:
             choice = HeadlineChoice(clean_lightly(brief.document), plan.parts[0], written)
             headlines, is_quoted = choice.ranked()

@@ -10,10 +10,10 @@ from statistics import fmean, geometric_mean
 import regex
 
 from guided_fairseq.guidance.value import KEYWORDS
+from guided_fairseq.pipeline.headline_check import HeadlineCheck, Risks
 from guided_fairseq.pipeline.keywords import KeywordPlaces
 from guided_fairseq.pipeline.summary import Candidate
-from guided_fairseq.rules.headline_check import HeadlineCheck, Risks
-from guided_fairseq.rules.key_clause import opening_clauses
+from guided_fairseq.text.bangla_clauses import opening_clauses
 from guided_fairseq.text.bangla_grammar import is_function_word
 from guided_fairseq.text.inflections import base_form, base_forms
 from guided_fairseq.text.words import words
@@ -25,16 +25,16 @@ from guided_fairseq.writers.searching import Written
 # log-probability, and one for each risk. Fitted to 273 model-labelled validation headlines.
 _SOUND, _CONFIDENCE = 2.4, 2.8
 _RISKS = Risks(-0.8, -0.3, -0.4, -0.5, -0.7, -0.7, -1.2, -1.5, -1.0)
-_LEAST_CHANCE = 0.55
-# The model reads only an opening. What the whole article keeps saying is what it is about.
-_RECURRENCE, _LENGTH = 1.5, 0.5  # powers, chosen on validation articles
-_LONGEST = 16  # words, past which length gains nothing
+_LEAST_CHANCE = 0.5  # below it, the article is quoted; a lower one raises ROUGE and garbles more
+# A headline's score is its agreement with the draws, times these powers of its mean probability a
+# token, its chance and its recurrence. Chosen on validation articles.
+_POWERS = 3.0, 0.5, 1.5
 _LEFT_OUT = 0.001  # a factor for each keyword
 _LEAST_AGREEMENT = 0.02  # so that a keyword still counts in a clause that no draw touches
 _LATER = 0.6  # a factor for the clauses of later sentences, which may lean on what came before
 _NEARLY_THE_SAME = 0.85  # F1 over words
-_QUOTATIONS = regex.compile("‘[^‘’]*’|“[^“”]*”|[(][^()]*[)]")
-_LONE_MARK = regex.compile("[‘“”()]|’(?![০-৯])")  # ’৭১ is a year
+_QUOTATIONS = regex.compile(r"""‘[^‘’]*’|“[^“”]*”|[(][^()]*[)]|"[^"]*"|(?<!\S)'[^']*'""")
+_LONE_MARK = regex.compile(r"""[‘“”()"]|’(?![০-৯])|(?<!\S)'(?![০-৯])""")  # ’৭১ is a year
 
 
 class HeadlineChoice:
@@ -83,19 +83,20 @@ class HeadlineChoice:
                     continue
                 seen.add(text)
                 chance = self._chance(text, log_probability)
-                yield self._candidate(text, chance * self._centrality(text), judges), chance
+                factors = math.exp(log_probability), chance, self._recurrence(text)
+                worth = math.prod(map(math.pow, factors, _POWERS))
+                yield self._candidate(text, worth, judges), chance
 
     def _chance(self, text: str, log_probability: float) -> float:
         risks = zip(_RISKS, self._check.risks(text), strict=True)
         odds = _SOUND + _CONFIDENCE * log_probability + sum(weight * n for weight, n in risks)
         return (1 + math.tanh(odds / 2)) / 2
 
-    def _centrality(self, text: str) -> float:
-        """From 0 to 1: how often the article repeats its words, and how many it has."""
-        said = words(text)
-        counts = [self._counts[base_form(word)] or 1 for word in said if not is_function_word(word)]
-        recurrence = geometric_mean(counts or [1]) / max(self._counts.values(), default=1)
-        return recurrence**_RECURRENCE * min(1.0, len(said) / _LONGEST) ** _LENGTH
+    def _recurrence(self, text: str) -> float:
+        """From 0 to 1. The model reads only an opening, but an article repeats its subject."""
+        said = (word for word in words(text) if not is_function_word(word))
+        counts = [self._counts[base_form(word)] or 1 for word in said]
+        return geometric_mean(counts or [1]) / max(self._counts.values(), default=1)
 
     def _left_out(self, text: str) -> int:
         return len(KeywordPlaces(self._keywords, [text]).absent)

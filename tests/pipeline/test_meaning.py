@@ -181,7 +181,7 @@ def test_a_sentence_that_is_cut_gets_a_note_and_by_default_none_is(bart):
 @slow
 @pytest.mark.parametrize(
     ("document", "note"),
-    [("আজ ঢাকায় ভারী বৃষ্টি হয়েছে।", "bangla-headlines"), ("https://example.org/news", "not fetched")],
+    [("Сегодня в городе сильный дождь.", "Cyrillic"), ("https://example.org/news", "not fetched")],
 )
 def test_nothing_is_invented_for_what_cannot_be_read(bart, document, note):
     summary = bart.explain(document)

@@ -1,4 +1,4 @@
-"""Both Bangla presets, from a scraper's file to a headline. The articles are model-written."""
+"""The Bangla presets, from a scraper's file to a headline. The articles are model-written."""
 
 import csv
 import itertools
@@ -137,7 +137,7 @@ def test_a_preset_overfits_and_takes_raw_articles(
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("preset", ["paper", "copy"])
+@pytest.mark.parametrize("preset", ["paper", "pointer"])
 def test_the_recipe_ends_in_a_table_and_a_picture(scraped, command, tmp_path, preset):
     output = command(
         "examples/bangla_headlines.sh", preset, scraped, tmp_path / "work", env={"SMALL": "1"}

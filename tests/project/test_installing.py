@@ -100,6 +100,7 @@ def test_from_a_git_url_it_summarizes_and_answers_without_torch(install, python,
     converted = Path(bare["XDG_CACHE_HOME"]).glob("guided-fairseq/int8/*/weights.bin")
     assert len(list(converted)) == 5
 
+    assert "সুনামগঞ্জ" in gsum("summarize", ROOT / "examples/article.bn.txt").stdout
     assert 'pip install ".[torch]"' in gsum(*STEERED, "--precision", "fp32", status=2).stderr
     splits = ["--train", "a.csv", "--valid", "a.csv", "--output", "bin"]
     assert 'pip install ".[train]"' in gsum("prepare", *splits, status=2).stderr
@@ -123,14 +124,11 @@ def test_a_plain_install_serves_outside_the_checkout(install, python, bare, tmp_
             server.kill()
 
 
-def test_the_torch_extra_adds_checkpoints_and_bangla_headlines(toy, python, command, tmp_path):
+def test_the_torch_extra_adds_checkpoints(toy, python, command, tmp_path):
     source, gsum = copy_of_the_project(tmp_path), python.with_name("gsum")
     command(python, "-m", "pip", "install", "--no-compile", ".[torch]", cwd=source)
     command(python, "-c", "import fairseq", cwd=tmp_path, status=1)
 
-    offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "empty")}
-    headline = [gsum, "summarize", ROOT / "examples/article.bn.txt", "--model", "bangla-headlines"]
-    assert "পানিবন্দি" in command(*headline, cwd=tmp_path, env=offline).stdout
     trained = [gsum, "summarize", "--raw", "--model", toy.checkpoint, "--keywords", "owl"]
     assert command(*trained, stdin="cat dog owl pig ram rat", cwd=tmp_path).stdout == "cat owl\n"
 

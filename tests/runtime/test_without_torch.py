@@ -41,12 +41,17 @@ def test_a_stock_model_and_an_adapter_summarize_as_in_int8_with_torch(
     assert found[0] != found[1]
 
 
+def test_bangla_gets_the_headline_that_it_gets_with_torch(plain, gsum):
+    asked = ["summarize", ROOT / "examples/article.bn.txt"]
+    assert plain(*asked).stdout == gsum(*asked).out != ""
+
+
 @pytest.mark.parametrize(
     ("arguments", "purpose"),
     [
         (["summarize", ARTICLE, "--precision", "fp32"], "The precision fp32"),
         (["summarize", ARTICLE, "--device", "cuda"], "The device cuda"),
-        (["summarize", ARTICLE, "--model", "bangla-headlines"], "The checkpoint bangla-headlines"),
+        (["summarize", ARTICLE, "--model", EXTRACTOR.with_name("gru_copy.pt")], "The checkpoint"),
         (["guide", "sentences", ARTICLE, "--model", EXTRACTOR], "A trained model of guidance"),
         (["convert", "facebook/bart-base", "--output", "unwritten"], "This command"),
     ],

@@ -4,12 +4,16 @@ import re
 import socket
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import httpx
 import pytest
+from staged import Stage
 from toy_task import ROOT
 
+from guided_fairseq import Summarizer
+from guided_fairseq.inference import DEFAULT_MODEL
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.web import worker
 from guided_fairseq.web.bodies import MAX_BODY_BYTES, MAX_DOCUMENT_CHARACTERS
@@ -114,6 +118,17 @@ def test_the_longest_document_fits_a_request_even_when_escaped(bangla_server):
     content = json.dumps({"document": document})
     got = bangla_server.client.post("/api/sentences", content=content, headers=JSON)
     assert got.json()["sentences"] == split_sentences(BANGLA * 200)
+
+
+def test_bangla_finds_the_headline_model_where_the_default_one_is_served(greedy_bart):
+    default = Summarizer(replace(greedy_bart._model, name=DEFAULT_MODEL))
+    with Stage(default).running() as stage:
+        stage.loaded.set()
+        asked = {"document": BANGLA, "keywords": ["বন্যা"]}
+        got = httpx.post(f"{stage.url}/api/summarize", json=asked, timeout=120, trust_env=False)
+    headlines = Summarizer.from_pretrained("bangla-headlines")
+    assert got.json()["summary"] == headlines.summarize(BANGLA, keywords=["বন্যা"])
+    assert "Used the model bangla-headlines" in got.json()["notes"][0]
 
 
 def test_a_model_without_guidance(bangla_server):

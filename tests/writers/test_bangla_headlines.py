@@ -1,7 +1,9 @@
 """The bundled headline model, and the choice among its headlines. The texts are model-written."""
 
 import json
+import subprocess
 import unicodedata
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,12 +13,14 @@ from guided_fairseq import Summarizer
 from guided_fairseq.checkpoints.places import checkpoint_file
 from guided_fairseq.files.row_file import RowFile
 from guided_fairseq.guidance.value import KEYWORDS, Guidance
+from guided_fairseq.inference import DEFAULT_MODEL
 from guided_fairseq.inference.model import Model
 from guided_fairseq.metrics import score
 from guided_fairseq.pipeline.steering import Steering
+from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.text.words import words
 from guided_fairseq.writers import base
-from guided_fairseq.writers.headline import ranked_headlines
+from guided_fairseq.writers.headline_choice import HeadlineChoice
 from guided_fairseq.writers.planning import Part
 from guided_fairseq.writers.searching import Written
 
@@ -24,6 +28,7 @@ NAME, FILE = "bangla-headlines", ROOT / "examples/article.bn.txt"
 ARTICLE = unicodedata.normalize("NFC", FILE.read_text(encoding="utf-8").strip())
 FILLER = " স্থানীয় লোকজন জানান, কয়েক দিন ধরে তাঁরা ঘর থেকে বের হতে পারছেন না।" * 12
 LATE = " বজ্রপাতে তাহিরপুরে দুই কৃষকের মৃত্যু হয়েছে।"
+EARLIER = "4578e689e525b7fdff47871dba3dbc59f76e85d8"  # the bundled `gru_copy`, as git names it
 
 
 @pytest.fixture(scope="module")
@@ -92,12 +97,55 @@ def test_other_text_gets_a_note_and_no_headline(summarizer, text, note):
     assert found.text == "" and note in found.notes[0]
 
 
-def ranked(model, texts, keywords=""):
+def test_text_in_a_bijoy_font_is_told_why_it_is_not_bangla(summarizer):
+    found = summarizer.explain("XvKvq AvR fvix e„wó n‡q‡Q| iv¯Ívq cvwb R‡g †M‡Q|")
+    assert found.text == "" and "Bijoy" in found.notes[1]
+
+
+def test_the_command_finds_the_model_and_says_so(gsum, summarizer):
+    found = gsum("summarize", FILE)
+    assert found.out == summarizer.summarize(ARTICLE) + "\n"
+    assert f"Used the model {NAME}" in found.err
+    assert not gsum("summarize", FILE, "--model", NAME).err
+
+
+@pytest.mark.parametrize(
+    "asked", [["--focus", "কতটি বিদ্যালয় বন্ধ?"], ["--keywords", "বিদ্যালয়"], ["--bullets", 5]]
+)
+def test_guidance_needs_no_model_named_either(gsum, asked):
+    assert "বিদ্যালয়" in gsum("summarize", FILE, *asked).out
+
+
+def test_only_the_default_model_gives_way_and_only_for_bangla(small_bart, summarizer):
+    named = Model.load(small_bart, "auto", "cpu", compile=False)
+    default, texts = Summarizer(replace(named, name=DEFAULT_MODEL)), ["Otters swim.", ARTICLE]
+    english, bangla = default.explain(texts)
+    assert english == Summarizer(named).explain(texts[0])
+    assert bangla.text == summarizer.summarize(ARTICLE) and NAME in bangla.notes[0]
+    assert Summarizer(named).summarize(ARTICLE) == ""
+    assert default.summarize(ARTICLE, raw=True) == Summarizer(named).summarize(ARTICLE, raw=True)
+
+
+def test_the_model_that_was_bundled_before_gives_the_headlines_that_it_gave(tmp_path):
+    stored = subprocess.run(["git", "cat-file", "blob", EARLIER], cwd=ROOT, capture_output=True)
+    if stored.returncode:
+        pytest.skip("needs the repository's history")
+    (tmp_path / "earlier.pt").write_bytes(stored.stdout)
+    earlier = Summarizer.from_pretrained(tmp_path / "earlier.pt")
+    found = earlier.summarize([ARTICLE, ARTICLE, LATE], keywords=[None, ["ত্রাণ"], None], raw=True)
+    assert found == [
+        "তলিয়ে গেছে হাওরের বোরো ধান, পানিবন্দি ৫০ হাজার মানুষ",
+        "তলিয়ে গেছে হাওরের বোরো ধান, পানিবন্দি ৫০ হাজার মানুষ",
+        "বজ্রপাতে দুই কৃষকের মৃত্যু",
+    ]
+
+
+def ranked(texts, keywords=""):
     """The first text is the model's favourite, and most of its draws."""
-    search = Written(texts, False, [-0.5 - 0.2 * place for place in range(len(texts))])
+    search = Written(texts, False, [-0.1 - 0.05 * place for place in range(len(texts))])
     draws = [Written([text], False, [-0.9]) for text in (texts[0], texts[0], *texts)]
-    part = Part(ARTICLE, Steering(Guidance.of(KEYWORDS, keywords), 1.0))
-    return [each.summary for each in ranked_headlines(part, [search, *draws], model)]
+    part = Part("\n".join(split_sentences(ARTICLE)), Steering(Guidance.of(KEYWORDS, keywords), 1.0))
+    return [each.summary for each in HeadlineChoice(ARTICLE, part, [search, *draws]).ranked()[0]]
 
 
 @pytest.fixture
@@ -105,7 +153,7 @@ def writing(monkeypatch):
     """Call with the one headline that the search and every draw are to find."""
 
     def write(text):
-        found = Written([text], False, [-0.5])
+        found = Written([text], False, [-0.1])
         monkeypatch.setattr(base, "search_all", lambda asked, *_: dict.fromkeys(asked, found))
 
     return write
@@ -117,30 +165,34 @@ def writing(monkeypatch):
         "সুনামগঞ্জে ৪০ হাজার মানুষ পানিবন্দি",
         "সুনামগঞ্জে ৫০ মানুষ পানিবন্দি",
         "সুনামগঞ্জে পাঁচ হাজার মানুষ পানিবন্দি",
+        "সিলেটে ৫০ হাজার মানুষ পানিবন্দি",
+        "৫০ হাজার মানুষ পানিবন্দি নয়",
         "সুনামবন্দি ৫০ হাজার মানুষ পানিবন্দি",
     ],
 )
-def test_a_changed_number_or_a_broken_word_is_never_printed(model, summarizer, writing, wrong):
-    right = "সুনামগঞ্জে ৩ জেলার ৫০ হাজার মানুষ পানিবন্দি"
-    assert ranked(model, [wrong, right]) == [right]
+def test_a_changed_name_number_negation_or_word_is_never_printed(summarizer, writing, wrong):
+    right = "প্রায় ৫০ হাজার মানুষ পানিবন্দি"
+    assert ranked([wrong, right]) == [right]
     writing(wrong)
     found = summarizer.explain(ARTICLE)
     assert found.evidence and all(each.sentence in ARTICLE for each in found.evidence)
-    assert "so it is quoted" in found.notes[0]
+    assert "its own key clause" in found.notes[0]
     assert summarizer.summarize(ARTICLE, raw=True) == wrong
 
 
-def test_a_keyword_that_is_left_out_is_told(model, summarizer, writing):
-    without, held = "সুনামগঞ্জে বন্যা", "সুনামগঞ্জে ত্রাণ বিতরণ"
-    assert ranked(model, [without, held], "ত্রাণ") == [held, without]
+def test_a_keyword_is_quoted_where_no_headline_has_it_and_told_where_the_article_lacks_it(
+    summarizer, writing
+):
+    without, held = "সুনামগঞ্জে বন্যা", "ত্রাণ বিতরণ শুরু"
+    assert ranked([without, held], "ত্রাণ") == [held, without]
+    assert "ত্রাণ বিতরণ শুরু হয়েছে" in ranked([without], "ত্রাণ")[0]
     writing(without)
-    found = summarizer.explain(ARTICLE, keywords="ত্রাণ")
-    assert found.text == without
-    assert found.notes == ['The summary of this document does not mention "ত্রাণ".']
+    found = summarizer.explain(ARTICLE, keywords="ক্রিকেট")
+    assert (found.text, found.notes) == (without, ['Did not find "ক্রিকেট" in this document.'])
 
 
-def test_half_a_quotation_loses_its_mark(model):
-    assert ranked(model, ["‘বন্যা’ দেখা দিল ‘সুনামগঞ্জে"]) == ["‘বন্যা’ দেখা দিল সুনামগঞ্জে"]
+def test_half_a_quotation_loses_its_mark():
+    assert ranked(["‘সুনামগঞ্জে ‘বন্যা’"]) == ["সুনামগঞ্জে ‘বন্যা’"]
 
 
 @pytest.mark.slow

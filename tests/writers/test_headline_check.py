@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from guided_fairseq.rules.headline_check import HeadlineCheck
-from guided_fairseq.rules.key_clause import opening_clauses
+from guided_fairseq.pipeline.headline_check import HeadlineCheck
+from guided_fairseq.text.bangla_clauses import opening_clauses
 from guided_fairseq.text.bangla_openings import story_sentences
 from guided_fairseq.text.words import normalize, words
 
@@ -80,6 +80,8 @@ def test_a_splice_of_two_sentences_is_riskier_than_a_cut_of_one():
         "ঢাকা, ১২ মে ২০২৪ (বাসস) : ",
         "স্টাফ রিপোর্টার | নাটোর | ",
         "স্টাফ রিপোর্টার ॥ ",
+        "প্রকাশ: ১২ মে ২০২৪ | ০৯:১৫ | আপডেট: ১২ মে ২০২৪ | ১০:৩০ ",
+        f"{SENTENCES[0]}\n",
     ],
 )
 def test_what_stands_above_the_story_is_skipped(above):
