@@ -1,44 +1,48 @@
-"""Reads the records of a Parquet file."""
+"""Reads the records of a Parquet file.
+
+A damaged file can make the library abort its process, so it gets a process of its own.
+"""
 
 import io
+import pickle
+import shutil
+import subprocess
+import sys
+import tempfile
 from collections.abc import Iterator
+from contextlib import ExitStack, suppress
 from typing import IO, Any
-from uuid import UUID
 
 from guided_fairseq.errors import InputError
+from guided_fairseq.files import parquet_decoder
 from guided_fairseq.files.input_file import InputFile
 from guided_fairseq.files.records import Record
 
-_LAST_BYTES = b"PAR1"
-
 
 def parquet_records(file: InputFile) -> Iterator[Record]:
-    with file.open() as stream:
-        # The library would print a report of its own on these, the commonest faults.
-        stream.seek(max(stream.seek(0, io.SEEK_END) - len(_LAST_BYTES), 0))
-        if stream.read() != _LAST_BYTES:
-            raise InputError(f"Cannot read {file} as Parquet: it is not that, or is cut short.")
-        stream.seek(0)
-        for number, row in enumerate(_rows(stream, file), 1):
+    with ExitStack() as stack:
+        stream = stack.enter_context(file.open())
+        if not isinstance(stream, io.BufferedReader):  # only a real file can be handed over
+            copy = stack.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(stream, copy)
+            copy.seek(0)
+            stream = copy
+        # -P keeps the script's neighbours from hiding other modules.
+        command = [sys.executable, "-P", parquet_decoder.__file__]
+        decoder = stack.enter_context(
+            subprocess.Popen(
+                command, stdin=stream, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+            )
+        )
+        stack.callback(decoder.kill)
+        assert decoder.stdout is not None
+        for number, row in enumerate(_rows(decoder.stdout), 1):
             yield f"{file}, row {number}", row
+        if decoder.wait():
+            raise InputError(f"Cannot read {file} as Parquet: it is not that, or is damaged.")
 
 
-def _rows(stream: IO[bytes], file: InputFile) -> Iterator[dict[str, Any]]:
-    from arro3.io import read_parquet
-
-    try:
-        for batch in read_parquet(stream, batch_size=256):
-            names = batch.column_names
-            for cells in zip(*map(_cells, batch.columns), strict=True):
-                yield dict(zip(names, cells, strict=True))
-    except BaseException as error:
-        # Rust's panic is no `Exception`, and its class cannot be imported.
-        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
-            raise
-        raise InputError(f"Cannot read {file} as Parquet: {error}") from None
-
-
-def _cells(column: Any) -> list[Any]:
-    if column.field.metadata_str.get("ARROW:extension:name") == "arrow.uuid":
-        return [cell and UUID(bytes=cell) for cell in column.to_pylist()]
-    return column.to_pylist()
+def _rows(batches: IO[bytes]) -> Iterator[dict[str, Any]]:
+    with suppress(EOFError, pickle.UnpicklingError):  # the exit status tells if it ended well
+        while True:
+            yield from pickle.load(batches)

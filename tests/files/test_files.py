@@ -90,6 +90,20 @@ def test_parquet_cells_keep_their_types(tmp_path):
         list(parquet_records(InputFile(file)))
 
 
+def test_a_parquet_file_that_aborts_the_library_is_refused_quietly(tmp_path, capfd):
+    table = pyarrow.table({"source": [f"Rain, then sun. {number}" for number in range(20)]})
+    pyarrow.parquet.write_table(table, file := tmp_path / "rows.parquet")
+    whole = file.read_bytes()
+    packed = InputFile("rows.parquet.gz", content=gzip.compress(whole))
+    assert [fields for _, fields in parquet_records(packed)] == table.to_pylist()
+    # The size of a run of values, which then reaches past the end of its page.
+    size = whole.index(b"\x28\x01\x05\x07")
+    file.write_bytes(whole[:size] + b"\xff" + whole[size + 1 :])
+    with pytest.raises(InputError, match="rows.parquet as Parquet: it is not that, or is damaged"):
+        list(parquet_records(InputFile(file)))
+    assert not capfd.readouterr().err
+
+
 def test_tabs_with_no_quoting(tmp_path):
     file = saved(tmp_path, "rows.tsv", 'source\ttarget\n"Stop," he said.\ta\n"Open quote\tb\n')
     assert [row.source for row in RowFile(file)] == ['"Stop," he said.', '"Open quote']
