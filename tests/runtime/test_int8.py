@@ -157,7 +157,7 @@ def test_products_of_whole_numbers_of_any_size_are_exact(has_many_rows, width):
     states[0], states[1] = 127, 0
     states *= 10.0 ** torch.arange(-4, 4)[:, None]
     graph = Graph(has_many_rows=has_many_rows)
-    product = multiply_rows(graph.input("rows"), (levels.T.to(torch.int8).numpy(), np.float32(1)))
+    product = multiply_rows(graph.input("rows"), levels.T.to(torch.int8).numpy(), np.float32(1))
     found = Session(graph.serialized({"product": product}), 1).run({"rows": states.numpy()})
     expected = (states @ levels.T).numpy()
     errors = np.linalg.norm(found["product"] - expected, axis=1)
@@ -174,8 +174,8 @@ print(level := top_weight_level(probe()))
 graph, zero = Graph(), memory_zero(level)
 weights = np.tile(np.int8([127, 1]), (64, 32)).T
 products = {
-    "weights": multiply_rows(graph.input("rows"), (weights, np.float32(1))),
-    "keys": multiply_rows(graph.input("same"), (graph.input("k", type(zero)), np.float32(1), zero)),
+    "weights": multiply_rows(graph.input("rows"), weights, np.float32(1)),
+    "keys": multiply_rows(graph.input("same"), graph.input("k", type(zero)), np.float32(1), zero),
 }
 rows, keys = np.ones((4, 64), np.float32), np.full((64, 64), zero + 127)
 found = Session(graph.serialized(products), 1).run({"rows": rows, "same": rows, "k": keys})

@@ -61,7 +61,7 @@ class Attention:
 
     def within_rows(self, states: Value, rows: Rows) -> Value:
         shape = rows.tokens.op("Shape").op("Concat", [-1], axis=0)
-        queries, *memory = self._project(states, fine=True).op("Reshape", shape).chunk(3, -1)
+        queries, *memory = self._project(states).op("Reshape", shape).chunk(3, -1)
         absent = Value(states.graph, "", np.float32)
         if rows.bias is not None:
             memory += [absent, absent, rows.bias]
@@ -76,7 +76,7 @@ class Attention:
         return self._attend(queries[None,], memory[None,].chunk(2, -1))
 
     def look_back(self, states: Value, past: Past) -> Value:
-        projected = self._project(states, fine=False)
+        projected = self._project(states)
         past.newest.append(projected)
         queries, keys, values = (self._seated(part, past) for part in projected.chunk(3, -1))
         # The earlier keys stay where they are: joining them to the new ones would copy them all.
@@ -111,7 +111,7 @@ class Attention:
         """`zero` is the middle level that `remember` was given."""
         parts, one = memory.parts, np.float32(1)
         queries = self._seated(self._weighing.after_norm(states, [self._queries]), memory)
-        scores = multiply_rows(queries * parts["key_steps"], (parts["keys"], one, zero))
+        scores = multiply_rows(queries * parts["key_steps"], parts["keys"], one, zero)
         shares = (scores + memory.hidden).op("Softmax")
         below = to_levels(shares, _SMALL_SHARE / 255, np.uint8(0))
         above = to_levels(shares - _SMALL_SHARE, 1 / 255, np.uint8(0))
@@ -127,9 +127,9 @@ class Attention:
         read = queries.op("MultiHeadAttention", *memory, num_heads=self._heads, scale=self._scale)
         return self._weighing.after_activation(read.reshape(-1, self._width), self._out)
 
-    def _project(self, states: Value, fine: bool) -> Value:
+    def _project(self, states: Value) -> Value:
         layers = [self._queries, *self._keys_and_values]
-        return self._weighing.before_self_attention(states, layers, fine)
+        return self._weighing.before_self_attention(states, layers)
 
     def _seated(self, rows: Value, memory: Memory) -> Value:
         """`[rows, 1, width]` to `[texts, heads, seats, size]`."""

@@ -42,7 +42,7 @@ class Calibration:
         self.states[layers[0]].append(states)
         return joined([self.after_activation(states, layer) for layer in layers], -1)
 
-    def before_self_attention(self, states: Value, layers: Sequence[str], fine: bool) -> Value:
+    def before_self_attention(self, states: Value, layers: Sequence[str]) -> Value:
         return self.after_norm(states, layers)
 
     def after_activation(self, states: Value, layer: str) -> Value:

@@ -20,9 +20,8 @@ from guided_fairseq.runtime.int8.sessions import Arrays
 
 _ROTATED_BLOCK = 64
 _ROWS_IN_CACHE = 64
-# In one article of ten, 8-bit inputs to BART's first layers made the whole error ten times larger.
-# So theirs are rounded to 16 bits, in two products.
-_SENSITIVE = ("encoder.layers.0.", "encoder.layers.1.")
+# In one article of ten, BART's later layers make an error in its first ten times larger.
+_NOT_ROUNDED = "encoder.layers.0."
 
 
 @dataclass
@@ -38,59 +37,59 @@ class Rounding:
         return ids.graph.constant(table, np.float16).op("Gather", ids).to(np.float32)
 
     def after_norm(self, states: Value, layers: Sequence[str]) -> Value:
+        if layers[0].startswith(_NOT_ROUNDED):
+            return self._exact(states, layers)
         centre = _median(self.samples[layers[0]])
-        return self._product(layers[0], *self._smoothed(states, layers, centre))
+        return self._product(*self._smoothed(states, layers, centre))
 
-    def before_self_attention(self, states: Value, layers: Sequence[str], fine: bool) -> Value:
-        """Coarse weights hurt these most, so with `fine` a second product makes up for them."""
+    def before_self_attention(self, states: Value, layers: Sequence[str]) -> Value:
+        if layers[0].startswith(_NOT_ROUNDED):
+            return self._exact(states, layers)
         # Every token leans on the first, whose state hardly varies. As the centre, it stays exact.
         states, weight, bias = self._smoothed(states, layers, self.samples[layers[0]][0])
-        passes = 2 if fine and self.top_level < TOP else 1
-        return self._product(layers[0], *_rotated(states, weight), bias, passes)
+        return self._product(*_rotated(states, weight), bias)
 
     def after_activation(self, states: Value, layer: str) -> Value:
+        if layer.startswith(_NOT_ROUNDED):
+            return self._exact(states, [layer])
         weight, bias = self.weights[f"{layer}.weight"], self.weights.get(f"{layer}.bias")
-        return self._product(layer, *_rotated(states, weight), bias)
+        return self._product(*_rotated(states, weight), bias)
+
+    def _joined(self, layers: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        weight = np.concatenate([self.weights[f"{layer}.weight"] for layer in layers])
+        if f"{layers[0]}.bias" not in self.weights:
+            return weight, np.zeros(len(weight), np.float32)
+        return weight, np.concatenate([self.weights[f"{layer}.bias"] for layer in layers])
+
+    def _exact(self, states: Value, layers: Sequence[str]) -> Value:
+        weight, bias = self._joined(layers)
+        self.on_weights(weight.size)
+        return states.op("Gemm", weight, bias, transB=1)
 
     def _smoothed(
         self, states: Value, layers: Sequence[str], centre: np.ndarray
     ) -> tuple[Value, np.ndarray, np.ndarray]:
-        weight = np.concatenate([self.weights[f"{layer}.weight"] for layer in layers])
-        bias = weight @ centre
-        if f"{layers[0]}.bias" in self.weights:
-            bias += np.concatenate([self.weights[f"{layer}.bias"] for layer in layers])
+        weight, bias = self._joined(layers)
+        bias += weight @ centre
         sizes = _relative_size(self.samples[layers[0]] - centre, 1.0)
         spread = np.sqrt(sizes / _relative_size(weight, 0.05))
         weight *= spread
         return (states - centre) * (1 / spread), weight, bias
 
-    def _product(
-        self,
-        layer: str,
-        states: Value,
-        weight: np.ndarray,
-        bias: np.ndarray | None,
-        passes: int = 1,
-    ) -> Value:
+    def _product(self, states: Value, weight: np.ndarray, bias: np.ndarray | None) -> Value:
         self.on_weights(weight.size)
-        matrices = _rounded(weight, self.top_level, passes)
-        product = multiply_rows(states, *matrices, twice=layer.startswith(_SENSITIVE))
+        product = multiply_rows(states, *_rounded(weight, self.top_level))
         return product if bias is None else product + bias
 
 
-def _rounded(weight: np.ndarray, top_level: int, passes: int) -> list[tuple[np.ndarray, ...]]:
-    """The levels `[inputs, outputs]` and steps of each pass, which rounds what the last left."""
-    levels = np.empty((passes, *weight.T.shape), np.int8)
-    steps = np.empty((passes, len(weight)), np.float32)
+def _rounded(weight: np.ndarray, top_level: int) -> tuple[np.ndarray, np.ndarray]:
+    """The levels `[inputs, outputs]`, and the step of each output."""
+    levels, steps = np.empty(weight.T.shape, np.int8), np.empty(len(weight), np.float32)
     for start in range(0, len(weight), _ROWS_IN_CACHE):
-        rest = weight[rows := slice(start, start + _ROWS_IN_CACHE)]
-        for turn in range(passes):
-            step = weight_steps(rest, top_level)
-            whole = np.rint(rest / step)
-            levels[turn, :, rows], steps[turn, rows] = whole.astype(np.int8).T, step[:, 0]
-            if turn + 1 < passes:
-                rest = rest - whole * step
-    return list(zip(levels, steps, strict=True))
+        rows = slice(start, start + _ROWS_IN_CACHE)
+        step = weight_steps(weight[rows], top_level)
+        levels[:, rows], steps[rows] = np.rint(weight[rows] / step).astype(np.int8).T, step[:, 0]
+    return levels, steps
 
 
 def weight_steps(weight: np.ndarray, top_level: int) -> np.ndarray:

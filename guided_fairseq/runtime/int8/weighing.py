@@ -19,7 +19,7 @@ class Weighing(Protocol):
     def after_norm(self, states: Value, layers: Sequence[str]) -> Value:
         """The outputs of `layers`, side by side."""
 
-    def before_self_attention(self, states: Value, layers: Sequence[str], fine: bool) -> Value:
-        """The same. With `fine`, it is worth time to be more exact."""
+    def before_self_attention(self, states: Value, layers: Sequence[str]) -> Value:
+        """The same, for the queries, keys and values of one text."""
 
     def after_activation(self, states: Value, layer: str) -> Value: ...
