@@ -20,11 +20,9 @@ _ASKS = regex.compile(
     )\b"""
 )
 # What is left of "Summarize this document" or "What are the main points?".
-_THE_WHOLE = frozenset(
-    base_forms(
-        "summarize summarise summary describe explain tell give please discuss discussion say "
-        "article document text meeting whole main key points"
-    )
+_THE_WHOLE = (
+    "summarize summarise summary describe explain tell give please discuss discussion say "
+    "article document text meeting whole main key points"
 )
 _ASKS_FOR_A_FACT = regex.compile(
     r"(?i)\W*(?:who|whom|whose|when|where|why|which|how m(?:any|uch))\b"
@@ -109,4 +107,4 @@ def _names_a_subject(part: str) -> bool:
     said = base_forms(" ".join(content_words(part)))
     if not said:
         return bool(base_forms(part)) and not regex.search(r"(?i)\babout\W*$", part)
-    return not _THE_WHOLE.issuperset(said)
+    return not {*said} <= {*base_forms(_THE_WHOLE)}

@@ -5,10 +5,11 @@ Rows that read one document sit side by side, as the queries of that document.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from guided_fairseq.runtime.int8.graph import Value
+from guided_fairseq.runtime.int8.graph import Value, joined
 from guided_fairseq.runtime.int8.memories import NEGLIGIBLE
 from guided_fairseq.runtime.int8.products import TOP, multiply_rows, to_levels
 from guided_fairseq.runtime.int8.weighing import Weighing
@@ -16,6 +17,7 @@ from guided_fairseq.runtime.int8.weighing import Weighing
 # A long source gets many small shares of attention, which add up. 8 bits would round them all to
 # 0, so each share is read in two parts: what lies below this, and what lies above.
 _SMALL_SHARE = 1 / 32
+_LEAST_STEP = 1e-12  # for a channel that never varies, as in a text of one token
 
 
 @dataclass(frozen=True)
@@ -35,13 +37,33 @@ class Rows:
 
 
 @dataclass(frozen=True)
+class Seating:
+    """Where the rows of a pass sit around the texts of one stream. All layers share it."""
+
+    seats: Value  # [texts, heads, seats]: which head of which row, counted through all rows
+    places: Value  # [rows, heads]: where it sits, counted through all seats
+    hidden: Value  # [texts, 1, seats or 1, length]: 0, or very low where a row may not look
+
+    @cached_property
+    def share_steps(self) -> Value:
+        """`[2 * seats, 1]`: what a level is worth in each of a share's two parts."""
+        shape = self.seats.op("Shape", start=-1).op("Concat", [1], axis=0)
+        steps = (self.seats.graph.constant(top / 255, np.float32) for top in (_SMALL_SHARE, 1))
+        return joined([step.op("Expand", shape) for step in steps], 0)
+
+    @cached_property
+    def earlier_and_new(self) -> Value:
+        """How many keys of the decoder's past come from earlier passes, and from this one."""
+        new = self.seats.op("Shape", start=-1)
+        return (self.hidden.op("Shape", start=-1) - new).op("Concat", new, axis=0)
+
+
+@dataclass(frozen=True)
 class Memory:
     """`memories.py` describes the parts."""
 
     parts: dict[str, Value]
-    seated_rows: Value  # [texts, seats]: the row in each seat
-    places: Value  # [rows]: each row's seat, counted through all texts
-    hidden: Value  # [texts, 1, seats or 1, length]: 0, or very low where a row may not look
+    seating: Seating
 
 
 @dataclass(frozen=True)
@@ -84,18 +106,17 @@ class Attention:
             queries.op("FusedMatMul", each, transB=1, alpha=self._scale)
             for each in (past.parts["keys"], keys)
         )
-        scores = earlier.op("Concat", new, axis=-1) + past.hidden
+        scores = earlier.op("Concat", new, axis=-1) + past.seating.hidden
         shares = scores.op("Max", scores.op("ReduceMax", [-1]) + NEGLIGIBLE).op("Softmax")
-        border, end = earlier.op("Shape", start=-1), shares.op("Shape", start=-1)
-        read = shares.op("Slice", [0], border, [-1]) @ past.parts["values"]
-        return self._output(read + shares.op("Slice", border, end, [-1]) @ values, past)
+        to_earlier, to_new = shares.split(past.seating.earlier_and_new, 2, -1)
+        return self._output(to_earlier @ past.parts["values"] + to_new @ values, past)
 
     def remember(self, states: Value, zero: np.integer) -> dict[str, Value]:
         """The parts of one document's `Memory`. Each channel is spread over all of the levels."""
         both = self._weighing.after_norm(states, self._keys_and_values)
-        low, high = both.op("ReduceMin", [0]), both.op("ReduceMax", [0])
-        centres, steps = (high + low) * 0.5, (high - low) * (0.5 / TOP)
-        levels = to_levels((both - centres) / steps, 1.0, zero)
+        low, high = (both.op(end, [0], keepdims=0) for end in ("ReduceMin", "ReduceMax"))
+        centres, steps = (high + low) * 0.5, ((high - low) * (0.5 / TOP)).op("Max", _LEAST_STEP)
+        levels = to_levels(both.standardized(centres, steps), 1.0, zero)
         keys, values = levels.reshape(0, -1, self._size).chunk(2, 1)
         key_steps, value_steps = steps.reshape(-1, 1, self._size).chunk(2, 0)
         return {
@@ -109,19 +130,17 @@ class Attention:
 
     def read(self, states: Value, memory: Memory, zero: np.integer) -> Value:
         """`zero` is the middle level that `remember` was given."""
-        parts, one = memory.parts, np.float32(1)
+        parts, seating, one = memory.parts, memory.seating, np.float32(1)
         queries = self._seated(self._weighing.after_norm(states, [self._queries]), memory)
         scores = multiply_rows(queries * parts["key_steps"], parts["keys"], one, zero)
-        shares = (scores + memory.hidden).op("Softmax")
+        shares = (scores + seating.hidden).op("Softmax")
         below = to_levels(shares, _SMALL_SHARE / 255, np.uint8(0))
         above = to_levels(shares - _SMALL_SHARE, 1 / 255, np.uint8(0))
-        matrix = parts["values"], np.float32(1 / 255), one, np.uint8(0), zero
+        matrix = parts["values"], seating.share_steps, parts["value_steps"], np.uint8(0), zero
         both = below.op("Concat", above, axis=2).op(
             "MatMulIntegerToFloat", *matrix, gives=np.float32
         )
-        read_below, read_above = both.chunk(2, 2)
-        read = read_below * _SMALL_SHARE + read_above
-        return self._output(read * parts["value_steps"] + parts["value_centres"], memory)
+        return self._output(parts["value_centres"].op("Sum", *both.chunk(2, 2)), memory)
 
     def _attend(self, queries: Value, memory: list[Value]) -> Value:
         read = queries.op("MultiHeadAttention", *memory, num_heads=self._heads, scale=self._scale)
@@ -132,9 +151,9 @@ class Attention:
         return self._weighing.before_self_attention(states, layers)
 
     def _seated(self, rows: Value, memory: Memory) -> Value:
-        """`[rows, 1, width]` to `[texts, heads, seats, size]`."""
-        return rows.reshape(0, -1, self._size).op("Gather", memory.seated_rows).permute(0, 2, 1, 3)
+        """`[rows, width]` to `[texts, heads, seats, size]`."""
+        return rows.reshape(-1, self._size).op("Gather", memory.seating.seats)
 
     def _output(self, read: Value, memory: Memory) -> Value:
-        rows = read.permute(0, 2, 1, 3).reshape(-1, 1, self._width).op("Gather", memory.places)
-        return self._weighing.after_activation(rows, self._out)
+        rows = read.reshape(-1, self._size).op("Gather", memory.seating.places)
+        return self._weighing.after_activation(rows.reshape(-1, self._width), self._out)

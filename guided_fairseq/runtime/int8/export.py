@@ -1,6 +1,7 @@
 """Converts a Transformer's weights into the graphs that `Int8Engine` or `Int8Encoder` runs."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 from tqdm import tqdm
 
 from guided_fairseq.nn.configs import BertAbsConfig, BertConfig, TransformerConfig
-from guided_fairseq.runtime.int8.attention import Attention, Memory, Past, Rows
+from guided_fairseq.runtime.int8.attention import Attention, Memory, Past, Rows, Seating
 from guided_fairseq.runtime.int8.calibration import Calibration, random_words
 from guided_fairseq.runtime.int8.graph import Graph, Value, WeightFile, joined
 from guided_fairseq.runtime.int8.memories import FLOAT_PARTS, LEVEL_PARTS, OFFSETS, STREAMS
@@ -134,23 +135,22 @@ def _memories(network: TwoStreams, graph: Graph, stream: str, zero: np.integer) 
 
 def _step(network: TwoStreams, graph: Graph, zero: np.integer) -> dict[str, Value]:
     tokens, positions = graph.input("tokens", np.int64), graph.input("positions", np.int64)
-    strength, newest = graph.input("strength")[:, None, None], list[Value]()
+    strength, newest = graph.input("strength")[:, None], list[Value]()
     seatings = {
-        stream: (
-            graph.input(f"{stream}.seated_rows", np.int64),
+        stream: Seating(
+            graph.input(f"{stream}.seats", np.int64),
             graph.input(f"{stream}.places", np.int64),
             graph.input(f"{stream}.hidden"),
         )
         for stream in ("past", *STREAMS)
     }
     if network.is_relative:
-        seated_rows, places, hidden = seatings["past"]
         bias = network.position_bias("decoder", graph.input(OFFSETS, np.int64))
-        seatings["past"] = seated_rows, places, hidden + bias
+        seatings["past"] = replace(seatings["past"], hidden=seatings["past"].hidden + bias)
 
-    def inputs(stream: str, parts: dict[str, type], layer: int) -> tuple[dict, Value, Value, Value]:
+    def inputs(stream: str, parts: dict[str, type], layer: int) -> tuple[dict, Seating]:
         named = {part: graph.input(f"{stream}.{part}.{layer}", parts[part]) for part in parts}
-        return named, *seatings[stream]
+        return named, seatings[stream]
 
     past_parts: dict[str, type] = dict.fromkeys(LEVEL_PARTS, np.float32)
     memory_parts = dict.fromkeys(LEVEL_PARTS, type(zero)) | dict.fromkeys(FLOAT_PARTS, np.float32)

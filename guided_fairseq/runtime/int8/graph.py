@@ -148,11 +148,20 @@ class Value:
         """A size of 0 keeps that axis as it is."""
         return self.op("Reshape", list(shape))
 
+    def standardized(self, centre: Any, spread: Any) -> "Value":
+        """`(self - centre) / spread` in one pass. They hold a number for each of the columns."""
+        ones, zeros = spread * 0 + 1, spread * 0
+        return self.op("BatchNormalization", ones, zeros, centre, spread * spread, epsilon=0.0)
+
     def permute(self, *axes: int) -> "Value":
         return self.op("Transpose", perm=axes)
 
     def chunk(self, count: int, axis: int) -> list["Value"]:
         names = self.graph.node("Split", [self], count, axis=axis, num_outputs=count)
+        return [Value(self.graph, name, self.dtype) for name in names]
+
+    def split(self, sizes: "Value", count: int, axis: int) -> list["Value"]:
+        names = self.graph.node("Split", [self, sizes], count, axis=axis)
         return [Value(self.graph, name, self.dtype) for name in names]
 
 

@@ -25,7 +25,7 @@ class Lookahead:
     def __init__(self, texts: Sequence[Text]) -> None:
         """`texts` are those that may be copied, the likeliest first."""
         self._guesses: dict[Text, Options] = {}
-        for text in texts:
+        for text in ((EOS, *each) for each in texts):  # as a hypothesis starts
             for size in _CONTEXTS:
                 for end in range(size, len(text)):
                     self._guesses.setdefault(text[end - size : end], [(text[end], _COPIED)])

@@ -60,15 +60,16 @@ class _Table:
         return texts, np.tril(texts[:, None] == texts, -1).sum(1)
 
     def _inputs(self, texts: np.ndarray, seats: np.ndarray, hidden: np.ndarray) -> Arrays:
-        seated_rows = np.zeros((self._texts.max() + 1, seats.max() + 1), np.int64)
-        seated_rows[texts, seats] = np.arange(len(texts))
+        heads = np.arange(count := self._parts["keys"].shape[2])
+        rows = np.zeros((self._texts.max() + 1, 1, seats.max() + 1), np.int64)
+        rows[texts, 0, seats] = np.arange(len(texts))
         inputs = {
             f"{name}.{layer}": own
             for name, part in self._parts.items()
             for layer, own in enumerate(part)
         }
-        inputs["seated_rows"] = seated_rows
-        inputs["places"] = texts * seated_rows.shape[1] + seats
+        inputs["seats"] = rows * count + heads[:, None]
+        inputs["places"] = (texts[:, None] * count + heads) * rows.shape[-1] + seats[:, None]
         inputs["hidden"] = hidden[:, None]
         return {f"{self._stream}.{name}": array for name, array in inputs.items()}
 
@@ -150,17 +151,20 @@ class Past(_Table):
     ) -> np.ndarray:
         """Gives each row a slot, apart from those that each request in `needed` still needs.
 
-        `newest` holds the rows' queries, keys and values: `[rows, layers, 3 * width]`.
+        `newest` holds the rows' queries, keys and values: `[rows, layers * 3 * width]`.
         """
         texts, seats = self._seat(requests)
-        _, count, _, room, size = self._parts["keys"].shape
+        _, count, heads, room, size = self._parts["keys"].shape
         is_used = np.zeros((count, room + seats.max() + 1), bool)
         for request, own in needed:
             is_used[self._texts[request], own] = True
         slots = is_used.argsort(axis=1, stable=True)[texts, seats]
-        for (name, part), own in zip(self._parts.items(), np.split(newest, 3, -1)[1:], strict=True):
+        _, *made = np.moveaxis(newest.reshape(len(newest), -1, 3, heads, size), 2, 0)
+        for (name, part), own in zip(self._parts.items(), made, strict=True):
             if slots.max() >= room:
-                more = 0, max(slots.max() + 1 - room, _MORE_SLOTS)
-                self._parts[name] = part = np.pad(part, [(0, 0), (0, 0), (0, 0), more, (0, 0)])
-            part[:, texts, :, slots] = own.reshape(*own.shape[:2], -1, size)
+                more = max(slots.max() + 1 - room, _MORE_SLOTS)
+                larger = np.zeros((*part.shape[:3], room + more, size), np.float32)
+                larger[..., :room, :] = part
+                self._parts[name] = part = larger
+            part[:, texts, :, slots] = own
         return slots

@@ -17,7 +17,9 @@ def to_levels(values: Value, step: float, zero: np.integer = ZERO) -> Value:
     return values.op("QuantizeLinear", step, zero, gives=type(zero))
 
 
-def multiply_rows(rows: Value, matrix: object, step: object, *zero: np.integer) -> Value:
+def multiply_rows(
+    rows: Value, matrix: Value | np.ndarray, step: np.ndarray | np.floating, *zero: np.integer
+) -> Value:
     """`rows` times a matrix of levels, which are worth `step` each and start from `zero`.
 
     Each row is rounded by its own peak, so rows never affect one another. A row of zeros gets
@@ -31,8 +33,9 @@ def multiply_rows(rows: Value, matrix: object, step: object, *zero: np.integer) 
     else:
         peaks = rows.op("Abs").op("ReduceMax", [-1])
         levels = to_levels(rows / peaks, 1 / TOP)
-    others = matrix, np.float32(1 / TOP), step, ZERO, *zero
-    return levels.op("MatMulIntegerToFloat", *others, gives=np.float32) * peaks
+    return levels.op(
+        "MatMulIntegerToFloat", matrix, peaks, step / TOP, ZERO, *zero, gives=np.float32
+    )
 
 
 def probe() -> bytes:

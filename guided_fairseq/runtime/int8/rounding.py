@@ -74,7 +74,7 @@ class Rounding:
         sizes = _relative_size(self.samples[layers[0]] - centre, 1.0)
         spread = np.sqrt(sizes / _relative_size(weight, 0.05))
         weight *= spread
-        return (states - centre) * (1 / spread), weight, bias
+        return states.standardized(centre, spread), weight, bias
 
     def _product(self, states: Value, weight: np.ndarray, bias: np.ndarray | None) -> Value:
         self.on_weights(weight.size)
@@ -108,7 +108,7 @@ def _rotated(states: Value, weight: np.ndarray) -> tuple[Value, np.ndarray]:
     rotation = np.ones((1, 1), np.float32)
     while len(rotation) < block:
         rotation = np.kron(rotation, np.array([[1, 1], [1, -1]], np.float32) / math.sqrt(2))
-    turned = (states.reshape(-1, block) @ rotation).op("Reshape", states.op("Shape"))
+    turned = (states.reshape(-1, block) @ rotation).reshape(-1, weight.shape[1])
     return turned, (weight.reshape(-1, block) @ rotation).reshape(weight.shape)
 
 

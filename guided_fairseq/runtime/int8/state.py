@@ -101,8 +101,8 @@ class State:
         source, guidance = self._memories
         found = self._run(
             {
-                "tokens": np.array([each.tokens[-1:] for each in rows], np.int64),
-                "positions": np.array([[len(each.tokens) - 1] for each in rows], np.int64),
+                "tokens": np.array([each.tokens[-1] for each in rows], np.int64),
+                "positions": np.array([len(each.tokens) - 1 for each in rows], np.int64),
                 "strength": np.array([self._requests[at].strength for at in requests], np.float32),
                 **source.inputs(requests),
                 **guidance.inputs(requests),
@@ -116,7 +116,7 @@ class State:
             for each in beam.with_descendants()
         ]
         slots = self._past.store(requests, found["newest"], needed)
-        for (each, place), log_probs in zip(rows.items(), found["log_probs"][:, 0], strict=True):
+        for (each, place), log_probs in zip(rows.items(), found["log_probs"], strict=True):
             each.slots, each.log_probs = np.append(each.slots, slots[lineages[each]]), log_probs
             if lookahead := self._requests[place].lookahead:
                 lookahead.learn(each.tokens, log_probs)
