@@ -99,7 +99,7 @@ def test_a_parquet_file_that_aborts_the_library_is_refused_quietly(tmp_path, cap
     # The size of a run of values, which then reaches past the end of its page.
     size = whole.index(b"\x28\x01\x05\x07")
     file.write_bytes(whole[:size] + b"\xff" + whole[size + 1 :])
-    with pytest.raises(InputError, match="rows.parquet as Parquet: it is not that, or is damaged"):
+    with pytest.raises(InputError, match="as Parquet: it is not that, or is damaged"):
         list(parquet_records(InputFile(file)))
     assert not capfd.readouterr().err
 

@@ -5,6 +5,7 @@ import sys
 import threading
 from concurrent.futures import CancelledError
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -27,6 +28,7 @@ from guided_fairseq.nn.transformer import GuidedTransformer
 from guided_fairseq.runtime.choosing import make_engine
 from guided_fairseq.runtime.int8 import engine as int8_engine
 from guided_fairseq.runtime.int8 import export
+from guided_fairseq.runtime.int8.attention import Attention, Memory, Seating
 from guided_fairseq.runtime.int8.calibration import Calibration, random_words
 from guided_fairseq.runtime.int8.graph import Graph
 from guided_fairseq.runtime.int8.products import multiply_rows, probe
@@ -164,6 +166,29 @@ def test_products_of_whole_numbers_of_any_size_are_exact(has_many_rows, width):
     assert (errors <= 1e-4 * np.linalg.norm(expected, axis=1)).all()
 
 
+@pytest.mark.parametrize("length", [1, 2, 3, 64, 65, 900])
+def test_attention_that_is_spread_evenly_reads_the_largest_values_whole(length):
+    """Large shares of the top level are where a CPU without VNNI would overflow."""
+    graph, width = Graph(), 64
+    unchanged = SimpleNamespace(
+        weights={"a.q_proj.weight": np.eye(width)},
+        after_norm=lambda states, _: states,
+        after_activation=lambda states, _: states,
+    )
+    top = np.full((1, 1, length, width), 127, np.int8)
+    ones = np.ones((1, 1, 1, width), np.float32)
+    parts = {"keys": top.swapaxes(2, 3), "values": top, "value_centres": 0 * ones}
+    parts |= {"key_steps": ones / 100, "value_steps": ones / 127}
+    seating = np.arange(4)[None, None], np.arange(4)[:, None], np.zeros(length, np.float32)
+    memory = Memory(
+        {name: graph.constant(part) for name, part in parts.items()},
+        Seating(*map(graph.constant, seating)),
+    )
+    read = Attention("a", 1, True, unchanged).read(graph.input("rows"), memory)
+    found = Session(graph.serialized({"read": read}), 1).run({"rows": ones[0, 0].repeat(4, 0)})
+    np.testing.assert_allclose(found["read"], 1, atol=0.02)
+
+
 @pytest.mark.slow
 def test_a_cpu_without_vnni_is_found_out_and_multiplies_exactly(command, missing, tmp_path):
     if not shutil.which("qemu-x86_64"):
@@ -171,13 +196,12 @@ def test_a_cpu_without_vnni_is_found_out_and_multiplies_exactly(command, missing
     script = """from guided_fairseq.runtime.int8.products import *
 from guided_fairseq.runtime.int8.sessions import *
 print(level := top_weight_level(probe()))
-graph, zero = Graph(), memory_zero(level)
-weights = np.tile(np.int8([127, 1]), (64, 32)).T
+graph, weights = Graph(), np.tile(np.int8([127, 1]), (64, 32)).T
 products = {
     "weights": multiply_rows(graph.input("rows"), weights, np.float32(1)),
-    "keys": multiply_rows(graph.input("same"), graph.input("k", type(zero)), np.float32(1), zero),
+    "keys": multiply_queries(graph.input("same"), graph.input("k", np.int8)),
 }
-rows, keys = np.ones((4, 64), np.float32), np.full((64, 64), zero + 127)
+rows, keys = np.ones((4, 64), np.float32), np.full((64, 64), 127, np.int8)
 found = Session(graph.serialized(products), 1).run({"rows": rows, "same": rows, "k": keys})
 print(*(np.unique(each.round()).item() for each in found.values()))"""
     found = command("qemu-x86_64", "-cpu", "Haswell", sys.executable, "-c", script)

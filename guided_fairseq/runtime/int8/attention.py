@@ -11,12 +11,14 @@ import numpy as np
 
 from guided_fairseq.runtime.int8.graph import Value, joined
 from guided_fairseq.runtime.int8.memories import NEGLIGIBLE
-from guided_fairseq.runtime.int8.products import TOP, multiply_rows, to_levels
+from guided_fairseq.runtime.int8.products import TOP, multiply_queries, to_levels
 from guided_fairseq.runtime.int8.weighing import Weighing
 
 # A long source gets many small shares of attention, which add up. 8 bits would round them all to
 # 0, so each share is read in two parts: what lies below this, and what lies above.
-_SMALL_SHARE = 1 / 32
+_SMALL_SHARE = 1 / 64
+# What a level is worth in each. Two shares never pass 256 levels, past which products overflow.
+_SHARE_STEPS = _SMALL_SHARE / 128, 1 / 255
 _LEAST_STEP = 1e-12  # for a channel that never varies, as in a text of one token
 
 
@@ -46,9 +48,9 @@ class Seating:
 
     @cached_property
     def share_steps(self) -> Value:
-        """`[2 * seats, 1]`: what a level is worth in each of a share's two parts."""
+        """`_SHARE_STEPS` for each seat: `[2 * seats, 1]`."""
         shape = self.seats.op("Shape", start=-1).op("Concat", [1], axis=0)
-        steps = (self.seats.graph.constant(top / 255, np.float32) for top in (_SMALL_SHARE, 1))
+        steps = (self.seats.graph.constant(step, np.float32) for step in _SHARE_STEPS)
         return joined([step.op("Expand", shape) for step in steps], 0)
 
     @cached_property
@@ -111,12 +113,12 @@ class Attention:
         to_earlier, to_new = shares.split(past.seating.earlier_and_new, 2, -1)
         return self._output(to_earlier @ past.parts["values"] + to_new @ values, past)
 
-    def remember(self, states: Value, zero: np.integer) -> dict[str, Value]:
+    def remember(self, states: Value) -> dict[str, Value]:
         """The parts of one document's `Memory`. Each channel is spread over all of the levels."""
         both = self._weighing.after_norm(states, self._keys_and_values)
         low, high = (both.op(end, [0], keepdims=0) for end in ("ReduceMin", "ReduceMax"))
         centres, steps = (high + low) * 0.5, ((high - low) * (0.5 / TOP)).op("Max", _LEAST_STEP)
-        levels = to_levels(both.standardized(centres, steps), 1.0, zero)
+        levels = to_levels(both.standardized(centres, steps), 1.0, np.int8(0))
         keys, values = levels.reshape(0, -1, self._size).chunk(2, 1)
         key_steps, value_steps = steps.reshape(-1, 1, self._size).chunk(2, 0)
         return {
@@ -128,18 +130,15 @@ class Attention:
             "value_centres": centres.reshape(-1, 1, self._size).chunk(2, 0)[1],
         }
 
-    def read(self, states: Value, memory: Memory, zero: np.integer) -> Value:
-        """`zero` is the middle level that `remember` was given."""
-        parts, seating, one = memory.parts, memory.seating, np.float32(1)
+    def read(self, states: Value, memory: Memory) -> Value:
+        parts, seating = memory.parts, memory.seating
         queries = self._seated(self._weighing.after_norm(states, [self._queries]), memory)
-        scores = multiply_rows(queries * parts["key_steps"], parts["keys"], one, zero)
+        scores = multiply_queries(queries * parts["key_steps"], parts["keys"])
         shares = (scores + seating.hidden).op("Softmax")
-        below = to_levels(shares, _SMALL_SHARE / 255, np.uint8(0))
-        above = to_levels(shares - _SMALL_SHARE, 1 / 255, np.uint8(0))
-        matrix = parts["values"], seating.share_steps, parts["value_steps"], np.uint8(0), zero
-        both = below.op("Concat", above, axis=2).op(
-            "MatMulIntegerToFloat", *matrix, gives=np.float32
-        )
+        below = to_levels(shares.op("Min", _SMALL_SHARE), _SHARE_STEPS[0], np.uint8(0))
+        above = to_levels(shares - _SMALL_SHARE, _SHARE_STEPS[1], np.uint8(0))
+        matrix = parts["values"], seating.share_steps, parts["value_steps"]
+        both = joined([below, above], 2).op("MatMulIntegerToFloat", *matrix, gives=np.float32)
         return self._output(parts["value_centres"].op("Sum", *both.chunk(2, 2)), memory)
 
     def _attend(self, queries: Value, memory: list[Value]) -> Value:

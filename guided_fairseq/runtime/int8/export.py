@@ -21,7 +21,7 @@ from guided_fairseq.runtime.int8.networks import (
     TwoStreams,
     bert_states,
 )
-from guided_fairseq.runtime.int8.products import memory_zero, probe
+from guided_fairseq.runtime.int8.products import probe
 from guided_fairseq.runtime.int8.rounding import Rounding
 from guided_fairseq.runtime.int8.sessions import PROBE, WEIGHTS_FILE, Arrays, top_weight_level
 from guided_fairseq.runtime.int8.weighing import Weighing
@@ -41,12 +41,11 @@ def export(config: TransformerConfig | BertAbsConfig, weights: Arrays, folder: P
     weights.setdefault(f"{OUTPUT}.weight", weights["decoder.embed_tokens.weight"])
     calibration = Calibration(weights)
     _read_random_words(network(calibration), calibration, config.vocabulary)
-    zero = memory_zero(top_weight_level(probe()))
     graphs: dict[str, Write] = {
         "shared": lambda weighing, graph: _shared(network(weighing), graph),
-        "source": lambda weighing, graph: _memories(network(weighing), graph, "source", zero),
-        "guidance": lambda weighing, graph: _memories(network(weighing), graph, "guidance", zero),
-        "step": lambda weighing, graph: _step(network(weighing), graph, zero),
+        "source": lambda weighing, graph: _memories(network(weighing), graph, "source"),
+        "guidance": lambda weighing, graph: _memories(network(weighing), graph, "guidance"),
+        "step": lambda weighing, graph: _step(network(weighing), graph),
     }
     _write(calibration, graphs, folder)
 
@@ -126,14 +125,14 @@ def _shared(network: TwoStreams, graph: Graph) -> dict[str, Value]:
     return {"states": network.encode_shared(network.text(graph.input("tokens", np.int64)))}
 
 
-def _memories(network: TwoStreams, graph: Graph, stream: str, zero: np.integer) -> dict[str, Value]:
+def _memories(network: TwoStreams, graph: Graph, stream: str) -> dict[str, Value]:
     rows = network.text(graph.input("tokens", np.int64))
     states = network.encode_top(stream, graph.input("states"), rows)
-    layers = [attention.remember(states, zero) for attention in network.readers(stream)]
+    layers = [attention.remember(states) for attention in network.readers(stream)]
     return {part: joined([layer[part][None,] for layer in layers], 0) for part in layers[0]}
 
 
-def _step(network: TwoStreams, graph: Graph, zero: np.integer) -> dict[str, Value]:
+def _step(network: TwoStreams, graph: Graph) -> dict[str, Value]:
     tokens, positions = graph.input("tokens", np.int64), graph.input("positions", np.int64)
     strength, newest = graph.input("strength")[:, None], list[Value]()
     seatings = {
@@ -153,12 +152,12 @@ def _step(network: TwoStreams, graph: Graph, zero: np.integer) -> dict[str, Valu
         return named, seatings[stream]
 
     past_parts: dict[str, type] = dict.fromkeys(LEVEL_PARTS, np.float32)
-    memory_parts = dict.fromkeys(LEVEL_PARTS, type(zero)) | dict.fromkeys(FLOAT_PARTS, np.float32)
+    memory_parts = dict.fromkeys(LEVEL_PARTS, np.int8) | dict.fromkeys(FLOAT_PARTS, np.float32)
     reads = []
     for index in range(network.config.decoder_layers):
         past = partial(Attention.look_back, past=Past(*inputs("past", past_parts, index), newest))
         source, guidance = (
-            partial(Attention.read, memory=Memory(*inputs(stream, memory_parts, index)), zero=zero)
+            partial(Attention.read, memory=Memory(*inputs(stream, memory_parts, index)))
             for stream in STREAMS
         )
         reads.append((past, guidance, source))

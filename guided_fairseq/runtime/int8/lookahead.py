@@ -25,10 +25,12 @@ class Lookahead:
     def __init__(self, texts: Sequence[Text]) -> None:
         """`texts` are those that may be copied, the likeliest first."""
         self._guesses: dict[Text, Options] = {}
-        for text in ((EOS, *each) for each in texts):  # as a hypothesis starts
+        for text in reversed(texts):
+            tokens = (EOS, *text)  # as a hypothesis starts
+            copies = [[(token, _COPIED)] for token in tokens]
             for size in _CONTEXTS:
-                for end in range(size, len(text)):
-                    self._guesses.setdefault(text[end - size : end], [(text[end], _COPIED)])
+                ends = range(len(tokens) - 1, size - 1, -1)  # so that the first place stays
+                self._guesses |= {tokens[end - size : end]: copies[end] for end in ends}
         self._scored: dict[Text, Options] = {}
 
     def learn(self, hypothesis: Text, log_probs: np.ndarray) -> None:
