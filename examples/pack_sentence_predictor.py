@@ -9,15 +9,14 @@ import argparse
 import sys
 from pathlib import Path
 
-from guided_fairseq.checkpoints.extractor_file import checkpoint_file
 from guided_fairseq.cli.main import run_for_user
 from guided_fairseq.errors import InputError
 from guided_fairseq.files.staging import staged
-from guided_fairseq.predictors.loading import load_word_ext
+from guided_fairseq.predictors.loading import WordExt, load_predictor
 
 
 def pack(model: str, output: Path) -> None:
-    if not (found := load_word_ext(checkpoint_file(model))):
+    if not isinstance(found := load_predictor(model), WordExt):
         raise InputError(f"{model} is not a checkpoint of --arch word_ext.")
     with staged(output) as draft:
         draft.write_bytes(found.predictor.packed())

@@ -8,6 +8,7 @@ from torch import nn
 
 from guided_fairseq.checkpoints.checkpoint import Weights, check_shapes
 from guided_fairseq.checkpoints.unpickling import read_torch_file
+from guided_fairseq.checkpoints.word_ext_card import WordExtCard
 from guided_fairseq.errors import InputError
 from guided_fairseq.nn.configs import BertConfig
 from guided_fairseq.nn.extractors import BertExt, ExtractorConfig, MatchSum
@@ -36,6 +37,14 @@ class ExtractorCard:
         if self.pruner:
             networks["pruner"] = BertExt(self.pruner.config)
         return networks
+
+    def networks_with(self, weights: Weights, name: str) -> nn.ModuleDict:
+        with without_weights():
+            networks = self.new_networks()
+        wanted = {key: tensor.shape for key, tensor in networks.state_dict().items()}
+        check_shapes(name, wanted, {key: tensor.shape for key, tensor in weights.items()})
+        networks.load_state_dict(weights, assign=True)
+        return networks.eval()
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -76,25 +85,27 @@ def checkpoint_file(name: str | Path) -> Path:
     )
 
 
-def extractor_card(path: Path) -> ExtractorCard | None:
-    """None for a checkpoint of another kind."""
-    found = read_extractor(path)
-    return found[0] if found else None
+def stored_card(task_state: dict[str, Any], name: str) -> ExtractorCard | WordExtCard | None:
+    for kind in (ExtractorCard, WordExtCard):
+        if stored := task_state.get(kind.key):
+            return kind.from_dict(stored, name)
+    return None
+
+
+def read_extraction(path: Path) -> tuple[ExtractorCard | WordExtCard | None, Weights]:
+    """What `--task extraction` saved. A checkpoint of another task gives no card."""
+    content = read_torch_file(path)
+    try:
+        if not (card := stored_card(content.get("task_state") or {}, str(path))):
+            return None, {}
+        return card, {key: tensor.float() for key, tensor in content["model"].items()}
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        raise InputError(f"{path} is a damaged extractor ({error!r}).") from None
 
 
 def read_extractor(path: Path) -> tuple[ExtractorCard, nn.ModuleDict] | None:
-    """The card and its networks, or None for a checkpoint of another kind."""
-    content = read_torch_file(path)
-    try:
-        if not (stored := (content.get("task_state") or {}).get(ExtractorCard.key)):
-            return None
-        card = ExtractorCard.from_dict(stored, str(path))
-        weights: Weights = {key: tensor.float() for key, tensor in content["model"].items()}
-    except (KeyError, TypeError, AttributeError) as error:
-        raise InputError(f"{path} is a damaged extractor ({error!r}).") from None
-    with without_weights():
-        networks = card.new_networks()
-    wanted = {key: tensor.shape for key, tensor in networks.state_dict().items()}
-    check_shapes(str(path), wanted, {key: tensor.shape for key, tensor in weights.items()})
-    networks.load_state_dict(weights, assign=True)
-    return card, networks.eval()
+    """BertExt or MatchSum, or None for a checkpoint of another kind."""
+    card, weights = read_extraction(path)
+    if not isinstance(card, ExtractorCard):
+        return None
+    return card, card.networks_with(weights, str(path))

@@ -10,7 +10,7 @@ from guided_fairseq.checkpoints.checkpoint import Checkpoint, Weights
 from guided_fairseq.checkpoints.extractor_file import ExtractorCard
 from guided_fairseq.checkpoints.starts import add_guidance
 from guided_fairseq.checkpoints.unpickling import read_torch_file, write_torch_file
-from guided_fairseq.checkpoints.word_ext_file import WordExtCard
+from guided_fairseq.checkpoints.word_ext_card import WordExtCard
 from guided_fairseq.errors import InputError
 from guided_fairseq.nn.configs import ACTIVATIONS, POSITION_OFFSET, TransformerConfig
 from guided_fairseq.nn.low_rank import factors_in, merged

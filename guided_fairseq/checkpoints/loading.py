@@ -101,7 +101,7 @@ def load_tokenizer(name: str) -> Tokenizer:
 def _extractor_tokenizer(path: Path) -> Tokenizer | None:
     """None for a checkpoint of another kind."""
     require_torch(f"The checkpoint {path}")
-    from guided_fairseq.checkpoints.extractor_file import extractor_card
+    from guided_fairseq.checkpoints.extractor_file import ExtractorCard, read_extraction
 
-    card = extractor_card(path)
-    return card.tokenizer if card else None
+    card, _ = read_extraction(path)
+    return card.tokenizer if isinstance(card, ExtractorCard) else None

@@ -13,7 +13,8 @@ from fairseq.models import BaseFairseqModel, register_model, register_model_arch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from guided_fairseq.checkpoints.word_ext_file import WordExtCard, read_word_ext
+from guided_fairseq.checkpoints.extractor_file import read_extraction
+from guided_fairseq.checkpoints.word_ext_card import WordExtCard
 from guided_fairseq.errors import InputError
 from guided_fairseq.guidance.greedy import greedy_selection
 from guided_fairseq.guidance.sentence_predictor import best_places
@@ -26,6 +27,7 @@ from guided_fairseq.guidance.word_features import (
 )
 from guided_fairseq.guidance.word_network import logits, shapes
 from guided_fairseq.metrics.rouge import mean_rouge
+from guided_fairseq.tasks.origin import starting_file
 from guided_fairseq.text.rows import Row
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.text.words import words
@@ -63,11 +65,9 @@ class WordExtModel(BaseFairseqModel):
         if args.sentences < 1:
             raise InputError("--sentences must be 1 or more.")
         # A checkpoint's embeddings belong to its own words, whatever the rows hold now.
-        is_last = (name := args.restore_file) == "checkpoint_last.pt"
-        starts = [Path(args.save_dir, name), args.finetune_from_model] if is_last else [name]
-        start = next((Path(each) for each in starts if each and Path(each).is_file()), None)
-        if found := start and read_word_ext(start):
-            vocabulary = found[0].vocabulary
+        start = Path(starting_file(args)[0] or "")
+        if start.is_file() and isinstance(card := read_extraction(start)[0], WordExtCard):
+            vocabulary = card.vocabulary
         else:
             vocabulary = common_tokens((row.source for row in rows()), _VOCABULARY_SIZE)
         return cls(WordExtCard(vocabulary, args.sentences), args, lang)

@@ -4,10 +4,16 @@ import logging
 from pathlib import Path
 
 import torch
+from torch import nn
 
 from guided_fairseq.checkpoints.checkpoint import Weights, check_shapes
-from guided_fairseq.checkpoints.extractor_file import checkpoint_file, read_extractor
-from guided_fairseq.checkpoints.word_ext_file import WordExtCard, read_word_ext
+from guided_fairseq.checkpoints.extractor_file import (
+    ExtractorCard,
+    checkpoint_file,
+    read_extraction,
+    read_extractor,
+)
+from guided_fairseq.checkpoints.word_ext_card import WordExtCard
 from guided_fairseq.errors import InputError
 from guided_fairseq.guidance.options import Predictor
 from guided_fairseq.guidance.sentence_predictor import SentencePredictor
@@ -34,7 +40,7 @@ class _SentencePredictor:
         return self._extractor.select(sources, count)
 
 
-class _WordExt:
+class WordExt:
     kinds: tuple[str, ...] = ("sentences",)
 
     def __init__(self, path: Path, card: WordExtCard, weights: Weights) -> None:
@@ -78,21 +84,19 @@ def as_guidance(kind: str, written: str, count: int) -> str:
     return (", " if kind == "keywords" else "\n").join(list(distinct.values())[: count or None])
 
 
-def load_word_ext(path: Path) -> _WordExt | None:
-    """None for a checkpoint of another kind."""
-    return _WordExt(path, *found) if (found := read_word_ext(path)) else None
-
-
-def load_extractor(path: str | Path, device: str | None = None) -> Extractor | Matcher | None:
-    """BertExt or MatchSum. None for a checkpoint that is neither."""
-    if not (found := read_extractor(checkpoint_file(path))):
-        return None
-    card, networks = found
+def _extractor(
+    card: ExtractorCard, networks: nn.ModuleDict, device: str | None
+) -> Extractor | Matcher:
     with loading_onto(chosen := choose_device(device)):
         networks.to(chosen)
     if card.pruner:
         return Matcher(card, networks["network"], networks["pruner"])
     return Extractor(card, networks["network"])
+
+
+def load_extractor(path: str | Path, device: str | None = None) -> Extractor | Matcher | None:
+    """BertExt or MatchSum. None for a checkpoint that is neither."""
+    return _extractor(*found, device) if (found := read_extractor(checkpoint_file(path))) else None
 
 
 def load_matcher(path: str | Path, device: str | None = None) -> Matcher:
@@ -104,7 +108,8 @@ def load_matcher(path: str | Path, device: str | None = None) -> Matcher:
 
 def load_predictor(path: str | Path, device: str | None = None) -> Predictor:
     """An extractor of sentences, or a predictor of keywords or relations: a file or its folder."""
-    file = checkpoint_file(path)
-    if extractor := load_extractor(file, device):
-        return _SentencePredictor(file, extractor)
-    return load_word_ext(file) or _SequencePredictor(file, device)
+    card, weights = read_extraction(file := checkpoint_file(path))
+    if isinstance(card, ExtractorCard):
+        networks = card.networks_with(weights, str(file))
+        return _SentencePredictor(file, _extractor(card, networks, device))
+    return WordExt(file, card, weights) if card else _SequencePredictor(file, device)

@@ -4,6 +4,7 @@ import logging
 from argparse import Namespace
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Any, Optional
 
@@ -16,8 +17,8 @@ from fairseq.models import ARCH_MODEL_REGISTRY
 from fairseq.tasks import FairseqTask, register_task
 from torch import Tensor
 
-from guided_fairseq.checkpoints.extractor_file import ExtractorCard
-from guided_fairseq.checkpoints.word_ext_file import WordExtCard
+from guided_fairseq.checkpoints.extractor_file import ExtractorCard, stored_card
+from guided_fairseq.checkpoints.word_ext_card import WordExtCard
 from guided_fairseq.errors import InputError
 from guided_fairseq.files.input_file import file_format
 from guided_fairseq.files.row_file import RowFile, files_beside, has_fields
@@ -85,13 +86,15 @@ class ExtractionTask(FairseqTask):
         if cfg.rouge_lang not in LANGUAGES:
             raise InputError(f"--rouge-lang must be one of {', '.join(LANGUAGES)}.")
         keep_freed_memory()
+        self._rows = cache(self._read_rows)  # a model may need them before fairseq asks
 
     def state_dict(self) -> dict[str, Any]:
         return {self.card.key: self.card.to_dict()}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        kind = WordExtCard if WordExtCard.key in state else ExtractorCard
-        self.card = kind.from_dict(state[kind.key], "The checkpoint")
+        if not (card := stored_card(state, "The checkpoint")):
+            raise InputError("The checkpoint was not trained with --task extraction.")
+        self.card = card
 
     def build_model(self, args: Namespace, from_checkpoint: bool = False) -> Any:
         model_class = ARCH_MODEL_REGISTRY[args.arch]
@@ -127,7 +130,7 @@ class ExtractionTask(FairseqTask):
             )
         return found[0]
 
-    def _rows(self, split: str) -> list[Row]:
+    def _read_rows(self, split: str) -> list[Row]:
         path = self._split_file(split)
         names = {"source": self.cfg.source_field, "target": self.cfg.target_field}
         file = RowFile(path, need=("source", "target"), names=names, parallel=files_beside(path))

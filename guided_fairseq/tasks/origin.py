@@ -21,7 +21,7 @@ from guided_fairseq.text.vocabularies import Words
 _LAST = "checkpoint_last.pt"
 
 
-def _starting_file(args: Namespace) -> tuple[str | None, bool]:
+def starting_file(args: Namespace) -> tuple[str | None, bool]:
     """What fairseq will load after the model is built, and whether with its optimizer."""
     suffix = getattr(args, "checkpoint_suffix", "")
     last = Path(args.save_dir, _LAST.replace(".pt", f"{suffix}.pt"))
@@ -36,7 +36,7 @@ def _starting_file(args: Namespace) -> tuple[str | None, bool]:
 
 
 def starting_checkpoint(args: Namespace, start: str) -> Checkpoint | None:
-    name, with_optimizer = _starting_file(args)
+    name, with_optimizer = starting_file(args)
     if not name:
         return None
     # fairseq would train from scratch after a mistyped --restore-file.
@@ -52,7 +52,7 @@ def starting_checkpoint(args: Namespace, start: str) -> Checkpoint | None:
 
 def check_low_rank(args: Namespace, own: Weights) -> None:
     """An optimizer can be resumed only with the same parameters. `own` are the new model's."""
-    name, with_optimizer = _starting_file(args)
+    name, with_optimizer = starting_file(args)
     if not (name and with_optimizer):
         return
     stored = read_torch_file(Path(name))

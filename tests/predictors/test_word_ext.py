@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from test_extractors import news_rows, run_fairseq
 from toy_task import read_rows, write_rows
 
-from guided_fairseq.checkpoints.word_ext_file import WordExtCard, read_word_ext
+from guided_fairseq.checkpoints.extractor_file import read_extraction
+from guided_fairseq.checkpoints.word_ext_card import WordExtCard
 from guided_fairseq.guidance import sentence_predictor
 from guided_fairseq.guidance.sentence_predictor import bundled_predictor
 from guided_fairseq.guidance.word_features import numbered_vocabulary, tokens_of
@@ -53,12 +54,12 @@ def test_training_on_other_rows_keeps_the_words_of_its_start(folder, tmp_path):
         *("--optimizer", "adam", "--batch-size", 2, "--disable-validation"),
         *("--finetune-from-model", start, "--save-dir", tmp_path),
     )
-    before, after = (read_word_ext(path)[0] for path in (start, tmp_path / start.name))
+    before, after = (read_extraction(path)[0] for path in (start, tmp_path / start.name))
     assert after.vocabulary == before.vocabulary
 
 
 def test_numpy_computes_what_torch_trained(folder):
-    card, weights = read_word_ext(folder / "model/checkpoint_last.pt")
+    card, weights = read_extraction(folder / "model/checkpoint_last.pt")
     arrays = {name: weight.numpy() for name, weight in weights.items()}
     for text in ("Owl", "Cat news.", news_rows(1, 3)[0]["source"]):
         tokens = tokens_of(split_sentences(text), numbered_vocabulary(card.vocabulary))
