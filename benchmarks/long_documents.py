@@ -20,11 +20,12 @@ from random import Random
 from typing import Any, NamedTuple
 from unittest.mock import patch
 
+from answers import opens_with_a_span
 from measuring import corpus_file, corpus_rows, hardware
 from tabulate import tabulate
 
 from guided_fairseq import Document, Summarizer
-from guided_fairseq.finding import gate, narrowing
+from guided_fairseq.finding import gate, narrowing, search
 from guided_fairseq.finding.passages import Passages
 from guided_fairseq.text.words import words
 
@@ -88,6 +89,19 @@ def kept_by_narrowing(args: argparse.Namespace) -> None:
     print(tabulate(table, heads, "github"))
 
 
+def answers(args: argparse.Namespace) -> None:
+    """The same questions with narrowing, and with networks that read the whole."""
+    case, summarizer, table = case_of("squad", WORDS), Summarizer.from_pretrained(), []
+    rows = case.rows[: args.questions]
+    for name, most in (("Narrowed", narrowing.MOST_READ_WHOLE), ("Read whole", WORDS * 2)):
+        with patch.object(search, "MOST_READ_WHOLE", most):
+            # A last line keeps the two documents' indexes apart.
+            ask = partial(summarizer.explain, f"{case.text}\n\n{name}.")
+            said = [row | {"prediction": ask(focus=row["topic"]).text} for row in rows]
+        table.append([name, sum(map(opens_with_a_span, said))])
+    print(tabulate(table, [f"In {WORDS:,} words", f"Right answers of {len(rows)}"], "github"))
+
+
 def seconds(clock: Callable[[], float], work: Callable[[], object]) -> float:
     start = clock()
     work()
@@ -147,11 +161,11 @@ def speed(args: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {"narrowing": kept_by_narrowing, "speed": speed}
+    parts = {"narrowing": kept_by_narrowing, "answers": answers, "speed": speed}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="*", choices=parts, default=list(parts))
     parser.add_argument("--runs", type=int, default=5, help="documents, and articles")
-    parser.add_argument("--questions", type=int, default=100, help="of each set, for narrowing")
+    parser.add_argument("--questions", type=int, default=100, help="of each set")
     parser.add_argument("--cpu-time", action="store_true", help="for a busy machine")
     args = parser.parse_args()
     for name in args.only:
