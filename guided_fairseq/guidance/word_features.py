@@ -9,6 +9,7 @@ import numpy as np
 import regex
 
 from guided_fairseq.guidance.terms import STOP_WORDS
+from guided_fairseq.progress import stoppable
 from guided_fairseq.text.words import normalize
 
 UNKNOWN = 0
@@ -69,7 +70,7 @@ def _recurrence(kinds: np.ndarray, sentence: np.ndarray) -> list[np.ndarray]:
 
 def tokens_of(sentences: Sequence[str], vocabulary: Mapping[str, int]) -> Tokens:
     """Needs a sentence at least. The commoner a token, the lower its id in `vocabulary`."""
-    rows = [_TOKEN.findall(normalize(sentence)) or [" "] for sentence in sentences]
+    rows = [_TOKEN.findall(normalize(sentence)) or [" "] for sentence in stoppable(sentences)]
     sizes = np.array(list(map(len, rows)))
     sentence = np.repeat(np.arange(len(rows)), sizes)
     spelled, spellings = _numbered(chain.from_iterable(rows))

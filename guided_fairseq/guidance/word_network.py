@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from guided_fairseq.guidance.word_features import FEATURE_COUNT, UNKNOWN, Tokens
+from guided_fairseq.progress import stop_if_cancelled
 
 _EMBEDDING, _WIDTH = 32, 64
 _REACHES = (1, 2)  # how far each layer of tokens looks, to either side
@@ -42,6 +43,7 @@ def logits(weights: Mapping[str, Any], tokens: Tokens, library: ModuleType = np)
         return library.asarray(values, dtype=embedding.dtype, device=embedding.device)
 
     def linear(name: str, *inputs: Any) -> Any:
+        stop_if_cancelled()
         return library.concatenate(inputs, 1) @ weights[name] + weights[f"{name}_bias"]
 
     def with_neighbours(states: Any, reach: int) -> tuple[Any, Any, Any]:

@@ -3,6 +3,7 @@
 import gzip
 import json
 import random
+from concurrent.futures import CancelledError
 
 import numpy as np
 import pytest
@@ -19,6 +20,7 @@ from guided_fairseq.guidance.sentence_predictor import bundled_predictor
 from guided_fairseq.guidance.word_features import numbered_vocabulary, tokens_of
 from guided_fairseq.guidance.word_network import logits
 from guided_fairseq.metrics import compare, score
+from guided_fairseq.progress import Monitor
 from guided_fairseq.text.sentences import split_sentences
 
 
@@ -159,3 +161,17 @@ def test_the_recipe_packs_a_file_that_chooses_as_its_checkpoint_does(
     packed = bundled_predictor.__wrapped__()
     for row in read_rows(output):
         assert packed.select(row["source"], 1) == [row["guidance"]] == [row["target"]]
+
+
+@pytest.mark.parametrize("step", ["tokens_of", "logits"])
+def test_each_step_stops_once_it_is_cancelled(step, monkeypatch):
+    monitor, work = Monitor(), getattr(sentence_predictor, step)
+
+    def cancelled_on_the_way(*given):
+        monitor.cancel()
+        work(*given)
+        pytest.fail("it ran to its end")
+
+    monkeypatch.setattr(sentence_predictor, step, cancelled_on_the_way)
+    with monitor.attached(), pytest.raises(CancelledError):
+        bundled_predictor().select("It rained all day. The river rose. The town was dry.", 1)
