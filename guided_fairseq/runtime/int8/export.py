@@ -1,6 +1,7 @@
 """Converts a Transformer's weights into the graphs that `Int8Engine` or `Int8Encoder` runs."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 from tqdm import tqdm
 
 from guided_fairseq.nn.configs import BertAbsConfig, BertConfig, TransformerConfig
-from guided_fairseq.runtime.int8.attention import Attention, Memory, Past, Rows
+from guided_fairseq.runtime.int8.attention import Attention, Memory, Past, Rows, Seating
 from guided_fairseq.runtime.int8.calibration import Calibration, random_words
 from guided_fairseq.runtime.int8.graph import Graph, Value, WeightFile, joined
 from guided_fairseq.runtime.int8.memories import FLOAT_PARTS, LEVEL_PARTS, OFFSETS, STREAMS
@@ -20,7 +21,7 @@ from guided_fairseq.runtime.int8.networks import (
     TwoStreams,
     bert_states,
 )
-from guided_fairseq.runtime.int8.products import memory_zero, probe
+from guided_fairseq.runtime.int8.products import probe
 from guided_fairseq.runtime.int8.rounding import Rounding
 from guided_fairseq.runtime.int8.sessions import PROBE, WEIGHTS_FILE, Arrays, top_weight_level
 from guided_fairseq.runtime.int8.weighing import Weighing
@@ -40,12 +41,11 @@ def export(config: TransformerConfig | BertAbsConfig, weights: Arrays, folder: P
     weights.setdefault(f"{OUTPUT}.weight", weights["decoder.embed_tokens.weight"])
     calibration = Calibration(weights)
     _read_random_words(network(calibration), calibration, config.vocabulary)
-    zero = memory_zero(top_weight_level(probe()))
     graphs: dict[str, Write] = {
         "shared": lambda weighing, graph: _shared(network(weighing), graph),
-        "source": lambda weighing, graph: _memories(network(weighing), graph, "source", zero),
-        "guidance": lambda weighing, graph: _memories(network(weighing), graph, "guidance", zero),
-        "step": lambda weighing, graph: _step(network(weighing), graph, zero),
+        "source": lambda weighing, graph: _memories(network(weighing), graph, "source"),
+        "guidance": lambda weighing, graph: _memories(network(weighing), graph, "guidance"),
+        "step": lambda weighing, graph: _step(network(weighing), graph),
     }
     _write(calibration, graphs, folder)
 
@@ -125,40 +125,39 @@ def _shared(network: TwoStreams, graph: Graph) -> dict[str, Value]:
     return {"states": network.encode_shared(network.text(graph.input("tokens", np.int64)))}
 
 
-def _memories(network: TwoStreams, graph: Graph, stream: str, zero: np.integer) -> dict[str, Value]:
+def _memories(network: TwoStreams, graph: Graph, stream: str) -> dict[str, Value]:
     rows = network.text(graph.input("tokens", np.int64))
     states = network.encode_top(stream, graph.input("states"), rows)
-    layers = [attention.remember(states, zero) for attention in network.readers(stream)]
+    layers = [attention.remember(states) for attention in network.readers(stream)]
     return {part: joined([layer[part][None,] for layer in layers], 0) for part in layers[0]}
 
 
-def _step(network: TwoStreams, graph: Graph, zero: np.integer) -> dict[str, Value]:
+def _step(network: TwoStreams, graph: Graph) -> dict[str, Value]:
     tokens, positions = graph.input("tokens", np.int64), graph.input("positions", np.int64)
-    strength, newest = graph.input("strength")[:, None, None], list[Value]()
+    strength, newest = graph.input("strength")[:, None], list[Value]()
     seatings = {
-        stream: (
-            graph.input(f"{stream}.seated_rows", np.int64),
+        stream: Seating(
+            graph.input(f"{stream}.seats", np.int64),
             graph.input(f"{stream}.places", np.int64),
             graph.input(f"{stream}.hidden"),
         )
         for stream in ("past", *STREAMS)
     }
     if network.is_relative:
-        seated_rows, places, hidden = seatings["past"]
         bias = network.position_bias("decoder", graph.input(OFFSETS, np.int64))
-        seatings["past"] = seated_rows, places, hidden + bias
+        seatings["past"] = replace(seatings["past"], hidden=seatings["past"].hidden + bias)
 
-    def inputs(stream: str, parts: dict[str, type], layer: int) -> tuple[dict, Value, Value, Value]:
+    def inputs(stream: str, parts: dict[str, type], layer: int) -> tuple[dict, Seating]:
         named = {part: graph.input(f"{stream}.{part}.{layer}", parts[part]) for part in parts}
-        return named, *seatings[stream]
+        return named, seatings[stream]
 
     past_parts: dict[str, type] = dict.fromkeys(LEVEL_PARTS, np.float32)
-    memory_parts = dict.fromkeys(LEVEL_PARTS, type(zero)) | dict.fromkeys(FLOAT_PARTS, np.float32)
+    memory_parts = dict.fromkeys(LEVEL_PARTS, np.int8) | dict.fromkeys(FLOAT_PARTS, np.float32)
     reads = []
     for index in range(network.config.decoder_layers):
         past = partial(Attention.look_back, past=Past(*inputs("past", past_parts, index), newest))
         source, guidance = (
-            partial(Attention.read, memory=Memory(*inputs(stream, memory_parts, index)), zero=zero)
+            partial(Attention.read, memory=Memory(*inputs(stream, memory_parts, index)))
             for stream in STREAMS
         )
         reads.append((past, guidance, source))

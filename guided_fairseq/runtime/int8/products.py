@@ -1,59 +1,43 @@
 """Matrix products of 8-bit integers."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from guided_fairseq.runtime.int8.graph import Graph, Value
 
-TOP = 127
+TOP, HALF = 127, 64
 ZERO = np.uint8(128)  # the fast kernels take unsigned inputs
-
-
-def memory_zero(top_level: int) -> np.integer:
-    """The middle level of keys and values. Signed is quicker, but overflows without VNNI."""
-    return np.int8(0) if top_level == TOP else ZERO
 
 
 def to_levels(values: Value, step: float, zero: np.integer = ZERO) -> Value:
     return values.op("QuantizeLinear", step, zero, gives=type(zero))
 
 
-def multiply_rows(rows: Value, *matrices: tuple[object, ...], twice: bool = False) -> Value:
-    """`rows` times the sum of `matrices`, each of which is its levels, its step and its zero.
+def multiply_rows(rows: Value, matrix: np.ndarray, steps: np.ndarray | np.floating) -> Value:
+    """`rows` times a matrix of levels, which are worth `steps` in each column.
 
     Each row is rounded by its own peak, so rows never affect one another. A row of zeros gets
-    arbitrary levels, whose product its peak of 0 wipes out. With `twice`, which is for encoders,
-    what was rounded off the rows is multiplied too.
+    arbitrary levels, whose product its peak of 0 wipes out.
     """
-    if not rows.graph.has_many_rows:
+    if rows.graph.has_many_rows:  # more operators, which write less
+        peaks = rows.op("ReduceMax", [-1]).op("Max", 0 - rows.op("ReduceMin", [-1]))
+        own = peaks.reshape(-1) * (1 / TOP)
+        zeros = rows.graph.constant(ZERO).op("Expand", own.op("Shape"))
+        levels = rows.op("QuantizeLinear", own, zeros, gives=np.uint8, axis=0)
+    else:
         peaks = rows.op("Abs").op("ReduceMax", [-1])
-        return _multiply(to_levels(rows / peaks, 1 / TOP), matrices, 1 / TOP) * peaks
-    # More operators, which write less.
-    peaks = rows.op("ReduceMax", [-1]).op("Max", 0 - rows.op("ReduceMin", [-1]))
-    steps = peaks.reshape(-1) * (1 / TOP)
-    zeros = rows.graph.constant(ZERO).op("Expand", steps.op("Shape"))
-    levels = rows.op("QuantizeLinear", steps, zeros, gives=np.uint8, axis=0)
-    product = _multiply(levels, matrices, 1 / TOP)
-    if twice:
-        rest = rows - levels.op("DequantizeLinear", steps, zeros, gives=np.float32, axis=0)
-        levels = rest.op("QuantizeLinear", steps * (0.5 / TOP), zeros, gives=np.uint8, axis=0)
-        product += _multiply(levels, matrices, 0.5 / TOP**2)
-    return product * peaks
+        levels = to_levels(rows / peaks, 1 / TOP)
+    return levels.op("MatMulIntegerToFloat", matrix, peaks, steps / TOP, ZERO, gives=np.float32)
 
 
-def _multiply(levels: Value, matrices: Sequence[tuple[object, ...]], step: float) -> Value:
-    first, *others = (
-        levels.op(
-            "MatMulIntegerToFloat", matrix, np.float32(step), own, ZERO, *zero, gives=np.float32
-        )
-        for matrix, own, *zero in matrices
-    )
-    return sum(others, first)
+def multiply_queries(queries: Value, keys: Value) -> Value:
+    """The keys use all 8 bits, so the queries get 7, with which no pair of products overflows."""
+    peaks, zero = queries.op("Abs").op("ReduceMax", [-1]), np.uint8(HALF)
+    levels, step = to_levels(queries / peaks, 1 / HALF, zero), np.float32(1 / HALF)
+    return levels.op("MatMulIntegerToFloat", keys, peaks, step, zero, gives=np.float32)
 
 
 def probe() -> bytes:
     """A graph whose output is its input, unless the CPU's products overflow."""
     graph, levels = Graph(), np.full((64, 64), TOP, np.int8)
-    product = multiply_rows(graph.input("rows"), (levels, np.float32(1 / (64 * TOP))))
+    product = multiply_rows(graph.input("rows"), levels, np.float32(1 / (64 * TOP)))
     return graph.serialized({"product": product})
