@@ -152,7 +152,8 @@ def _step(network: TwoStreams, graph: Graph) -> dict[str, Value]:
         return named, seatings[stream]
 
     past_parts: dict[str, type] = dict.fromkeys(LEVEL_PARTS, np.float32)
-    memory_parts = dict.fromkeys(LEVEL_PARTS, np.int8) | dict.fromkeys(FLOAT_PARTS, np.float32)
+    memory_parts: dict[str, type] = dict.fromkeys(LEVEL_PARTS, np.int8)
+    memory_parts |= dict.fromkeys(FLOAT_PARTS, np.float32)
     reads = []
     for index in range(network.config.decoder_layers):
         past = partial(Attention.look_back, past=Past(*inputs("past", past_parts, index), newest))
