@@ -120,8 +120,14 @@ def test_a_preset_overfits_and_takes_raw_articles(
     assert sum(not unicodedata.is_normalized("NFC", text) for text in decomposed) > 15
     assert summarizer.summarize(decomposed, raw=True) == HEADLINES
     flags = ["--path", model / "checkpoint_last.pt", "--gen-subset", "valid", "--max-len-b", 24]
-    for search in ([], ["--fairseq-search"]):
-        assert printed(fairseq("generate", data, *flags, *search)) == HEADLINES
+    # fairseq ends at the first finished beams, which for so sure a model may all be cut short.
+    greedy, greedy_in_fairseq, wide, wide_in_fairseq = (
+        printed(fairseq("generate", data, *flags, "--beam", beam, *search))
+        for beam in (1, 5)
+        for search in ([], ["--fairseq-search"])
+    )
+    assert greedy == greedy_in_fairseq == HEADLINES
+    assert wide == wide_in_fairseq
 
     flags = ["--path", model / "checkpoint_last.pt", "--gen-subset", "valid", "--score-reference"]
     scores = [printed(fairseq("generate", data, *flags, "--seed", seed), "P") for seed in (1, 2)]
