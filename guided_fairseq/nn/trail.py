@@ -10,8 +10,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from guided_fairseq.text.vocabularies import EOS, PAD
+
 Array = Any
-_PAD, _EOS = 1, 2
 TRAIL_FEATURES, SOURCE_MARKS, GUIDANCE_MARKS = 11, 4, 2
 
 
@@ -34,7 +35,7 @@ def found_in(xp: Any, tokens: Array, others: Array) -> Array:
 
 def matches(xp: Any, tokens: Array, others: Array) -> tuple[Array, Array]:
     """Each is `[rows, length, other length]`: equal tokens, and equal pairs."""
-    same = (tokens[:, :, None] == others[:, None]) & (others > _EOS)[:, None]
+    same = (tokens[:, :, None] == others[:, None]) & (others > EOS)[:, None]
     pairs = xp.zeros_like(same)
     pairs[:, 1:, 1:] = same[:, 1:, 1:] & same[:, :-1, :-1]
     return same, pairs
@@ -63,7 +64,7 @@ class Layout:
 
     @property
     def is_padding(self) -> Array:
-        return self.tokens == _PAD
+        return self.tokens == PAD
 
     def __getitem__(self, documents: Array) -> "Layout":
         return Layout(*(each[documents] for each in vars(self).values()))
@@ -88,7 +89,7 @@ class Trail:
 
     def after(self, xp: Any, tokens: Array, layout: Layout) -> "Trail":
         """Once `tokens` `[documents, beams]` are written. A new word or ending keeps the place."""
-        last = (tokens[..., None] == layout.tokens) & (layout.tokens > _EOS)
+        last = (tokens[..., None] == layout.tokens) & (layout.tokens > EOS)
         last_two = last & _after(xp, self.last)
         is_ahead = self.place.cumsum(-1) > 0
         likely = last * (8 * _after(xp, self.place) + 4 * last_two)

@@ -25,12 +25,10 @@ class Lookahead:
     def __init__(self, texts: Sequence[Text]) -> None:
         """`texts` are those that may be copied, the likeliest first."""
         self._guesses: dict[Text, Options] = {}
-        for text in reversed(texts):
-            tokens = (EOS, *text)  # as a hypothesis starts
-            copies = [[(token, _COPIED)] for token in tokens]
+        for text in ((EOS, *each) for each in texts):  # as a hypothesis starts
             for size in _CONTEXTS:
-                ends = range(len(tokens) - 1, size - 1, -1)  # so that the first place stays
-                self._guesses |= {tokens[end - size : end]: copies[end] for end in ends}
+                for end in range(size, len(text)):
+                    self._guesses.setdefault(text[end - size : end], [(text[end], _COPIED)])
         self._scored: dict[Text, Options] = {}
 
     def learn(self, hypothesis: Text, log_probs: np.ndarray) -> None:

@@ -162,9 +162,7 @@ class Past(_Table):
         _, *made = np.moveaxis(newest.reshape(len(newest), -1, 3, heads, size), 2, 0)
         for (name, part), own in zip(self._parts.items(), made, strict=True):
             if slots.max() >= room:
-                more = max(slots.max() + 1 - room, _MORE_SLOTS)
-                larger = np.zeros((*part.shape[:3], room + more, size), np.float32)
-                larger[..., :room, :] = part
-                self._parts[name] = part = larger
+                more = 0, max(slots.max() + 1 - room, _MORE_SLOTS)
+                self._parts[name] = part = np.pad(part, [(0, 0), (0, 0), (0, 0), more, (0, 0)])
             part[:, texts, :, slots] = own
         return slots
