@@ -30,7 +30,7 @@ from guided_fairseq.nn.trail import (
     source_marks,
 )
 
-_SALIENCE_LOSS = 0.5  # its weight beside the headline's
+_SALIENCE_LOSS, _DENOISING_LOSS = 0.5, 0.4  # their weights beside the headline's
 _SHARE_NOISE = 0.05  # exact shares would give a headline's length away
 
 
@@ -121,8 +121,12 @@ class GRUPointer(Network):
         previous: Tensor,
         target: Tensor,
     ) -> Tensor:
-        """The summed cross-entropy, given how much `target` copies. Training adds salience's."""
-        state = self.start(source, guidance, strength, 1, 0)
+        """The summed cross-entropy, given how much `target` copies.
+
+        Training adds that of salience, and of guessing the tokens that dropout hid.
+        """
+        is_hidden = torch.rand_like(source.float()) < self.config.token_dropout * self.training
+        state = self._read(source, is_hidden, guidance, strength, 1)
         lengths = (target > EOS).sum(1).clamp(min=1)[:, None, None]
         state.shares = found_in(torch, target, source).sum(1, keepdim=True) / lengths
         if self.training:
@@ -137,7 +141,11 @@ class GRUPointer(Network):
         salience = F.binary_cross_entropy_with_logits(
             state.salience.float(), is_kept, (source != PAD).float(), reduction="sum"
         )
-        return loss + _SALIENCE_LOSS * salience
+        # A hidden token is written from its state, as if the decoder had pointed at it.
+        is_hidden &= source != PAD
+        guessed = self._generated(F.pad(state.states[is_hidden], (state.states.size(-1), 0)))
+        denoising = F.cross_entropy(guessed.float(), source[is_hidden], reduction="sum")
+        return loss + _SALIENCE_LOSS * salience + _DENOISING_LOSS * denoising
 
     def source_attention(
         self, source: Tensor, guidance: Tensor | None, strength: Tensor, previous: Tensor
@@ -149,9 +157,17 @@ class GRUPointer(Network):
     def start(
         self, source: Tensor, guidance: Tensor | None, strength: Tensor, beams: int, steps: int
     ) -> PointerState:
-        config, states = self.config, self._embed(source)
-        if self.training:
-            states = states * (torch.rand_like(states[..., :1]) >= config.token_dropout)
+        return self._read(source, source < 0, guidance, strength, beams)
+
+    def _read(
+        self,
+        source: Tensor,
+        is_hidden: Tensor,
+        guidance: Tensor | None,
+        strength: Tensor,
+        beams: int,
+    ) -> PointerState:
+        config, states = self.config, self._embed(source) * ~is_hidden[..., None]
         states = states + self.source_mark(source_marks(torch, source).to(states.dtype))
         if guidance is not None:
             marks = found_in(torch, source, guidance) * strength[:, None, None]

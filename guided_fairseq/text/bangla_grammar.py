@@ -22,12 +22,9 @@ _NOUN_ENDINGS = [
         "(?:কে|দের|রা|টি|টা|টির|গুলো|গুলোর|গুলোতে|সহ|ও|ই)",
     )
 ]
-_GENITIVE = _pattern("..ের$")
 _TENSE = "(?:চ্ছ|ছ)(?:ে|েন|ি|িল|িলেন)|লেন|বেন?"
 _FINITE = _pattern(f".(?:{_TENSE})$")
 _NOT_VERBS = _pattern("(?:ভাবে|হিস[ো]বে|^(?:তবে|কবে|কাছে|কাছাকাছি))$")
-_OBJECT, _CASE = _pattern("..কে$"), _pattern("..(?:ে|য়|ের|[ািী]র)$")
-_SPEECH = _pattern("(?:বল|বলে|জানা|জানিয়ে|লিখে)(?:ে|েন|ন|য়|ছেন?)?|মতে")
 _HEADLINE_VERB = _pattern(f"(.+?)(?:{_TENSE}|লো?)$")
 _ANY_VERB = _pattern(f"(.+?)(?:িয়ে|য়ে)?(?:{_TENSE}|লো?|তে|[েি]?ন|া?য়|ানোর?|ার?|ে)$")
 _VOWEL_SIGNS = _pattern("[া-ৌ]")
@@ -42,16 +39,15 @@ _LIGHT_VERBS = frozenset(
     যাবে চায় চান আছে ছিল পারে পারেন বলেন বলল বললেন জানান জানায় জানাল জানালেন
     """)
 )
-POSTPOSITIONS = frozenset(
+_POSTPOSITIONS = frozenset(
     words(
         "জন্য থেকে সঙ্গে সাথে মধ্যে পর আগে নিয়ে দিয়ে কাছে ওপর উপর প্রতি বিরুদ্ধে পর্যন্ত কারণে হিসেবে ছাড়া মতো"
     )
 )
-CONJUNCTIONS = frozenset(words("ও এবং বা আর কিংবা অথবা কিন্তু তবে যে বলে"))
 
 
 def is_function_word(word: str) -> bool:
-    closed = stop_words("bn"), _LIGHT_VERBS, POSTPOSITIONS, _NEGATIONS
+    closed = stop_words("bn"), _LIGHT_VERBS, _POSTPOSITIONS, _NEGATIONS
     return any(word in each for each in closed)
 
 
@@ -63,31 +59,6 @@ def is_finite_verb(word: str) -> bool:
     """The bare present of other verbs than the light ones looks like a noun, and is missed."""
     is_inflected = _FINITE.search(word) and not _NOT_VERBS.search(word)
     return bool(is_inflected) or word in _LIGHT_VERBS or (is_negation(word) and word != "না")
-
-
-def reports_speech(word: str) -> bool:
-    return bool(_SPEECH.fullmatch(word))
-
-
-def needs_more(word: str) -> bool:
-    """Whether a statement cannot end in it."""
-    return is_genitive(word) or word in POSTPOSITIONS or word in CONJUNCTIONS
-
-
-def needs_a_verb(word: str) -> bool:
-    """As an object does."""
-    return bool(_OBJECT.search(word)) and not is_function_word(word)
-
-
-def ends_a_phrase(word: str) -> bool:
-    """After a bare noun, the next word is often the rest of a name."""
-    is_closed = is_function_word(word) or is_finite_verb(word) or bool(_CASE.search(word))
-    return is_closed and word not in CONJUNCTIONS
-
-
-def is_genitive(word: str) -> bool:
-    """The ending after a vowel is also the last letter of many nouns, and is missed."""
-    return bool(_GENITIVE.search(word))
 
 
 @lru_cache(maxsize=2**16)

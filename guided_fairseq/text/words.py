@@ -22,5 +22,10 @@ def words(text: str) -> list[str]:
     return _WORD.findall(normalize(text).lower())
 
 
+def gaps(text: str) -> list[str]:
+    """What stands before, between and after its `words`."""
+    return _WORD.split(normalize(text).lower())
+
+
 def one_line(text: str) -> str:
     return " ".join(text.split())

@@ -1,16 +1,15 @@
 """Chooses among the headlines that were written for one passage."""
 
-import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import accumulate
-from statistics import fmean, geometric_mean
+from collections.abc import Iterable, Sequence
+from heapq import nlargest
+from statistics import geometric_mean
 
 import regex
 
 from guided_fairseq.guidance.value import KEYWORDS
-from guided_fairseq.pipeline.headline_check import HeadlineCheck, Risks
+from guided_fairseq.pipeline.headline_check import HeadlineCheck
+from guided_fairseq.pipeline.headline_judge import Verdict, bundled_judge
 from guided_fairseq.pipeline.keywords import KeywordPlaces
 from guided_fairseq.pipeline.summary import Candidate
 from guided_fairseq.text.bangla_clauses import opening_clauses
@@ -19,78 +18,53 @@ from guided_fairseq.text.inflections import base_form, base_forms
 from guided_fairseq.text.words import words
 from guided_fairseq.writers.candidates import COUNT
 from guided_fairseq.writers.planning import Part
-from guided_fairseq.writers.searching import Written
 
-# The log-odds that a headline is grammatical and true: a constant, a weight for its mean
-# log-probability, and one for each risk. Fitted to 273 model-labelled validation headlines.
-_SOUND, _CONFIDENCE = 2.4, 2.8
-_RISKS = Risks(-0.8, -0.3, -0.4, -0.5, -0.7, -0.7, -1.2, -1.5, -1.0)
-_LEAST_CHANCE = 0.5  # below it, the article is quoted; a lower one raises ROUGE and garbles more
-# A headline's score is its agreement with the draws, times these powers of its mean probability a
-# token, its chance and its recurrence. Chosen on validation articles.
-_POWERS = 3.0, 0.5, 1.5
-_LEFT_OUT = 0.001  # a factor for each keyword
-_LEAST_AGREEMENT = 0.02  # so that a keyword still counts in a clause that no draw touches
-_LATER = 0.6  # a factor for the clauses of later sentences, which may lean on what came before
+# A headline's score is its chance of being sound, times its expected likeness to an editor's, times
+# the root of its recurrence. That and these were chosen on validation articles.
+_LEAST_CHANCE = 0.5
+_QUOTED = 0.8  # a factor; a lower one quotes less often and garbles more
+_USUAL_WORDS = 8  # of an editor's headline
+_LEFT_OUT = 1e-6  # a factor for each keyword
 _NEARLY_THE_SAME = 0.85  # F1 over words
 _QUOTATIONS = regex.compile(r"""‘[^‘’]*’|“[^“”]*”|[(][^()]*[)]|"[^"]*"|(?<!\S)'[^']*'""")
 _LONE_MARK = regex.compile(r"""[‘“”()"]|’(?![০-৯])|(?<!\S)'(?![০-৯])""")  # ’৭১ is a year
 
 
 class HeadlineChoice:
-    """`written` is a search followed by draws, and `part` has a sentence a line."""
+    """`part` has a sentence a line."""
 
-    def __init__(self, article: str, part: Part, written: Sequence[Written]) -> None:
+    def __init__(self, article: str, part: Part) -> None:
         self._sentences, self._steering = part.text.split("\n"), part.steering
-        self._check, self._written = HeadlineCheck(self._sentences), written
-        self._draws = [Counter(words(each.texts[0])) for each in written[1:]]
         self._counts = Counter(base_forms(article))
         keywords = part.steering.guidance.texts(KEYWORDS)
         lacking = KeywordPlaces(keywords, self._sentences).absent
         self._keywords = [each for each in keywords if each not in lacking]
 
-    def ranked(self) -> tuple[list[Candidate], bool]:
-        """The choices that pass the check and differ, best first, and whether the best is quoted.
+    def ranked(self, written: Iterable[str]) -> tuple[list[Candidate], bool]:
+        """The choices that pass and differ, best first, and whether the best is quoted.
 
-        Those that are likely unsound come last, for an editor to mend.
+        The passage's own key clause is one of them.
         """
-        found = sorted(self._passing(), key=lambda each: -each[0].score)
-        sound = [each for each, chance in found if chance >= _LEAST_CHANCE]
-        doubtful = [each for each, chance in found if chance < _LEAST_CHANCE]
-        clause = self._key_clause()
-        is_quoted = not sound or self._left_out(clause.summary) < self._left_out(sound[0].summary)
-        kept = _distinct([clause] * is_quoted + sound + doubtful)[:COUNT]
-        scores = accumulate((each.score for each in kept), min)
-        return [replace(each, score=next(scores)) for each in kept], is_quoted
+        check = HeadlineCheck(self._sentences)
+        own = [text for text in _tidy(written) if not check.faults(text)]
+        clauses = _tidy(each for sentence in self._sentences for each in opening_clauses(sentence))
+        texts = list(dict.fromkeys(own + clauses))
+        verdicts = dict(zip(texts, bundled_judge().verdicts(self._sentences, texts), strict=True))
+        sound = [text for text in own if verdicts[text].chance >= _LEAST_CHANCE]
+        found = [self._candidate(text, verdicts[text], 1.0) for text in sound]
+        quotes = (self._candidate(text, verdicts[text], _QUOTED) for text in clauses)
+        found += nlargest(1, quotes, key=lambda each: each.score)
+        kept = _distinct(sorted(found, key=lambda each: -each.score))[:COUNT]
+        return kept, bool(kept) and kept[0].summary not in sound
 
-    def _key_clause(self) -> Candidate:
-        """The passage's own statement that is nearest to what the model meant to say."""
-        clauses = (
-            self._candidate(clause, _LATER if number else 1.0, self._draws)
-            for number, sentence in enumerate(self._sentences)
-            for clause in opening_clauses(sentence)
+    def _candidate(self, text: str, verdict: Verdict, factor: float) -> Candidate:
+        likeness = 2 * verdict.shared / (len(words(text)) + _USUAL_WORDS)
+        left_out = len(KeywordPlaces(self._keywords, [text]).absent)
+        score = verdict.chance * likeness * self._recurrence(text) ** 0.5
+        guidance, strength = self._steering.guidance, self._steering.strength
+        return Candidate(
+            text, factor * score * _LEFT_OUT**left_out, str(guidance), strength * bool(guidance)
         )
-        return max(clauses, key=lambda each: each.score)
-
-    def _passing(self) -> Iterator[tuple[Candidate, float]]:
-        """Each with its chance of being grammatical and true."""
-        seen: set[str] = set()
-        for number, each in enumerate(self._written):
-            # A draw is no judge of itself.
-            judges = [draw for at, draw in enumerate(self._draws, 1) if at != number]
-            for text, log_probability in zip(each.texts, each.scores, strict=True):
-                if text in seen or not words(text) or self._check.faults(text):
-                    continue
-                seen.add(text)
-                chance = self._chance(text, log_probability)
-                factors = math.exp(log_probability), chance, self._recurrence(text)
-                worth = math.prod(map(math.pow, factors, _POWERS))
-                yield self._candidate(text, worth, judges), chance
-
-    def _chance(self, text: str, log_probability: float) -> float:
-        risks = zip(_RISKS, self._check.risks(text), strict=True)
-        odds = _SOUND + _CONFIDENCE * log_probability + sum(weight * n for weight, n in risks)
-        return (1 + math.tanh(odds / 2)) / 2
 
     def _recurrence(self, text: str) -> float:
         """From 0 to 1. The model reads only an opening, but an article repeats its subject."""
@@ -98,15 +72,9 @@ class HeadlineChoice:
         counts = [self._counts[base_form(word)] or 1 for word in said]
         return geometric_mean(counts or [1]) / max(self._counts.values(), default=1)
 
-    def _left_out(self, text: str) -> int:
-        return len(KeywordPlaces(self._keywords, [text]).absent)
 
-    def _candidate(self, text: str, worth: float, judges: Sequence[Counter[str]]) -> Candidate:
-        own, steering = Counter(words(text)), self._steering
-        score = worth * max(_LEAST_AGREEMENT, fmean(_f1(own, judge) for judge in judges))
-        score *= _LEFT_OUT ** self._left_out(text)
-        strength = steering.strength * bool(steering.guidance)
-        return Candidate(_without_lone_marks(text), score, str(steering.guidance), strength)
+def _tidy(headlines: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(map(_without_lone_marks, filter(words, headlines))))
 
 
 def _without_lone_marks(headline: str) -> str:
@@ -121,10 +89,10 @@ def _distinct(ranked: Sequence[Candidate]) -> list[Candidate]:
     kept: list[tuple[Candidate, Counter[str]]] = []
     for each in ranked:
         own = Counter(words(each.summary))
-        if not kept or (own and all(_f1(own, other) < _NEARLY_THE_SAME for _, other in kept)):
+        if all(_f1(own, other) < _NEARLY_THE_SAME for _, other in kept):
             kept.append((each, own))
     return [each for each, _ in kept]
 
 
 def _f1(one: Counter[str], other: Counter[str]) -> float:
-    return 2 * (one & other).total() / (one.total() + other.total() or 1)
+    return 2 * (one & other).total() / (one.total() + other.total())

@@ -38,7 +38,6 @@ Found = TypeVar("Found")
 class Written:
     texts: list[str]  # the search's hypotheses, best first
     is_at_limit: bool  # whether `max_len` ended the best
-    scores: Sequence[float] = ()  # of the texts: log-probabilities over the length penalty
 
 
 def search_settings(model: Model, options: Options) -> SearchSettings:
@@ -105,7 +104,7 @@ def _written(
 ) -> Written:
     texts = [model.tokenizer.decode(each.tokens.tolist()) for each in found]
     limit = min(_own_settings(search, settings).max_len, model.engine.max_positions - 1)
-    return Written(texts, len(found[0].tokens) > limit, [each.score for each in found])
+    return Written(texts, len(found[0].tokens) > limit)
 
 
 def _own_settings(search: Search, settings: SearchSettings) -> SearchSettings:

@@ -54,6 +54,16 @@ def test_the_loss_is_the_cross_entropy_given_the_share_that_was_copied():
     assert_close(network.copying_loss(*inputs, target), theirs)
 
 
+def test_training_also_asks_for_the_tokens_that_dropout_hid():
+    source, target = padded([[4, 5, 6, 7, EOS], [4, EOS]]), padded([[4, EOS], [4, EOS]])
+    inputs, asked = (source, None, torch.zeros(2), target.roll(1, 1), target), []
+    for share in (0.0, 1.0):
+        network = tiny(replace(CONFIG, token_dropout=share)).train()
+        network.output.register_forward_hook(lambda _, given, __: asked.append(len(given[0])))
+        assert network.copying_loss(*inputs).isfinite()
+    assert asked[1::2] == [0, 7]  # all but padding
+
+
 @settings(max_examples=15)
 @given(st.lists(st.tuples(ROWS, ROWS, st.sampled_from([0, 0.5, 1])), min_size=1, max_size=3))
 def test_numpy_computes_what_torch_does(rows):

@@ -1,18 +1,21 @@
 """The Bangla presets, from a scraper's file to a headline. The articles are model-written."""
 
 import csv
+import gzip
 import itertools
 import json
 import unicodedata
 from xml.etree import ElementTree
 
 import pytest
-from toy_task import OPTIMIZER, printed, read_rows
+from toy_task import OPTIMIZER, ROOT, printed, read_rows, write_rows
 
 from guided_fairseq import Guidance, Summarizer
 from guided_fairseq.checkpoints.loading import load_checkpoint
 from guided_fairseq.files.data_folder import read_manifest
 from guided_fairseq.files.row_file import RowFile
+from guided_fairseq.inference.model import Model
+from guided_fairseq.pipeline.headline_judge import HeadlineJudge
 
 PLACES = ["নোয়াখালী", "বগুড়া", "ভোলা", "মৌলভীবাজার"]
 EVENTS = ["বন্যা", "ঝড়", "মেলা", "দৌড়", "নির্বাচন"]
@@ -153,3 +156,26 @@ def test_the_recipe_ends_in_a_table_and_a_picture(scraped, command, tmp_path, pr
     assert len(read_rows(tmp_path / "work/unguided.jsonl")) == len(NEWS)
     labels = [element.text for element in ElementTree.parse(tmp_path / "work/attention.svg").iter()]
     assert "বন্যা" in labels
+
+
+@pytest.mark.slow
+def test_the_shipped_recipe_ends_in_a_model_and_its_judge(data, command, tmp_path):
+    def some(name, count):
+        with gzip.open(ROOT / "examples/headlines" / name, "rt", encoding="utf-8") as lines:
+            ids = {line.split("\t")[0] for line in lines}
+        return [row for row in news if row["id"] in ids][:count]
+
+    with gzip.open(data / "bangla/train.jsonl.gz") as lines:
+        news = list(map(json.loads, lines))
+    written, judged = some("written.tsv.gz", 60), some("verdicts.tsv.gz", 60)
+    (raw := tmp_path / "rows/raw").mkdir(parents=True)
+    write_rows(raw / "train.jsonl", written[10:] + judged[10:])
+    write_rows(raw / "test.jsonl", written[:2])
+    write_rows(raw.parent / "whole-valid.jsonl", written[:10] + judged[:10])
+    first, work = tmp_path / "first", tmp_path / "work"
+    command("examples/bangla_headlines.sh", "pointer", raw, first, env={"SMALL": "1"})
+    assert "of pairs" in command("examples/plain_headlines.sh", raw.parent, first, work).stdout
+    reader = Model.load(work / "bangla-headlines.pt", "auto", "cpu", compile=False)
+    judge = HeadlineJudge.load(reader, work / "headline-judge.safetensors")
+    (verdict,) = judge.verdicts([written[0]["source"]], [written[0]["target"]])
+    assert 0 < verdict.chance < 1

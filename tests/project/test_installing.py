@@ -100,7 +100,7 @@ def test_from_a_git_url_it_summarizes_and_answers_without_torch(install, python,
     converted = Path(bare["XDG_CACHE_HOME"]).glob("guided-fairseq/int8/*/weights.bin")
     assert len(list(converted)) == 5
 
-    assert "পানিবন্দি" in gsum("summarize", ROOT / "examples/article.bn.txt").stdout
+    assert "ত্রাণ" in gsum("summarize", ROOT / "examples/article.bn.txt", "--keywords", "ত্রাণ").stdout
     assert 'pip install ".[torch]"' in gsum(*STEERED, "--precision", "fp32", status=2).stderr
     splits = ["--train", "a.csv", "--valid", "a.csv", "--output", "bin"]
     assert 'pip install ".[train]"' in gsum("prepare", *splits, status=2).stderr

@@ -59,17 +59,6 @@ def test_a_sentence_passes_until_it_gains_a_foreign_word(sentence, data):
     assert "কুমিল্লা" in CHECK.faults(" ".join(said))
 
 
-@given(st.lists(st.sampled_from([*words(STORY), ":", "‘", "না", "৯", "ে", "x"]), max_size=8))
-def test_any_headline_can_be_judged(said):
-    headline = " ".join(said)
-    assert CHECK.faults(headline) or min(CHECK.risks(headline)) >= 0
-
-
-def test_a_splice_of_two_sentences_is_riskier_than_a_cut_of_one():
-    spliced, cut = (CHECK.risks(normalize(each)) for each in ("সিংড়ায় বাসের ভাড়া", "তিনজন নিহত"))
-    assert spliced.other_clauses > cut.other_clauses == 0
-
-
 @pytest.mark.parametrize(
     "above",
     [
