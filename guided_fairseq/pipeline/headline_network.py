@@ -65,8 +65,9 @@ def risks(weights: Mapping[str, Any], case: Case, library: ModuleType = np) -> A
         return (library.logaddexp(logits, 0 * logits) * counts).sum(1)[:, 0]
 
     aligned = case.places[..., None] == np.arange(len(case.passage))
-    uses, is_word = array(_uses(aligned.any(1), case.sentences)), array(case.headlines.any(-1))
-    is_kept, is_drawn_on, is_word = uses[..., :1], uses[..., -1:] > 0, is_word[..., None]
+    uses = array(_uses(aligned.any(1), case.sentences))
+    is_kept, is_drawn_on = uses[..., :1], uses[..., -1:] > 0
+    is_word = array(case.headlines.max(-1, keepdims=True) != UNKNOWN)
 
     read = embedded(case.passage) + 0.5 * linear("states", array(case.states))
     read = read + linear("passage", *_with_neighbours(read, library)).clip(0)

@@ -13,6 +13,7 @@ from guided_fairseq.pipeline.summary import Candidate
 from guided_fairseq.pipeline.writer import Draft, Writer
 from guided_fairseq.text.bangla import clean_lightly
 from guided_fairseq.text.bangla_openings import story_sentences
+from guided_fairseq.text.words import words
 from guided_fairseq.writers.base import DecodingWriter
 from guided_fairseq.writers.headline_choice import HeadlineChoice
 from guided_fairseq.writers.planning import Part, Plan, plan_searches
@@ -40,9 +41,12 @@ class HeadlineWriter(DecodingWriter):
         if written:
             choice = HeadlineChoice(clean_lightly(brief.document), plan.parts[0])
             headlines, is_quoted = choice.ranked(text for each in written for text in each.texts)
+            limit = brief.request.options.max_len
+            if is_quoted and limit and self.model.count_tokens(headlines[0].summary) > limit:
+                headlines, is_quoted = headlines[1:] or headlines, not headlines[1:]
             if is_quoted:
                 notes.append(_QUOTED)
-            elif written[0].is_at_limit and brief.request.options.max_len:
+            elif written[0].is_at_limit and limit:
                 notes.append(Note("The headline of {} may be cut short. Raise {max_len}."))
         return Draft(brief, headlines, notes, is_prose=False, is_complete=True)
 
@@ -77,7 +81,8 @@ def headline_passage(
         read = tokenizer.source.decode(tokenizer.encode_source(" ".join(passage))[:room])
         return KeywordPlaces(keywords, [read]).absent
 
-    sentences = list(map(clean_lightly, chosen)) or story_sentences(article)
+    chosen = list(filter(words, map(clean_lightly, chosen)))
+    sentences = chosen or list(filter(words, story_sentences(article)))
     held = KeywordPlaces(keywords, sentences).guidance_for(keywords).texts(SENTENCES)
     if chosen or not held:
         return fitting(sentences)

@@ -82,6 +82,15 @@ def test_keywords_and_highlights_are_followed_wherever_they_stand(summarizer):
     assert summarizer.summarize(whole, keywords=["বজ্রপাত"], strength=0) == plain
 
 
+def test_a_rule_of_dashes_is_not_the_opening(summarizer):
+    assert summarizer.summarize("— " * 100 + f"\n{ARTICLE}") == summarizer.summarize(ARTICLE)
+
+
+def test_a_clause_that_is_too_long_gives_way_and_is_not_announced(summarizer):
+    found = summarizer.explain(ARTICLE, max_len=3)
+    assert found.text and not any("key clause" in note for note in found.notes)
+
+
 def test_one_beam_is_enough(summarizer):
     assert "বন্যা" in summarizer.summarize(ARTICLE, beam=1)
 

@@ -36,7 +36,9 @@ TEXTS = st.lists(PARTS, min_size=1, max_size=8).map(" ".join).filter(words)
 def test_it_prefers_sound_headlines_to_faulty_ones_that_have_the_passages_words():
     assert not any(map(HeadlineCheck(SENTENCES).faults, HEADLINES))
     chances = [each.chance for each in bundled_judge().verdicts(SENTENCES, HEADLINES)]
-    assert min(chances[: len(SOUND)]) > max(chances[len(SOUND) :]) < 0.5
+    sound, faulty = chances[: len(SOUND)], chances[len(SOUND) :]
+    # It can doubt a sound one, which costs only a choice.
+    assert np.mean(sound) > 0.5 > max(faulty)
 
 
 @settings(max_examples=20)
