@@ -22,14 +22,17 @@ from guided_fairseq.text.words import normalize
 _MAKES_NO_DIFFERENCE = regex.compile(r"""["'“”‘’]|[\s.!;,।]+$|\s(?!\d)|(?<!\d)\s""")
 
 _LEAD = 0.25  # a logit, over the claim with another speaker; chosen with benchmarks/checks.py
+# A logit, for a sentence that is all new. A wrong pass prints a falsehood, a wrong fail a quote.
+_WARINESS = 2.0
 
 # Is called only for a sentence that takes a model. It gives None if there is none for it.
 FindJudge = Callable[[str], Judge | None]
 
 
 class Checker:
-    def __init__(self, document: Document, find_judge: FindJudge) -> None:
-        self._document, self._find_judge = document, find_judge
+    def __init__(self, document: Document, find_judge: FindJudge, is_wary: bool = False) -> None:
+        """A wary one wants the model surer, the more a sentence says that its sources do not."""
+        self._document, self._find_judge, self._is_wary = document, find_judge, is_wary
         self._premises = Premises(document)
         self._places = _places_by_number(document)
 
@@ -70,7 +73,8 @@ class Checker:
         """The model tells which of two speakers said a thing far better than whether one did."""
         places = self._to_read(evidence, judge.premise_words)
         premise, claim = self._passages.text(places), evidence.sentence
-        if (margin := judge.margin(premise, claim)) <= 0:
+        least = self._is_wary and _WARINESS * self._premises.index.new_share(claim)
+        if (margin := judge.margin(premise, claim)) <= least:
             return False
         rival = self._speakers.rival(claim, (self._passages.sentences[at] for at in places))
         return not rival or margin - judge.margin(premise, rival) >= _LEAD

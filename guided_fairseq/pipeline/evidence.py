@@ -118,6 +118,13 @@ class WordIndex:
             chosen.append(place)
         return sorted(chosen)
 
+    def new_share(self, sentence: str) -> float:
+        """From 0 to 1: the weight of its words and pairs that its sources lack."""
+        tokens = tokenize(sentence)
+        terms, sources = _terms(tokens), set(self.places_for(tokens))
+        new = (term for term in terms if sources.isdisjoint(self._holders.get(term, ())))
+        return sum(map(self._weight, new)) / (sum(map(self._weight, terms)) or 1)
+
     def cover(self, tokens: Sequence[Token]) -> Iterator[tuple[int, float]]:
         """Greedily, each sentence that holds the most of what those before it did not."""
         left = _terms(tokens)

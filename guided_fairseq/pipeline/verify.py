@@ -71,7 +71,7 @@ class _Door:
 
     def __init__(self, draft: Draft, judges: Judges) -> None:
         self._draft, self._find_judge = draft, judges.available_for
-        self._checker = Checker(draft.brief.document, self._find_judge)
+        self._checker = Checker(draft.brief.document, self._find_judge, draft.invents_new_wording)
         # What the document itself says, as it stands or as the ranking quotes it.
         self._own = {sentence.text for sentence in draft.brief.document.sentences}
         self._own.update(draft.brief.ranking.quotes)

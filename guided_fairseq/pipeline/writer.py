@@ -24,6 +24,7 @@ class Draft:
     is_complete: bool = False  # so nothing is to be added to reach the brief's length
     # It was written in one go and to its length, from any part of the document. So its order stays.
     is_composed: bool = False
+    invents_new_wording: bool = False  # as a summarizer does where it stops copying
 
 
 class Writer(ABC):

@@ -60,7 +60,7 @@ class GuidedWriter(DecodingWriter):
         notes = [*plan.notes]
         if not (is_prose or all(map(can_be_judged, filter(None, texts)))):
             notes.append(Note("The summary of {} was checked by its words, and not by meaning."))
-        return Draft(brief, candidates, notes, is_prose)
+        return Draft(brief, candidates, notes, is_prose, invents_new_wording=True)
 
     def _unpadded(self, brief: Brief) -> Lengths | None:
         """A lower minimum, unless one was asked for or a person's guidance has more to say."""

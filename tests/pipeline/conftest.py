@@ -35,7 +35,7 @@ def writing(monkeypatch):
 def trusting(monkeypatch):
     """Every claim follows, but for those that the test adds to the set."""
     false = set()
-    judge = SimpleNamespace(premise_words=230, margin=lambda _, claim: 0.5 - (claim in false))
+    judge = SimpleNamespace(premise_words=230, margin=lambda _, claim: 5 - 10 * (claim in false))
     monkeypatch.setattr(Judges, "_judge", property(lambda _: judge))
     monkeypatch.setattr(Judges, "available_for", Judges.required_for)
     return false

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from toy_task import ROOT
 
 from guided_fairseq import Document, InputError, Summarizer, check
+from guided_fairseq.inference.judge import Judges
 from guided_fairseq.pipeline.assemble import NOT_SAID
 from guided_fairseq.text.sentences import split_sentences
 from guided_fairseq.writers import searching
@@ -123,6 +124,16 @@ def test_a_failed_sentence_yields_to_its_source_and_an_invented_one_goes(model, 
     trusting.update(BY_MEANING)
     writing(" ".join([SENTENCES[0], FALSE[0], FALSE[1], TRUE[1], FALSE[2]]))
     assert model.summarize(ARTICLE) == " ".join([SENTENCES[0], SENTENCES[3], TRUE[1]])
+
+
+def test_the_more_a_sentence_adds_the_surer_the_checker_must_be(
+    model, writing, trusting, monkeypatch
+):
+    monkeypatch.setattr(Judges()._judge, "margin", lambda *_: 0.6)
+    near, far = TRUE[0], "The wall is expected to be completed by the end of the year."
+    writing(f"{near} {far}")
+    assert near in (summary := model.summarize(ARTICLE)) and far not in summary
+    assert check(ARTICLE, far).follows  # anyone else's summary may well be in its own words
 
 
 def test_what_is_avoided_is_never_printed_even_if_the_model_writes_it(model, writing, trusting):

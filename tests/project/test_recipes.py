@@ -248,6 +248,7 @@ def test_the_demo_gives_four_steered_summaries(command):
     assert "council" in plain
     assert "Conservation" in against and "afford" in against
     assert "otters" in otters and "otters" not in plain + tax
+    assert "end of the year" not in otters  # the model writes it, and the article says three years
     assert "tax" in tax and "tax" not in plain
 
 
