@@ -10,6 +10,7 @@ from guided_fairseq.text.words import words
 
 # What a step from one word to the next costs. Only their order matters.
 _SKIP, _BACK, _OTHER_SENTENCE, _OTHER_FORM, _A_WORD = 1.0, 1.5, 3.0, 0.4, 0.01
+_MOST_FORMS = 16  # the first of each word; the work grows with their square
 
 
 class Word(NamedTuple):
@@ -43,7 +44,7 @@ class Passage:
     def aligned(self, headline: Sequence[str]) -> list[Word | None]:
         """The way through the passage with the fewest leaps. A word that it lacks gets None."""
         ways: list[tuple[float, list[Word]]] = [(0.0, [])]
-        forms = list(map(self.forms_of, headline))
+        forms = [self.forms_of(text)[:_MOST_FORMS] for text in headline]
         for text, own in zip(headline, forms, strict=True):
             ways = [
                 min((cost + _step(way[-1:], word, text), [*way, word]) for cost, way in ways)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from heapq import nlargest
+from itertools import chain, islice
 from statistics import geometric_mean
 
 import regex
@@ -25,6 +26,7 @@ _LEAST_CHANCE = 0.5
 _QUOTED = 0.8  # a factor; a lower one quotes less often and garbles more
 _USUAL_WORDS = 8  # of an editor's headline
 _LEFT_OUT = 1e-6  # a factor for each keyword
+_MOST_CLAUSES = 4  # of a sentence, shortest first
 _NEARLY_THE_SAME = 0.85  # F1 over words
 _QUOTATIONS = regex.compile(r"""‘[^‘’]*’|“[^“”]*”|[(][^()]*[)]|"[^"]*"|(?<!\S)'[^']*'""")
 _LONE_MARK = regex.compile(r"""[‘“”()"]|’(?![০-৯])|(?<!\S)'(?![০-৯])""")  # ’৭১ is a year
@@ -47,7 +49,8 @@ class HeadlineChoice:
         """
         check = HeadlineCheck(self._sentences)
         own = [text for text in _tidy(written) if not check.faults(text)]
-        clauses = _tidy(each for sentence in self._sentences for each in opening_clauses(sentence))
+        starts = (islice(opening_clauses(each), _MOST_CLAUSES) for each in self._sentences)
+        clauses = _tidy(chain.from_iterable(starts))
         texts = list(dict.fromkeys(own + clauses))
         verdicts = dict(zip(texts, bundled_judge().verdicts(self._sentences, texts), strict=True))
         sound = [text for text in own if verdicts[text].chance >= _LEAST_CHANCE]

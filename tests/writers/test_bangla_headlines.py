@@ -86,6 +86,10 @@ def test_a_rule_of_dashes_is_not_the_opening(summarizer):
     assert summarizer.summarize("— " * 100 + f"\n{ARTICLE}") == summarizer.summarize(ARTICLE)
 
 
+def test_a_sentence_of_thousands_of_clauses_gets_a_short_headline(summarizer):
+    assert 2 <= len(words(summarizer.summarize("চাল এসেছে এবং দাম কমেছে ও " * 2000))) <= 12
+
+
 def test_a_clause_that_is_too_long_gives_way_and_is_not_announced(summarizer):
     found = summarizer.explain(ARTICLE, max_len=3)
     assert found.text and not any("key clause" in note for note in found.notes)
