@@ -125,7 +125,7 @@ class GRUPointer(Network):
 
         Training adds that of salience, and of guessing the tokens that dropout hid.
         """
-        is_hidden = torch.rand_like(source.float()) < self.config.token_dropout * self.training
+        is_hidden = self._hidden_tokens(source)
         state = self._read(source, is_hidden, guidance, strength, 1)
         lengths = (target > EOS).sum(1).clamp(min=1)[:, None, None]
         state.shares = found_in(torch, target, source).sum(1, keepdim=True) / lengths
@@ -157,7 +157,12 @@ class GRUPointer(Network):
     def start(
         self, source: Tensor, guidance: Tensor | None, strength: Tensor, beams: int, steps: int
     ) -> PointerState:
-        return self._read(source, source < 0, guidance, strength, beams)
+        return self._read(source, self._hidden_tokens(source), guidance, strength, beams)
+
+    def _hidden_tokens(self, source: Tensor) -> Tensor:
+        if not self.training:
+            return torch.zeros_like(source, dtype=torch.bool)
+        return torch.rand_like(source.float()) < self.config.token_dropout
 
     def _read(
         self,

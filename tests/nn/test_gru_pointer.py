@@ -64,6 +64,12 @@ def test_training_also_asks_for_the_tokens_that_dropout_hid():
     assert asked[1::2] == [0, 7]  # all but padding
 
 
+def test_any_criterion_gets_token_dropout():
+    config = replace(CONFIG, dropout=0, recurrent_dropout=0, token_dropout=1)
+    network, inputs = tiny(config), batch()
+    assert not torch.allclose(network.train()(*inputs), network.eval()(*inputs), atol=1e-3)
+
+
 @settings(max_examples=15)
 @given(st.lists(st.tuples(ROWS, ROWS, st.sampled_from([0, 0.5, 1])), min_size=1, max_size=3))
 def test_numpy_computes_what_torch_does(rows):
