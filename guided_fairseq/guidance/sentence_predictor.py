@@ -1,14 +1,12 @@
 """Chooses the sentences that hold the most of what a reference is expected to say. No torch."""
 
-import json
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
 import numpy as np
-from safetensors import safe_open
-from safetensors.numpy import save
 
+from guided_fairseq.files.packed_weights import pack_weights, read_packed_weights
 from guided_fairseq.guidance.salience import most_salient, term_spread
 from guided_fairseq.guidance.word_features import Tokens, numbered_vocabulary, tokens_of
 from guided_fairseq.guidance.word_network import logits
@@ -43,16 +41,12 @@ class SentencePredictor:
         return [sentences[place] for place in places]
 
     def packed(self) -> bytes:
-        """The file that ships, in 16 bits."""
-        weights = {name: weight.astype(np.float16) for name, weight in self._weights.items()}
-        return save(weights, {"vocabulary": json.dumps(list(self._vocabulary))})
+        return pack_weights(self._vocabulary, self._weights)
 
 
 @cache
 def bundled_predictor() -> SentencePredictor:
-    with safe_open(BUNDLED, "numpy") as file:
-        weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        return SentencePredictor(json.loads(file.metadata()["vocabulary"]), weights)
+    return SentencePredictor(*read_packed_weights(BUNDLED))
 
 
 def _probabilities(logits: np.ndarray) -> np.ndarray:

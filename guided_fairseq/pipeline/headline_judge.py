@@ -3,21 +3,20 @@
 It reads with the bundled headline model, whichever model wrote them.
 """
 
-import json
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
-from safetensors import safe_open
-from safetensors.numpy import save
 
+from guided_fairseq.files.packed_weights import pack_weights, read_packed_weights
+from guided_fairseq.guidance.word_features import UNKNOWN, numbered_vocabulary
 from guided_fairseq.inference import HEADLINE_WRITER
 from guided_fairseq.inference.headline_reading import HeadlineReading
 from guided_fairseq.inference.model import Model
 from guided_fairseq.pipeline.headline_features import Features, HeadlineFeatures
-from guided_fairseq.pipeline.headline_network import UNKNOWN, Case, risks
+from guided_fairseq.pipeline.headline_network import Case, risks
 from guided_fairseq.text.words import gaps, normalize
 
 BUNDLED = Path(__file__).parents[1] / "checkpoints" / "bundled" / "headline-judge.safetensors"
@@ -34,19 +33,15 @@ class HeadlineJudge:
         self, reader: Model, vocabulary: Sequence[str], weights: Mapping[str, np.ndarray]
     ) -> None:
         self._reader = reader
-        self._ids = {feature: id for id, feature in enumerate(vocabulary, UNKNOWN + 1)}
+        self._ids = numbered_vocabulary(vocabulary)
         self._weights = {name: weight.astype(np.float32) for name, weight in weights.items()}
 
     @classmethod
     def load(cls, reader: Model, path: Path) -> Self:
-        with safe_open(path, "numpy") as file:
-            weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-            return cls(reader, json.loads(file.metadata()["vocabulary"]), weights)
+        return cls(reader, *read_packed_weights(path))
 
     def packed(self) -> bytes:
-        """The file that ships, in 16 bits."""
-        weights = {name: weight.astype(np.float16) for name, weight in self._weights.items()}
-        return save(weights, {"vocabulary": json.dumps(list(self._ids), ensure_ascii=False)})
+        return pack_weights(self._ids, self._weights)
 
     def verdicts(self, sentences: Sequence[str], headlines: Sequence[str]) -> list[Verdict]:
         """The passage and each headline must have a word."""

@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from guided_fairseq.guidance.word_features import UNKNOWN
+
 _WIDTH, _USES = 32, 8
-UNKNOWN = 0  # a feature's id; it also pads
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Case:
     passage: np.ndarray  # [words, features]: ids
     states: np.ndarray  # [words, width]: how the headline model reads each
     sentences: np.ndarray  # [words]
-    headlines: np.ndarray  # [headlines, length, features]: ids
+    headlines: np.ndarray  # [headlines, length, features]: ids, padded with UNKNOWN
     places: np.ndarray  # [headlines, length]: in the passage, or -1
     log_probs: np.ndarray  # [headlines, length, 2]: of each word, and of ending after the last
 
